@@ -1,0 +1,16 @@
+/* unit.h - cmocka, with the headers that it needs first. */
+#ifndef TESTS_UNIT_H
+#define TESTS_UNIT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "common/base/alloc.h"
+
+#define UNUSED __attribute__((unused))
+
+#endif
