@@ -1,0 +1,34 @@
+/* worker.h - the agent's handle on a worker: a process with a job owner's
+ * rights that reads the job's memory, mappings and ELF files, any of which may
+ * block or be hostile. One thread at a time may use a handle. */
+#ifndef AGENT_WORKER_H
+#define AGENT_WORKER_H
+
+#include <sys/types.h>
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "worker.pb-c.h"
+
+struct worker;
+
+/* The process starts with the first request. It runs program with the single
+ * argument --worker, as uid, with the groups of the process asked about. */
+struct worker *worker_create(const char *program, uid_t uid);
+
+/* Kills the process without waiting for it. Accepts NULL. */
+void worker_destroy(struct worker *worker);
+
+/* Returns within timeout_ms. The reply has been validated and holds the member
+ * that the task calls for. Returns NULL on failure, with errno ETIMEDOUT if
+ * time ran out: that process is then killed and the next request starts
+ * another, unless too many killed ones are still stuck. */
+const Pb__WorkerReply *worker_ask(struct worker *worker,
+                                  const Pb__WorkerRequest *request,
+                                  int timeout_ms, struct arena *arena,
+                                  struct error *err);
+
+/* The worker's own main function. Returns its exit status. */
+int worker_main(void);
+
+#endif

@@ -1,0 +1,41 @@
+/* config.h - settings, from defaults, a YAML file and KEY=VALUE overrides. */
+#ifndef COMMON_CONFIG_H
+#define COMMON_CONFIG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/error.h"
+#include "common/base/log.h"
+
+struct detect_config {
+    int64_t blocked_after_ms; /* 10s */
+    int64_t quiet_after_ms;   /* 5m */
+    int64_t stale_after_ms;   /* 5s: an older report proves nothing */
+    double pause_factor;      /* 2: times the longest pause so far */
+    double startup_factor;    /* 3: while a rank is in MPI_Init */
+};
+
+struct agent_config {
+    int64_t interval_ms; /* 1s */
+    bool perf_events;    /* true */
+    bool ptrace;         /* true */
+};
+
+struct config {
+    char *cluster;            /* "main" */
+    char *node;               /* the short host name */
+    enum log_level log_level; /* warning */
+    struct detect_config detect;
+    struct agent_config agent;
+};
+
+/* The defaults, then the file at path unless that is NULL, then each
+ * "KEY=VALUE" of overrides. Returns NULL on failure. */
+struct config *config_load(const char *path, char *const *overrides,
+                           size_t override_count, struct error *err);
+
+/* Accepts NULL. */
+void config_destroy(struct config *config);
+
+#endif

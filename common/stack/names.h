@@ -1,0 +1,51 @@
+/* names.h - all that jobpulse knows about function and library names. */
+#ifndef COMMON_NAMES_H
+#define COMMON_NAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "wire.pb-c.h"
+
+#define NAMES_CALL_SIZE 48
+
+enum call_class {
+    CALL_LOCAL,      /* needs no other rank; its return is no progress */
+    CALL_POLL,       /* asks and returns; its return is no progress */
+    CALL_START,      /* starts an operation and returns */
+    CALL_PEER,       /* blocks on particular ranks or requests */
+    CALL_COLLECTIVE, /* blocks on a group */
+    CALL_FILE,       /* independent file I/O */
+};
+
+/* If function is an entry to MPI in any binding, writes its C name without
+ * the P, such as "MPI_Bcast" for "pmpi_bcast_f08_". Accepts NULL. */
+bool names_call(const char *function, char call[NAMES_CALL_SIZE]);
+
+/* call is a result of names_call(). */
+enum call_class names_call_class(const char *call);
+
+/* The calls whose entries are worth a tripwire in a rank that is not blocked,
+ * commonest first. NULL past the last. */
+const char *names_tripwire_call(size_t index);
+
+/* path may lack its directory, though the directory helps. Accepts NULL. */
+Pb__Layer names_module_layer(const char *path);
+
+/* Whether path is the MPI library itself, not a binding or a plug-in. */
+bool names_is_mpi_library(const char *path);
+
+/* Whether path is a library or plug-in that moves MPI's bytes. */
+bool names_is_transport(const char *path);
+
+enum function_role {
+    FUNCTION_OTHER,
+    FUNCTION_COPIES, /* copies, packs or reduces data */
+    FUNCTION_LOCKS,  /* takes a mutex or a like lock */
+    FUNCTION_STARTS, /* start-up code below main or a thread's function */
+};
+
+/* Accepts NULL. */
+enum function_role names_function_role(const char *function);
+
+#endif

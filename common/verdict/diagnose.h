@@ -1,0 +1,30 @@
+/* diagnose.h - from a world's stacks to a kind, a culprit and a next step.
+ * A pure function. */
+#ifndef COMMON_DIAGNOSE_H
+#define COMMON_DIAGNOSE_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "wire.pb-c.h"
+
+struct node_evidence {
+    const char *node;
+    const Pb__Report *report; /* the node's answer to a round */
+};
+
+/* Ranks below size that no group covers are unseen. */
+struct evidence {
+    uint32_t size;
+    bool confirmed;
+    const struct node_evidence *nodes;
+    size_t node_count;
+};
+
+/* Returns an incident as in report.schema.json, less the members that are the
+ * daemon's to add: id, world, began, detected and resolved. Returns NULL if
+ * the picture is no hang, as when every rank computes. The caller owns the
+ * result. */
+json_t *diagnose(const struct evidence *evidence);
+
+#endif

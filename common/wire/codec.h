@@ -1,0 +1,25 @@
+/* codec.h - protobuf messages in arenas, decoded with distrust. */
+#ifndef COMMON_CODEC_H
+#define COMMON_CODEC_H
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "common/base/arena.h"
+
+/* An empty message. */
+void *codec_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
+
+/* The encoded message. Sets *size. */
+uint8_t *codec_encode(struct arena *arena, const ProtobufCMessage *message,
+                      size_t *size);
+
+/* Returns NULL for malformed bytes. In the result, each string has passed
+ * text_scrub(), and each enum holds a value that this build knows: one that it
+ * does not know reads as the enum's lowest. */
+void *codec_decode(struct arena *arena, const ProtobufCMessageDescriptor *type,
+                   const uint8_t *bytes, size_t size);
+
+/* A deep copy, cleaned as by codec_decode(). */
+void *codec_copy(struct arena *arena, const ProtobufCMessage *message);
+
+#endif
