@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Up to this many ranges are cheaper to insert than to merge in one pass. */
+#define FEW_RANGES 16
+
 void rankset_clear(struct rankset *set)
 {
     free(set->ranges);
@@ -59,8 +62,26 @@ void rankset_add(struct rankset *set, uint32_t rank)
 
 void rankset_add_set(struct rankset *set, const struct rankset *other)
 {
-    for (size_t i = 0; i < other->range_count; i++)
-        rankset_add_range(set, other->ranges[i].first, other->ranges[i].last);
+    struct rankset both = {0};
+    size_t i = 0;
+    size_t j = 0;
+
+    if (other->range_count <= FEW_RANGES) {
+        for (; j < other->range_count; j++)
+            rankset_add_range(set, other->ranges[j].first,
+                              other->ranges[j].last);
+        return;
+    }
+    while (i < set->range_count || j < other->range_count) {
+        bool ours = j == other->range_count ||
+                    (i < set->range_count &&
+                     set->ranges[i].first < other->ranges[j].first);
+        struct rank_range next = ours ? set->ranges[i++] : other->ranges[j++];
+
+        rankset_add_range(&both, next.first, next.last);
+    }
+    rankset_clear(set);
+    *set = both;
 }
 
 void rankset_remove_set(struct rankset *set, const struct rankset *other)
@@ -185,4 +206,44 @@ char *rankset_text(const struct rankset *set, struct arena *arena)
             used += snprintf(text + used, size - used, "-%u", range->last);
     }
     return arena_take(arena, text);
+}
+
+void rankpile_add(struct rankpile *pile, const struct rankset *set)
+{
+    size_t total = pile->range_count + set->range_count;
+
+    if (total > pile->capacity) {
+        pile->capacity = total * 2;
+        pile->ranges =
+            xreallocarray(pile->ranges, pile->capacity, sizeof(*pile->ranges));
+    }
+    for (size_t i = 0; i < set->range_count; i++)
+        pile->ranges[pile->range_count++] = set->ranges[i];
+}
+
+void rankpile_clear(struct rankpile *pile)
+{
+    free(pile->ranges);
+    *pile = (struct rankpile){0};
+}
+
+static int by_first(const void *a, const void *b)
+{
+    const struct rank_range *left = a;
+    const struct rank_range *right = b;
+
+    return (left->first > right->first) - (left->first < right->first);
+}
+
+void rankset_add_pile(struct rankset *set, struct rankpile *pile)
+{
+    struct rankset sorted = {0};
+
+    if (pile->range_count == 0)
+        return;
+    qsort(pile->ranges, pile->range_count, sizeof(*pile->ranges), by_first);
+    for (size_t i = 0; i < pile->range_count; i++)
+        rankset_add_range(&sorted, pile->ranges[i].first, pile->ranges[i].last);
+    rankset_add_set(set, &sorted);
+    rankset_clear(&sorted);
 }

@@ -43,4 +43,19 @@ bool rankset_overlaps(const struct rankset *a, const struct rankset *b);
 /* Such as "0-3,7", or "". */
 char *rankset_text(const struct rankset *set, struct arena *arena);
 
+/* Ranges in any order. Adding many interleaved sets to a rankset one by one
+ * takes quadratic time; piling them up first does not. Start from {0}, and end
+ * with rankpile_clear(). */
+struct rankpile {
+    struct rank_range *ranges;
+    size_t range_count;
+    size_t capacity;
+};
+
+void rankpile_add(struct rankpile *pile, const struct rankset *set);
+void rankpile_clear(struct rankpile *pile);
+
+/* Sorts pile, and adds its ranks to set. */
+void rankset_add_pile(struct rankset *set, struct rankpile *pile);
+
 #endif
