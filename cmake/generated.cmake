@@ -14,5 +14,18 @@ add_custom_command(
           ${protos}
   DEPENDS ${protos})
 
+# The SQL migrations, as an array of strings in the order of their names.
+file(GLOB migrations CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/schema/*.sql)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${migrations})
+set(strings "")
+foreach(migration ${migrations})
+  file(READ ${migration} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND strings "    \"${bytes}\",\n")
+endforeach()
+file(GENERATE OUTPUT ${GENERATED_DIR}/migrations.c CONTENT
+     "const char *const database_migrations[] = {\n${strings}    0,\n};\n")
+list(APPEND generated_sources ${GENERATED_DIR}/migrations.c)
+
 add_library(generated STATIC ${generated_sources})
 target_link_libraries(generated PUBLIC PkgConfig::PROTOBUF_C)

@@ -1,0 +1,153 @@
+#include "common/store/database.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BUSY_TIMEOUT_MS 2000
+
+int database_error(sqlite3 *db, struct error *err)
+{
+    int code = sqlite3_errcode(db);
+    int cause = sqlite3_system_errno(db);
+
+    if (cause != 0 && (code == SQLITE_CANTOPEN || code == SQLITE_IOERR))
+        return error_set(err, "%s", strerror(cause));
+    return error_set(err, "%s", sqlite3_errmsg(db));
+}
+
+/* Escapes every byte, so that nothing in path reads as URI syntax. */
+static char *uri_for(const char *path, const char *parameters)
+{
+    char *escaped = xcalloc(strlen(path) + 1, 3);
+    char *uri;
+
+    for (size_t i = 0; path[i]; i++)
+        snprintf(escaped + 3 * i, 4, "%%%02x", (unsigned char)path[i]);
+    uri = xasprintf("file:%s%s?%s", *path == '/' ? "" : "./", escaped,
+                    parameters);
+    free(escaped);
+    return uri;
+}
+
+int database_connect(const char *path, const char *parameters, sqlite3 **db,
+                     struct error *err)
+{
+    char *uri = uri_for(path, parameters);
+    int code = sqlite3_open_v2(
+        uri, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI,
+        NULL);
+
+    free(uri);
+    if (code != SQLITE_OK)
+        return database_error(*db, err);
+    sqlite3_busy_timeout(*db, BUSY_TIMEOUT_MS);
+    return database_run(*db, "PRAGMA foreign_keys = ON", err);
+}
+
+int database_run(sqlite3 *db, const char *sql, struct error *err)
+{
+    if (sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK)
+        return database_error(db, err);
+    return 0;
+}
+
+int database_finish(sqlite3 *db, int rc, struct error *err)
+{
+    if (rc == 0 && database_run(db, "COMMIT", err) == 0)
+        return 0;
+    database_run(db, "ROLLBACK", NULL);
+    return -1;
+}
+
+static int read_number(sqlite3 *db, const char *sql, int *number,
+                       struct error *err)
+{
+    sqlite3_stmt *stmt = NULL;
+    int rc = 0;
+
+    if (sqlite3_prepare_v2(db, sql, -1, &stmt, NULL) == SQLITE_OK &&
+        sqlite3_step(stmt) == SQLITE_ROW)
+        *number = sqlite3_column_int(stmt, 0);
+    else
+        rc = database_error(db, err);
+    sqlite3_finalize(stmt);
+    return rc;
+}
+
+static int latest_version(void)
+{
+    int version = 0;
+
+    while (database_migrations[version])
+        version++;
+    return version;
+}
+
+int database_check(sqlite3 *db, int *version, struct error *err)
+{
+    int application = 0;
+    int objects = 0;
+
+    if (read_number(db, "PRAGMA application_id", &application, err) < 0 ||
+        read_number(db, "PRAGMA user_version", version, err) < 0 ||
+        read_number(db, "SELECT count(*) FROM sqlite_master", &objects, err))
+        return -1;
+    if (application == 0 && *version == 0 && objects == 0)
+        return 0;
+    if (application != DATABASE_APPLICATION_ID || *version < 1)
+        return error_set(err, "it is not a jobpulse database");
+    if (*version > latest_version())
+        return error_set(err,
+                         "a newer jobpulse wrote it (its version is %d, and "
+                         "this program reads up to %d)",
+                         *version, latest_version());
+    return 0;
+}
+
+static int apply_migrations(sqlite3 *db, struct error *err)
+{
+    char stamp[96];
+    int version = 0;
+
+    if (database_check(db, &version, err) < 0)
+        return -1;
+    if (version == latest_version())
+        return 0;
+    for (; database_migrations[version]; version++) {
+        if (database_run(db, database_migrations[version], err) < 0)
+            return -1;
+    }
+    snprintf(stamp, sizeof(stamp),
+             "PRAGMA application_id = %d; PRAGMA user_version = %d",
+             DATABASE_APPLICATION_ID, version);
+    return database_run(db, stamp, err);
+}
+
+int database_migrate(sqlite3 *db, struct error *err)
+{
+    if (database_run(db, "BEGIN IMMEDIATE", err) < 0)
+        return -1;
+    return database_finish(db, apply_migrations(db, err), err);
+}
+
+struct store *store_open(const char *path, struct error *err)
+{
+    struct store *store = xcalloc(1, sizeof(*store));
+    struct error cause;
+
+    if (database_connect(path, "mode=rwc", &store->db, &cause) == 0 &&
+        database_migrate(store->db, &cause) == 0)
+        return store;
+    error_set(err, "opening %s: %s", path, cause.text);
+    store_close(store);
+    return NULL;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    sqlite3_close(store->db);
+    free(store);
+}

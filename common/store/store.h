@@ -1,0 +1,49 @@
+/* store.h - jobs, worlds and incidents in SQLite. Reports go in and come out
+ * as JSON that follows report.schema.json. Calls may block on the disk, and a
+ * store serves one thread at a time. */
+#ifndef COMMON_STORE_H
+#define COMMON_STORE_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "common/base/error.h"
+
+/* The "format" member of reports. */
+#define STORE_REPORT_FORMAT 1
+
+struct store;
+
+/* Opens the database at path for writing, creating or migrating it. It must be
+ * on a local file system. Returns NULL on failure. */
+struct store *store_open(const char *path, struct error *err);
+
+/* Loads a file that store_write_archive() wrote into memory, and migrates it
+ * there. Takes no lock and never changes the file, so it is safe on NFS and
+ * while the run goes on. Returns NULL on failure; err names the file. */
+struct store *store_open_archive(const char *path, struct error *err);
+
+/* Accepts NULL. */
+void store_close(struct store *store);
+
+/* Adds or replaces, in one transaction, the report's job and such worlds,
+ * incidents and notices as it holds. Worlds and incidents that it leaves out
+ * stay. Returns 0, or -1 with nothing changed. */
+int store_put(struct store *store, const json_t *report, struct error *err);
+
+/* An array of the jobs' serial numbers, the latest start first. The caller
+ * owns it. Returns NULL on failure. */
+json_t *store_list_jobs(struct store *store, struct error *err);
+
+/* The whole report of a job: format, job, incidents, worlds and notices. The
+ * caller owns it. Returns NULL on failure. */
+json_t *store_get_report(struct store *store, int64_t serial,
+                         struct error *err);
+
+/* Replaces the file at path with a copy of the store, at once or not at all.
+ * Creates missing directories, for the owner alone. Until the copy is whole it
+ * has the name ".NAME.XXXXXX". Returns 0 or -1. */
+int store_write_archive(struct store *store, const char *path,
+                        struct error *err);
+
+#endif

@@ -1,0 +1,44 @@
+-- Migration N takes a database from user_version N-1 to N. A released
+-- migration never changes.
+--
+-- Each body is a JSON object as in report.schema.json. The other columns
+-- repeat what queries select by. Times are milliseconds since 1970.
+
+CREATE TABLE jobs (
+    serial     INTEGER PRIMARY KEY,
+    cluster    TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    uid        INTEGER NOT NULL,
+    attempt    INTEGER NOT NULL,
+    started_ms INTEGER,
+    ended_ms   INTEGER, -- NULL while it runs, or if its end was not seen
+    body       TEXT NOT NULL,
+    notices    TEXT NOT NULL DEFAULT '[]',
+    UNIQUE (id, uid, attempt, cluster)
+);
+CREATE INDEX jobs_by_start ON jobs (started_ms);
+
+CREATE TABLE worlds (
+    serial INTEGER PRIMARY KEY,
+    job    INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    name   TEXT NOT NULL,
+    body   TEXT NOT NULL,
+    UNIQUE (job, name)
+);
+
+CREATE TABLE incidents (
+    id          INTEGER PRIMARY KEY,
+    job         INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    world       TEXT,
+    kind        TEXT NOT NULL,
+    certainty   TEXT NOT NULL,
+    signature   TEXT,
+    began_ms    INTEGER,
+    detected_ms INTEGER,
+    resolved_ms INTEGER,
+    body        TEXT NOT NULL
+);
+CREATE INDEX incidents_by_job ON incidents (job);
+CREATE INDEX incidents_by_kind ON incidents (kind, certainty, detected_ms);
+CREATE INDEX incidents_by_signature ON incidents (signature);
+CREATE INDEX incidents_by_detection ON incidents (detected_ms);
