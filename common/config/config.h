@@ -10,6 +10,7 @@
 
 struct detect_config {
     int64_t blocked_after_ms; /* 10s */
+    int64_t io_after_ms;      /* 60s */
     int64_t quiet_after_ms;   /* 5m */
     int64_t stale_after_ms;   /* 5s: an older report proves nothing */
     double pause_factor;      /* 2: times the longest pause so far */
@@ -28,6 +29,10 @@ struct config {
     enum log_level log_level; /* warning */
     struct detect_config detect;
     struct agent_config agent;
+    /* "KEY=VALUE" for each key that was given. As overrides they rebuild this
+     * configuration in another process, without the file. */
+    char **settings;
+    size_t setting_count;
 };
 
 /* The defaults, then the file at path unless that is NULL, then each

@@ -1,0 +1,97 @@
+#include "common/config/keys.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "common/config/config.h"
+#include "common/config/spelling.h"
+
+#define FIELD(member) offsetof(struct config, member)
+
+/* In the order of enum log_level. */
+static const char *const log_levels[] = {"error", "warning", "info", "debug",
+                                         NULL};
+
+const struct key keys[] = {
+    {"cluster", KEY_TEXT, FIELD(cluster), .preset = "main",
+     .help = "The cluster's name in reports."},
+    {"node", KEY_TEXT, FIELD(node),
+     .help = "This node's name in reports. By default the short host name."},
+    {"log.level", KEY_CHOICE, FIELD(log_level), .preset = "warning",
+     .choices = log_levels, .help = "How much jobpulse says about itself."},
+    {"detect.blocked_after", KEY_DURATION, FIELD(detect.blocked_after_ms),
+     .preset = "10s", .least = "100ms", .most = "30d",
+     .help = "How long all ranks may be blocked in communication, stopped or "
+             "gone."},
+    {"detect.io_after", KEY_DURATION, FIELD(detect.io_after_ms),
+     .preset = "60s", .least = "100ms", .most = "30d",
+     .help = "How long a rank may be blocked in file I/O while no bytes move."},
+    {"detect.quiet_after", KEY_DURATION, FIELD(detect.quiet_after_ms),
+     .preset = "5m", .least = "100ms", .most = "30d",
+     .help = "How long no call may return while ranks compute, sleep or poll."},
+    {"detect.stale_after", KEY_DURATION, FIELD(detect.stale_after_ms),
+     .preset = "5s", .least = "100ms", .most = "1h",
+     .help = "An agent's report that is older than this proves nothing."},
+    {"detect.pause_factor", KEY_NUMBER, FIELD(detect.pause_factor),
+     .preset = "2", .least = "0", .most = "100",
+     .help = "Wait at least this many times the job's longest pause so far."},
+    {"detect.startup_factor", KEY_NUMBER, FIELD(detect.startup_factor),
+     .preset = "3", .least = "1", .most = "100",
+     .help = "Wait this many times longer while a rank is in MPI_Init."},
+    {"agent.interval", KEY_DURATION, FIELD(agent.interval_ms), .preset = "1s",
+     .least = "10ms", .most = "10m",
+     .help = "How often the agent looks at the ranks and reports."},
+    {"agent.perf_events", KEY_BOOL, FIELD(agent.perf_events), .preset = "true",
+     .help = "Use perf events to see progress and to take stacks."},
+    {"agent.ptrace", KEY_BOOL, FIELD(agent.ptrace), .preset = "true",
+     .help = "Without perf events, take a suspected hang's stacks by ptrace."},
+};
+
+const size_t key_count = COUNT_OF(keys);
+
+const struct key *key_find(const char *name)
+{
+    for (size_t i = 0; i < key_count; i++)
+        if (strcasecmp(keys[i].name, name) == 0)
+            return &keys[i];
+    return NULL;
+}
+
+bool key_is_section(const char *name)
+{
+    size_t length = strlen(name);
+
+    for (size_t i = 0; i < key_count; i++)
+        if (strncasecmp(keys[i].name, name, length) == 0 &&
+            keys[i].name[length] == '.')
+            return true;
+    return false;
+}
+
+static const char *last_part(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+
+    return dot ? dot + 1 : name;
+}
+
+/* A key in the wrong section, or in none, is as near as one with a typo. */
+static size_t key_distance(const struct key *key, const char *name)
+{
+    size_t whole = spelling_distance(name, key->name);
+    size_t part = spelling_distance(last_part(name), last_part(key->name)) + 1;
+
+    if (strcasestr(key->name, name))
+        return 1;
+    return whole < part ? whole : part;
+}
+
+const struct key *key_nearest(const char *name)
+{
+    const struct key *nearest = &keys[0];
+
+    for (size_t i = 1; i < key_count; i++)
+        if (key_distance(&keys[i], name) < key_distance(nearest, name))
+            nearest = &keys[i];
+    return nearest;
+}

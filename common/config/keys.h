@@ -1,0 +1,42 @@
+/* keys.h - the one table of configuration keys.
+ *
+ * A new key needs a field in config.h, a row in keys.c, and an entry in
+ * etc/jobpulse.yaml and docs/configuration.md, which a test compares. */
+#ifndef COMMON_CONFIG_KEYS_H
+#define COMMON_CONFIG_KEYS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum key_type {
+    KEY_DURATION, /* int64_t, in milliseconds */
+    KEY_NUMBER,   /* double */
+    KEY_BOOL,     /* bool */
+    KEY_CHOICE,   /* an enum: the index into choices */
+    KEY_TEXT,     /* char *, owned by the configuration */
+};
+
+struct key {
+    const char *name;
+    enum key_type type;
+    size_t offset; /* of the field in struct config */
+    /* As a user would write them. A NULL preset depends on the machine. */
+    const char *preset;
+    const char *least, *most;   /* of a duration or number */
+    const char *const *choices; /* ends with NULL */
+    const char *help;
+};
+
+extern const struct key keys[];
+extern const size_t key_count;
+
+/* Ignores letter case. NULL if there is no such key. */
+const struct key *key_find(const char *name);
+
+/* Whether there are keys that begin with name and a dot. */
+bool key_is_section(const char *name);
+
+/* The key that name was most likely meant to be. Never NULL. */
+const struct key *key_nearest(const char *name);
+
+#endif
