@@ -251,6 +251,14 @@ bool names_is_transport(const char *path)
            !text_starts_with(text_basename(path), "mca_btl_self");
 }
 
+const char *names_interpreter(const char *path)
+{
+    static const char python[] = "python python[23]* libpython* MPI.cpython-* "
+                                 "MPI.*.cpython-* MPI.*abi3.so";
+
+    return path && matches(python, text_basename(path)) ? "Python" : NULL;
+}
+
 enum function_role names_function_role(const char *function)
 {
     for (size_t i = 0; function && i < COUNT_OF(roles); i++) {

@@ -38,6 +38,10 @@ bool names_is_mpi_library(const char *path);
 /* Whether path is a library or plug-in that moves MPI's bytes. */
 bool names_is_transport(const char *path);
 
+/* "Python" if path is that interpreter or its MPI binding, whose frames say
+ * nothing about the program that it runs. Else NULL. Accepts NULL. */
+const char *names_interpreter(const char *path);
+
 enum function_role {
     FUNCTION_OTHER,
     FUNCTION_COPIES, /* copies, packs or reduces data */

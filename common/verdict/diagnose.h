@@ -22,9 +22,10 @@ struct evidence {
 };
 
 /* Returns an incident as in report.schema.json, less the members that are the
- * daemon's to add: id, world, began, detected and resolved. Returns NULL if
- * the picture is no hang, as when every rank computes. The caller owns the
- * result. */
+ * daemon's to add: id, world, began, detected, resolved and stalled_seconds.
+ * It is only suspected, whatever evidence says, while a rank is unseen, at work
+ * or asleep. Returns NULL if the picture is no hang, as when every rank
+ * computes. The caller owns the result. */
 json_t *diagnose(const struct evidence *evidence);
 
 #endif

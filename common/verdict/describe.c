@@ -1,0 +1,193 @@
+#include "common/verdict/describe.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "common/base/text.h"
+#include "common/hostlist.h"
+#include "common/report/phrase.h"
+#include "common/stack/merge.h"
+#include "common/stack/names.h"
+
+enum {
+    NODES_BYTES = 24,
+    FILE_WIDTH = 32,
+};
+
+const char *describe_verb(const struct rankset *ranks, const char *one,
+                          const char *many)
+{
+    return rankset_count(ranks) == 1 ? one : many;
+}
+
+const char *describe_capital(const struct picture *picture, const char *text)
+{
+    char *copy = arena_strdup(picture->arena, text);
+
+    copy[0] = (char)toupper((unsigned char)copy[0]);
+    return copy;
+}
+
+const char *describe_ranks(const struct picture *picture,
+                           const struct rankset *ranks)
+{
+    uint32_t count = rankset_count(ranks);
+    uint32_t unseen = rankset_count(&picture->unseen);
+    const char *all;
+
+    if (count < 2 || count + unseen != picture->size ||
+        rankset_overlaps(ranks, &picture->unseen))
+        return phrase_ranks(picture->arena, ranks);
+    all = count == 2 ? "both" : arena_printf(picture->arena, "all %u", count);
+    return arena_printf(picture->arena, "%s ranks%s", all,
+                        unseen ? " that were seen" : "");
+}
+
+const char *describe_nodes(const struct picture *picture,
+                           const struct rankset *ranks)
+{
+    size_t count;
+    const char **names = picture_nodes(picture, ranks, &count);
+
+    return hostlist_text(names, count, NODES_BYTES, picture->arena);
+}
+
+static const Pb__Frame *innermost(const Pb__Group *group)
+{
+    for (size_t i = 0; i < group->n_frames; i++) {
+        if (merge_frame_counts(group->frames[i]))
+            return group->frames[i];
+    }
+    return NULL;
+}
+
+/* NULL if the group has no frame of the application. */
+static const char *function_of(const struct picture *picture,
+                               const Pb__Group *group)
+{
+    const Pb__Frame *frame = innermost(group);
+
+    if (!frame)
+        return NULL;
+    if (names_interpreter(frame->module))
+        return arena_printf(picture->arena, "%s code",
+                            names_interpreter(frame->module));
+    if (frame->function)
+        return phrase_function(picture->arena, frame->function);
+    return arena_printf(picture->arena, "%s+0x%" PRIx64,
+                        frame->module ? frame->module : "?", frame->offset);
+}
+
+const char *describe_site(const struct picture *picture, const Pb__Group *group)
+{
+    const Pb__Frame *frame = innermost(group);
+
+    if (!frame || !frame->file || !frame->line ||
+        names_interpreter(frame->module))
+        return function_of(picture, group);
+    return arena_printf(
+        picture->arena, "%s:%u",
+        phrase_cut(picture->arena, text_basename(frame->file), FILE_WIDTH),
+        frame->line);
+}
+
+const char *describe_call(const Pb__Group *group)
+{
+    return group->call ? group->call : "an unnamed MPI call";
+}
+
+static const char *action_of(const Pb__Group *group,
+                             const struct rankset *ranks)
+{
+    static const char *const actions[][2] = {
+        [PB__STATE__UNSEEN] = {"was not seen", "were not seen"},
+        [PB__STATE__WAITING] = {"waits", "wait"},
+        [PB__STATE__POLLING] = {"polls", "poll"},
+        [PB__STATE__COMPUTING] = {"computes", "compute"},
+        [PB__STATE__IO] = {"is in file I/O", "are in file I/O"},
+        [PB__STATE__SLEEPING] = {"sleeps", "sleep"},
+        [PB__STATE__STOPPED] = {"is stopped", "are stopped"},
+        [PB__STATE__GONE] = {"is gone", "are gone"},
+    };
+
+    if (group->state == PB__STATE__SLEEPING && group->locked)
+        return describe_verb(ranks, "is blocked on a lock",
+                             "are blocked on a lock");
+    if (group->state == PB__STATE__WAITING && group->working)
+        return describe_verb(ranks, "is still at work", "are still at work");
+    return describe_verb(ranks, actions[group->state][0],
+                         actions[group->state][1]);
+}
+
+/* Whether another party would be described in the same words. */
+static bool has_twin(const struct picture *picture, const Pb__Group *group)
+{
+    const Pb__Frame *frame = innermost(group);
+
+    for (size_t i = 0; frame && i < picture->party_count; i++) {
+        const Pb__Group *other = picture->parties[i].group;
+        const Pb__Frame *theirs = innermost(other);
+
+        if (other != group && theirs && text_equal(other->call, group->call) &&
+            text_equal(theirs->function, frame->function))
+            return true;
+    }
+    return false;
+}
+
+static const char *describe_party(const struct picture *picture,
+                                  const struct party *party)
+{
+    const Pb__Group *group = party->group;
+    const char *place = has_twin(picture, group) ? describe_site(picture, group)
+                                                 : function_of(picture, group);
+    const char *start = arena_printf(picture->arena, "%s %s",
+                                     describe_ranks(picture, &party->ranks),
+                                     action_of(group, &party->ranks));
+
+    if (!merge_in_call(group))
+        return place ? arena_printf(picture->arena, "%s in %s", start, place)
+                     : start;
+    if (!place)
+        return arena_printf(picture->arena, "%s in %s", start,
+                            describe_call(group));
+    return arena_printf(picture->arena, "%s in %s (%s)", start,
+                        describe_call(group), place);
+}
+
+/* Many parties at once: what they do, and in which call, if that is shared. */
+static const char *describe_crowd(const struct picture *picture,
+                                  const struct side *side)
+{
+    const Pb__Group *first = side->parties[0]->group;
+    const char *action = action_of(first, &side->ranks);
+    const char *call = first->call;
+
+    for (size_t i = 1; i < side->party_count; i++) {
+        const Pb__Group *group = side->parties[i]->group;
+
+        if (!text_equal(action_of(group, &side->ranks), action))
+            action = merge_in_call(first) ? "wait" : "are outside MPI";
+        if (!text_equal(group->call, call))
+            call = NULL;
+    }
+    return arena_printf(picture->arena, "%s %s%s%s at %zu different places",
+                        describe_ranks(picture, &side->ranks), action,
+                        call ? " in " : "", call ? call : "",
+                        side->party_count);
+}
+
+const char *describe_side(const struct picture *picture,
+                          const struct side *side)
+{
+    const struct party *first = side->parties[0];
+    const struct party *last = side->parties[side->party_count - 1];
+
+    if (side->party_count > 2)
+        return describe_crowd(picture, side);
+    if (first == last)
+        return describe_party(picture, first);
+    return arena_printf(picture->arena, "%s and %s",
+                        describe_party(picture, first < last ? first : last),
+                        describe_party(picture, first < last ? last : first));
+}

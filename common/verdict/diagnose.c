@@ -1,0 +1,58 @@
+#include "common/verdict/diagnose.h"
+
+#include "common/verdict/finding.h"
+
+/* Where several kinds fit, the first wins. */
+static const struct {
+    const char *kind;
+    rule *fits;
+} rules[] = {
+    {"rank_lost", rule_rank_lost},
+    {"rank_stuck", rule_rank_stuck},
+    {"deadlock", rule_deadlock},
+    {"collective_mismatch", rule_collective_mismatch},
+    {"collective_stall", rule_collective_stall},
+    {"job_idle", rule_job_idle},
+};
+
+/* Whether such ranks could still move the world on, for all that is known. */
+static bool leaves_doubt(const Pb__Group *group)
+{
+    return group->working || group->state == PB__STATE__UNSEEN ||
+           group->state == PB__STATE__COMPUTING ||
+           group->state == PB__STATE__SLEEPING;
+}
+
+static bool has_transport(const Pb__Group *group)
+{
+    return group->transport != NULL;
+}
+
+static json_t *conclude(const struct picture *picture, struct finding *finding,
+                        bool confirmed)
+{
+    struct side named = picture_side(picture, STATES_WAITING, has_transport);
+
+    finding->confirmed =
+        confirmed && picture_side(picture, ~0U, leaves_doubt).count == 0;
+    if (named.party_count > 0)
+        finding->transport = named.parties[0]->group->transport;
+    finding_add_notes(picture, finding);
+    return finding_json(picture, finding);
+}
+
+json_t *diagnose(const struct evidence *evidence)
+{
+    struct arena *arena = arena_create();
+    const struct picture *picture = picture_create(evidence, arena);
+    json_t *incident = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(rules) && !incident; i++) {
+        struct finding finding = {.kind = rules[i].kind};
+
+        if (rules[i].fits(picture, &finding))
+            incident = conclude(picture, &finding, evidence->confirmed);
+    }
+    arena_destroy(arena);
+    return incident;
+}

@@ -1,0 +1,51 @@
+/* finding.h - what a rule makes of a picture, and the rules themselves. */
+#ifndef COMMON_FINDING_H
+#define COMMON_FINDING_H
+
+#include "common/verdict/picture.h"
+
+/* Its memory is the picture's. */
+struct finding {
+    const char *kind;
+    struct side culprits;
+    bool culprits_guessed;
+    bool confirmed;
+    bool split_follows_nodes;
+    const char *transport; /* or NULL */
+    const char *summary;   /* a clause: no capital, no full stop */
+    const char *next_step;
+    const char **notes; /* sentences, the most telling first */
+    size_t note_count;
+};
+
+#define FINDING_NOTE(picture, finding, ...)                                    \
+    ARENA_APPEND((picture)->arena, (finding)->notes, (finding)->note_count,    \
+                 arena_printf((picture)->arena, __VA_ARGS__))
+
+/* A rule fills in finding and returns true if the picture is of its kind, and
+ * else leaves finding alone. It may assume that no earlier rule in the table
+ * of diagnose.c fits. */
+typedef bool rule(const struct picture *picture, struct finding *finding);
+
+/* outside.c: some ranks do not wait in communication. */
+rule rule_rank_lost;
+rule rule_rank_stuck;
+rule rule_job_idle;
+
+/* waiting.c: all ranks do. */
+rule rule_deadlock;
+rule rule_collective_mismatch;
+rule rule_collective_stall;
+
+/* notes.c: adds what holds for any kind, and sets split_follows_nodes. */
+void finding_add_notes(const struct picture *picture, struct finding *finding);
+
+/* signature.c: equal for the same failure in another job. */
+uint64_t finding_signature(const struct picture *picture,
+                           const struct finding *finding);
+
+/* incident.c: the caller owns the result. */
+json_t *finding_json(const struct picture *picture,
+                     const struct finding *finding);
+
+#endif

@@ -1,0 +1,293 @@
+/* A finding as JSON. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/verdict/describe.h"
+#include "common/verdict/finding.h"
+#include "common/verdict/parting.h"
+
+enum {
+    MAX_GROUPS = 256,
+    MAX_THREAD_GROUPS = 32,
+    MAX_TRANSPORTS = 32,
+    /* Each list of groups stops growing once its text passes this. */
+    LIST_BYTES = 4 << 20,
+    FRAME_BYTES = 100, /* besides its names */
+};
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) < 0)
+        xcheck(NULL);
+}
+
+/* NULL gives null. */
+static json_t *text_json(const char *text)
+{
+    char *clean = text_scrub(xstrdup(text));
+    json_t *value = clean ? json_string(clean) : json_null();
+
+    free(clean);
+    return value;
+}
+
+static json_t *list_json(const char *const *texts, size_t count)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, text_json(texts[i]));
+    return list;
+}
+
+/* An enum's name in the wire's schema, in lower case. */
+static json_t *enum_json(const ProtobufCEnumDescriptor *type, int number)
+{
+    const ProtobufCEnumValue *value =
+        protobuf_c_enum_descriptor_get_value(type, number);
+    char *name = xstrdup(value ? value->name : NULL);
+    json_t *json;
+
+    for (char *letter = name; letter && *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    json = text_json(name);
+    free(name);
+    return json;
+}
+
+static json_t *ranks_json(const struct picture *picture,
+                          const struct rankset *ranks)
+{
+    return json_string(rankset_text(ranks, picture->arena));
+}
+
+static json_t *nodes_json(const struct picture *picture,
+                          const struct rankset *ranks)
+{
+    size_t count;
+    const char **names = picture_nodes(picture, ranks, &count);
+
+    return list_json(names, count);
+}
+
+static json_t *function_json(const Pb__Frame *frame)
+{
+    json_t *json = json_object();
+
+    put(json, "function", text_json(frame->function));
+    put(json, "module", text_json(frame->module));
+    if (frame->file)
+        put(json, "file", text_json(frame->file));
+    return json;
+}
+
+static json_t *frame_json(const Pb__Frame *frame)
+{
+    json_t *json = function_json(frame);
+
+    if (frame->line)
+        put(json, "line", json_integer(frame->line));
+    put(json, "layer", enum_json(&pb__layer__descriptor, frame->layer));
+    put(json, "offset", json_sprintf("0x%" PRIx64, frame->offset));
+    if (frame->guessed)
+        put(json, "guessed", json_true());
+    if (frame->signal)
+        put(json, "signal", json_true());
+    return json;
+}
+
+static json_t *group_json(const struct picture *picture,
+                          const struct party *party)
+{
+    const Pb__Group *group = party->group;
+    const char *locked =
+        group->locked_ranks ? group->locked_ranks : group->ranks;
+    json_t *json = json_object();
+    json_t *frames = json_array();
+
+    put(json, "ranks", text_json(group->ranks));
+    put(json, "count", json_integer(party->count));
+    put(json, "state", enum_json(&pb__state__descriptor, group->state));
+    put(json, "call", text_json(group->call));
+    put(json, "nodes", nodes_json(picture, &party->ranks));
+    put(json, "transport", text_json(group->transport));
+    put(json, "working", json_boolean(group->working));
+    put(json, "locked_ranks", text_json(group->locked ? locked : ""));
+    for (size_t i = 0; i < group->n_frames; i++)
+        json_array_append_new(frames, frame_json(group->frames[i]));
+    put(json, "frames", frames);
+    return json;
+}
+
+/* Some of an array of parties, in the order in which they deserve a place. */
+struct choice {
+    const struct party *parties;
+    bool *chosen;
+    size_t count;
+    size_t limit;
+    size_t bytes;
+};
+
+static void choose(struct choice *choice, const struct party *party)
+{
+    bool *chosen = &choice->chosen[party - choice->parties];
+
+    /* The first two are what the summary speaks of. */
+    if (*chosen || choice->count == choice->limit ||
+        (choice->count >= 2 && choice->bytes > LIST_BYTES))
+        return;
+    *chosen = true;
+    choice->count++;
+    choice->bytes += pb__group__get_packed_size(party->group) +
+                     party->group->n_frames * FRAME_BYTES;
+}
+
+static void choose_side(struct choice *choice, const struct side *side,
+                        size_t most)
+{
+    for (size_t i = 0; i < side->party_count && i < most; i++)
+        choose(choice, side->parties[i]);
+}
+
+static json_t *chosen_json(const struct picture *picture,
+                           const struct choice *choice, size_t total)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < total; i++) {
+        if (choice->chosen[i])
+            json_array_append_new(list,
+                                  group_json(picture, &choice->parties[i]));
+    }
+    return list;
+}
+
+static void put_groups(json_t *json, const struct picture *picture,
+                       const struct finding *finding)
+{
+    size_t total = picture->party_count;
+    struct side rest = picture_rest(picture, ~0U, &finding->culprits.ranks);
+    struct choice choice = {
+        .parties = picture->parties,
+        .chosen = arena_alloc(picture->arena, total, sizeof(bool)),
+        .limit = MAX_GROUPS,
+    };
+    uint32_t omitted = 0;
+
+    choose_side(&choice, &rest, 1);
+    choose_side(&choice, &finding->culprits, SIZE_MAX);
+    choose_side(&choice, &rest, SIZE_MAX);
+    for (size_t i = 0; i < total; i++)
+        omitted += choice.chosen[i] ? 0 : picture->parties[i].count;
+    put(json, "groups", chosen_json(picture, &choice, total));
+    put(json, "omitted",
+        json_pack("{sIsI}", "groups", (json_int_t)(total - choice.count),
+                  "ranks", (json_int_t)omitted));
+}
+
+static json_t *threads_json(const struct picture *picture,
+                            const struct finding *finding)
+{
+    size_t total = picture->thread_count;
+    struct choice choice = {
+        .parties = picture->threads,
+        .chosen = arena_alloc(picture->arena, total, sizeof(bool)),
+        .limit = MAX_THREAD_GROUPS,
+    };
+
+    /* The culprits' threads come first, and among equals those not parked. */
+    for (int wanted = 3; wanted >= 0; wanted--) {
+        for (size_t i = 0; i < total; i++) {
+            const struct party *thread = &picture->threads[i];
+            bool telling = thread->group->locked ||
+                           thread->group->state != PB__STATE__SLEEPING;
+            bool blamed =
+                rankset_overlaps(&thread->ranks, &finding->culprits.ranks);
+
+            if (2 * blamed + telling == wanted)
+                choose(&choice, thread);
+        }
+    }
+    return chosen_json(picture, &choice, total);
+}
+
+/* Those of all nodes, since a node loads only what it has a use for. */
+static json_t *transports_json(const struct picture *picture)
+{
+    const char *names[MAX_TRANSPORTS];
+    size_t count = 0;
+
+    for (size_t i = 0; i < picture->node_count; i++) {
+        const Pb__Context *context = picture->nodes[i].report->context;
+
+        for (size_t j = 0; context && j < context->n_transports; j++) {
+            size_t k = 0;
+
+            while (k < count && strcmp(names[k], context->transports[j]) != 0)
+                k++;
+            if (k == count && count < MAX_TRANSPORTS)
+                names[count++] = context->transports[j];
+        }
+    }
+    return list_json(names, count);
+}
+
+static json_t *context_json(const struct picture *picture)
+{
+    json_t *json = json_object();
+
+    put(json, "executable", text_json(picture->context->executable));
+    put(json, "mpi_library", text_json(picture->context->mpi_library));
+    put(json, "transports", transports_json(picture));
+    put(json, "directory", text_json(picture->context->directory));
+    put(json, "file_system", text_json(picture->context->file_system));
+    return json;
+}
+
+static void put_verdict(json_t *json, const struct picture *picture,
+                        const struct finding *finding)
+{
+    const char *summary = arena_printf(
+        picture->arena, "%s%s.", picture->starting ? "during start-up, " : "",
+        finding->summary);
+    const char *basis = finding->culprits_guessed ? "guess" : "observed";
+
+    put(json, "kind", text_json(finding->kind));
+    put(json, "certainty",
+        text_json(finding->confirmed ? "confirmed" : "suspected"));
+    put(json, "signature",
+        json_sprintf("%016" PRIx64, finding_signature(picture, finding)));
+    put(json, "summary", text_json(describe_capital(picture, summary)));
+    put(json, "culprit_ranks", ranks_json(picture, &finding->culprits.ranks));
+    put(json, "culprit_nodes", nodes_json(picture, &finding->culprits.ranks));
+    put(json, "culprit_basis",
+        text_json(finding->culprits.count > 0 ? basis : NULL));
+    put(json, "notes", list_json(finding->notes, finding->note_count));
+    put(json, "next_step", text_json(finding->next_step));
+}
+
+json_t *finding_json(const struct picture *picture,
+                     const struct finding *finding)
+{
+    const Pb__Frame *parting = parting_frame(picture);
+    json_t *json = json_object();
+
+    put_verdict(json, picture, finding);
+    put(json, "size", json_integer(picture->size));
+    put(json, "unseen_ranks", ranks_json(picture, &picture->unseen));
+    put(json, "rung", enum_json(&pb__rung__descriptor, picture->rung));
+    put(json, "starting", json_boolean(picture->starting));
+    put(json, "transport", text_json(finding->transport));
+    put(json, "parting_frame", parting ? function_json(parting) : json_null());
+    put(json, "split_follows_nodes",
+        json_boolean(finding->split_follows_nodes));
+    put(json, "signal", json_null());
+    put(json, "checkpoint", json_null());
+    put(json, "context", context_json(picture));
+    put_groups(json, picture, finding);
+    put(json, "threads", threads_json(picture, finding));
+    return json;
+}

@@ -1,0 +1,281 @@
+#include "common/verdict/picture.h"
+
+#include <stdlib.h>
+
+#include "common/hostlist.h"
+#include "common/stack/merge.h"
+#include "common/wire/codec.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Moves set into the arena, and leaves it empty. */
+static struct rankset keep_set(const struct picture *picture,
+                               struct rankset *set)
+{
+    struct rankset kept = {
+        .ranges = arena_copy(picture->arena, set->ranges,
+                             set->range_count * sizeof(*set->ranges)),
+        .range_count = set->range_count,
+    };
+
+    rankset_clear(set);
+    return kept;
+}
+
+static struct rankset keep_pile(const struct picture *picture,
+                                struct rankpile *pile)
+{
+    struct rankset set = {0};
+
+    rankset_add_pile(&set, pile);
+    rankpile_clear(pile);
+    return keep_set(picture, &set);
+}
+
+static int by_node_name(const void *a, const void *b)
+{
+    return hostlist_compare(((const struct node_evidence *)a)->node,
+                            ((const struct node_evidence *)b)->node);
+}
+
+static int by_first_rank(const void *a, const void *b)
+{
+    return COMPARE(((const struct node_range *)a)->ranks.first,
+                   ((const struct node_range *)b)->ranks.first);
+}
+
+static void read_node(struct picture *picture, size_t node)
+{
+    const Pb__Report *report = picture->nodes[node].report;
+    struct rankset ranks = {0};
+
+    if (report->ranks)
+        rankset_add_text(&ranks, report->ranks);
+    for (size_t i = 0; i < ranks.range_count; i++)
+        ARENA_APPEND(picture->arena, picture->node_ranges,
+                     picture->node_range_count,
+                     ((struct node_range){ranks.ranges[i], node}));
+    rankset_clear(&ranks);
+    if (!picture->context)
+        picture->context = report->context;
+    if (node == 0 || report->rung < picture->rung)
+        picture->rung = report->rung;
+    picture->starting |= report->starting != 0;
+    picture->spans_nodes |= node > 0 || report->elsewhere;
+}
+
+static void read_nodes(struct picture *picture, const struct evidence *evidence)
+{
+    picture->node_count = evidence->node_count;
+    picture->nodes = arena_copy(picture->arena, evidence->nodes,
+                                picture->node_count * sizeof(*picture->nodes));
+    qsort(picture->nodes, picture->node_count, sizeof(*picture->nodes),
+          by_node_name);
+    for (size_t i = 0; i < picture->node_count; i++)
+        read_node(picture, i);
+    if (picture->node_ranges)
+        qsort(picture->node_ranges, picture->node_range_count,
+              sizeof(*picture->node_ranges), by_first_rank);
+    if (!picture->context)
+        picture->context = codec_new(picture->arena, &pb__context__descriptor);
+}
+
+static struct party *parties_of(const struct picture *picture,
+                                const struct merge *merge, size_t *count)
+{
+    Pb__Group **groups = merge_groups(merge, picture->arena, count);
+    struct party *parties =
+        arena_alloc(picture->arena, *count, sizeof(*parties));
+
+    for (size_t i = 0; i < *count; i++) {
+        struct rankset ranks = {0};
+
+        rankset_add_text(&ranks, groups[i]->ranks);
+        parties[i].group = groups[i];
+        parties[i].count = rankset_count(&ranks);
+        parties[i].ranks = keep_set(picture, &ranks);
+    }
+    return parties;
+}
+
+static void merge_nodes(struct picture *picture)
+{
+    struct merge *groups = merge_create();
+    struct merge *threads = merge_create();
+
+    for (size_t i = 0; i < picture->node_count; i++) {
+        const Pb__Report *report = picture->nodes[i].report;
+
+        for (size_t j = 0; j < report->n_groups; j++)
+            merge_add(groups, report->groups[j]);
+        for (size_t j = 0; j < report->n_threads; j++)
+            merge_add(threads, report->threads[j]);
+    }
+    picture->parties = parties_of(picture, groups, &picture->party_count);
+    picture->threads = parties_of(picture, threads, &picture->thread_count);
+    merge_destroy(groups);
+    merge_destroy(threads);
+}
+
+struct known_call {
+    uint64_t place;
+    char *call;
+};
+
+static int by_place(const void *a, const void *b)
+{
+    return COMPARE(((const struct known_call *)a)->place,
+                   ((const struct known_call *)b)->place);
+}
+
+/* A call without a name, made from the same place as one with a name, is that
+ * call: its ranks must not look like dissenters. */
+static void add_with_names(const struct picture *picture, struct merge *merge)
+{
+    struct known_call *known = xcalloc(picture->party_count, sizeof(*known));
+    size_t count = 0;
+
+    for (size_t i = 0; i < picture->party_count; i++) {
+        const Pb__Group *group = picture->parties[i].group;
+
+        if (group->state == PB__STATE__WAITING && group->call)
+            known[count++] =
+                (struct known_call){merge_place(group), group->call};
+    }
+    qsort(known, count, sizeof(*known), by_place);
+    for (size_t i = 0; i < picture->party_count; i++) {
+        Pb__Group group = *picture->parties[i].group;
+
+        if (group.state == PB__STATE__WAITING && !group.call) {
+            struct known_call key = {merge_place(&group), NULL};
+            const struct known_call *same =
+                bsearch(&key, known, count, sizeof(*known), by_place);
+
+            group.call = same ? same->call : NULL;
+        }
+        merge_add(merge, &group);
+    }
+    free(known);
+}
+
+static void add_missing(const struct picture *picture, struct merge *merge)
+{
+    struct side covered = picture_side(picture, ~0U, NULL);
+    struct rankset missing = {0};
+    Pb__Group group = PB__GROUP__INIT;
+
+    if (picture->size > 0)
+        rankset_add_range(&missing, 0,
+                          picture->size > RANKSET_MAX_RANK ? RANKSET_MAX_RANK
+                                                           : picture->size - 1);
+    rankset_remove_set(&missing, &covered.ranks);
+    group.state = PB__STATE__UNSEEN;
+    group.ranks = rankset_text(&missing, picture->arena);
+    merge_add(merge, &group);
+    rankset_clear(&missing);
+}
+
+struct picture *picture_create(const struct evidence *evidence,
+                               struct arena *arena)
+{
+    struct picture *picture = arena_alloc(arena, 1, sizeof(*picture));
+    struct merge *merge = merge_create();
+
+    picture->arena = arena;
+    picture->size = evidence->size;
+    read_nodes(picture, evidence);
+    merge_nodes(picture);
+    add_with_names(picture, merge);
+    add_missing(picture, merge);
+    picture->parties = parties_of(picture, merge, &picture->party_count);
+    merge_destroy(merge);
+    for (size_t i = 0; i < picture->party_count; i++)
+        picture->states |= 1U << picture->parties[i].group->state;
+    picture->unseen = picture_side(picture, STATE_BIT(UNSEEN), NULL).ranks;
+    return picture;
+}
+
+static int by_size(const void *a, const void *b)
+{
+    const struct party *left = *(const struct party *const *)a;
+    const struct party *right = *(const struct party *const *)b;
+
+    return left->count != right->count ? COMPARE(right->count, left->count)
+                                       : COMPARE(left, right);
+}
+
+static struct side select_side(const struct picture *picture, unsigned states,
+                               bool (*test)(const Pb__Group *group),
+                               const struct rankset *others)
+{
+    struct side side = {0};
+    struct rankpile pile = {0};
+
+    side.parties = arena_alloc(picture->arena, picture->party_count,
+                               sizeof(struct party *));
+    for (size_t i = 0; i < picture->party_count; i++) {
+        const struct party *party = &picture->parties[i];
+
+        if ((states >> party->group->state & 1) &&
+            (!test || test(party->group)) &&
+            !(others && rankset_overlaps(&party->ranks, others))) {
+            side.parties[side.party_count++] = party;
+            rankpile_add(&pile, &party->ranks);
+        }
+    }
+    qsort(side.parties, side.party_count, sizeof(struct party *), by_size);
+    side.ranks = keep_pile(picture, &pile);
+    side.count = rankset_count(&side.ranks);
+    return side;
+}
+
+struct side picture_side(const struct picture *picture, unsigned states,
+                         bool (*test)(const Pb__Group *group))
+{
+    return select_side(picture, states, test, NULL);
+}
+
+struct side picture_rest(const struct picture *picture, unsigned states,
+                         const struct rankset *others)
+{
+    return select_side(picture, states, NULL, others);
+}
+
+/* The index of the first node range that ends at or after rank. */
+static size_t find_node_range(const struct picture *picture, uint32_t rank)
+{
+    size_t low = 0;
+    size_t high = picture->node_range_count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (picture->node_ranges[middle].ranks.last < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const char **picture_nodes(const struct picture *picture,
+                           const struct rankset *ranks, size_t *count)
+{
+    bool *used = xcalloc(picture->node_count, sizeof(*used));
+    const char **names = NULL;
+
+    for (size_t i = 0; i < ranks->range_count; i++) {
+        for (size_t j = find_node_range(picture, ranks->ranges[i].first);
+             j < picture->node_range_count &&
+             picture->node_ranges[j].ranks.first <= ranks->ranges[i].last;
+             j++)
+            used[picture->node_ranges[j].node] = true;
+    }
+    *count = 0;
+    for (size_t i = 0; i < picture->node_count; i++) {
+        if (used[i])
+            ARENA_APPEND(picture->arena, names, *count, picture->nodes[i].node);
+    }
+    free(used);
+    return names;
+}
