@@ -12,6 +12,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import tree  # noqa: E402
 from harness.mpi import MPIS  # noqa: E402
+from harness.pace import DEFAULTS, QUICK  # noqa: E402
 from harness.programs import Programs  # noqa: E402
 from harness.sandbox import Sandbox  # noqa: E402
 
@@ -93,6 +94,13 @@ def bin_directory(stage):
 @pytest.fixture(scope="session")
 def programs(stage):
     return Programs(stage / "programs")
+
+
+@pytest.fixture(params=[
+    pytest.param(QUICK, id="quick"),
+    pytest.param(DEFAULTS, id="defaults", marks=pytest.mark.full)])
+def pace(request):
+    return request.param
 
 
 @pytest.fixture

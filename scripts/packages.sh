@@ -1,0 +1,85 @@
+# shellcheck shell=bash disable=SC2034  # ./dev reads the lists
+# The Debian packages that each task of ./dev needs, and their installation.
+# Recommended packages are not installed, so name all that is used.
+
+BUILD_PACKAGES=(
+    cmake
+    g++ # for the C++ runtime's demangler
+    gcc
+    libc6-dev
+    libdw-dev
+    libelf-dev
+    libevent-dev
+    libjansson-dev
+    libprotobuf-c-dev
+    libsqlite3-dev
+    libyaml-dev
+    make
+    pkg-config
+    protobuf-c-compiler
+    uthash-dev
+)
+DEMO_PACKAGES=(
+    libopenmpi-dev
+    openmpi-bin
+)
+TEST_PACKAGES=(
+    e2fsprogs
+    gdb
+    gfortran
+    lammps
+    libcmocka-dev
+    libmpich-dev
+    libopenmpi-dev
+    mount
+    mpich
+    openmpi-bin
+    python3-jsonschema
+    python3-mpi4py
+    python3-numpy
+    python3-pytest
+)
+LINT_PACKAGES=(
+    clang-format
+    clang-tidy
+    flake8
+    git
+    libcmocka-dev
+    libopenmpi-dev
+    shellcheck
+)
+
+is_installed() {
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ \
+        (^|$'\n')installed ]]
+}
+
+# Installs those of the named packages that are missing.
+install_packages() {
+    local package missing=() as_root=()
+
+    if ! command -v apt-get >/dev/null; then
+        say "this is not Debian, so nothing is installed for you." \
+            "Going on in the hope that you have the equivalents of: $*"
+        return
+    fi
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID == 0)); then
+        say "installing ${missing[*]}"
+    elif command -v sudo >/dev/null; then
+        say "using sudo to install ${missing[*]}"
+        as_root=(sudo)
+    else
+        die "sudo is missing. As root, run: apt-get install ${missing[*]}"
+    fi
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
+        apt-get -qq -o DPkg::Lock::Timeout=300)
+    # One unreachable source need not stop the installation.
+    "${apt[@]}" update || say "apt-get update failed; trying the lists at hand"
+    "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null ||
+        die "could not install ${missing[*]}"
+}

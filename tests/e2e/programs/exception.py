@@ -1,0 +1,10 @@
+"""Rank 2 raises an exception, and mpi4py then calls MPI_Finalize at exit."""
+import numpy
+from mpi4py import MPI
+
+world = MPI.COMM_WORLD
+weights = {0: 1.0, 1: 0.5, 3: 0.25}
+total = numpy.zeros(64)
+for step in range(10):
+    weight = weights[world.rank] if step == 5 else 1.0
+    world.Allreduce(numpy.full(64, weight), total)
