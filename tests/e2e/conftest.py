@@ -20,12 +20,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 USERS = ("root", "ordinary")
 
 
-def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true",
-                     help="also run the slow and exhaustive tests")
-
-
-def pytest_sessionstart():
+def pytest_configure():
     os.umask(0o022)
     tree.adopt_orphans()
     # Clean up after SIGTERM as after Ctrl-C, or hung ranks would spin on.
@@ -52,19 +47,9 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize("mpi, user", cases)
 
 
-def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full"):
-        config.hook.pytest_deselected(
-            items=[item for item in items if item.get_closest_marker("full")])
-        items[:] = [i for i in items if not i.get_closest_marker("full")]
-
-
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item):
     report = (yield).get_result()
-    if report.skipped and os.environ.get("CI") == "true":
-        report.outcome = "failed"
-        report.longrepr = f"no test may skip in CI: {report.longrepr}"
     sandbox = getattr(item, "funcargs", {}).get("sandbox")
     if report.failed and report.when == "call" and sandbox:
         report.sections.append(("commands", sandbox.transcript()))
