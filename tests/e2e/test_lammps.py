@@ -13,7 +13,7 @@ pytestmark = pytest.mark.mpis("openmpi")  # Debian builds LAMMPS for no other
 
 def lammps(programs, mpi, steps):
     return mpi.launch(4, "lmp", "-in", programs.build("melt.lammps"),
-                      "-var", "steps", steps, "-log", "none", "-nonbuf")
+                      "-var", "steps", steps, "-log", "none")
 
 
 def thermo(output):
