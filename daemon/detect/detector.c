@@ -1,0 +1,332 @@
+#include "daemon/detect/detector.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "daemon/detect/thresholds.h"
+
+/* The first round begins this long before the threshold. */
+#define LEAD_MS 1500
+
+/* Between examinations that settle nothing. It doubles each time. */
+#define FIRST_RETRY_MS 250
+#define MAX_RETRY_MS 16000
+
+/* The longest that a survey which is no hang goes without another look. */
+#define MAX_DISMISSAL_MS 30000
+
+struct detector {
+    const struct detect_config *config;
+    struct detector_actions actions;
+    struct roster roster;
+    struct rounds rounds;
+    struct pauses pauses;
+    bool moved; /* since the last tick */
+    bool frozen;
+
+    uint64_t states_hash;
+    int64_t states_since_ms;
+    uint64_t examined_hash;     /* the states at the last diagnosis */
+    int64_t dismissed_until_ms; /* those states are left alone until then */
+    int64_t rest_until_ms;      /* no examination begins before then */
+    int64_t retry_ms;
+
+    json_t *diagnosis; /* NULL without an open incident */
+    struct hang hang;
+    bool confirmed;
+    int64_t examined_ms; /* progress before then is no news */
+};
+
+/* What one tick works from. */
+struct moment {
+    int64_t now_ms;
+    struct survey survey;
+    struct pause_lengths thresholds;
+};
+
+static void forget_setbacks(struct detector *detector)
+{
+    detector->dismissed_until_ms = LONG_AGO;
+    detector->rest_until_ms = LONG_AGO;
+    detector->retry_ms = FIRST_RETRY_MS;
+}
+
+struct detector *detector_create(const struct detect_config *config,
+                                 const struct detector_actions *actions,
+                                 uint64_t round_base)
+{
+    struct detector *detector = xcalloc(1, sizeof(*detector));
+
+    detector->config = config;
+    detector->actions = *actions;
+    detector->rounds.number = round_base;
+    roster_init(&detector->roster, config->stale_after_ms);
+    forget_setbacks(detector);
+    return detector;
+}
+
+void detector_destroy(struct detector *detector)
+{
+    if (!detector)
+        return;
+    roster_clear(&detector->roster);
+    json_decref(detector->diagnosis);
+    free(detector);
+}
+
+static void announce(struct detector *detector, Pb__Change change,
+                     int64_t now_ms)
+{
+    detector->hang.diagnosis = detector->diagnosis;
+    detector->actions.change(detector->actions.owner, change, &detector->hang,
+                             now_ms);
+}
+
+static void follow_incident(struct detector *detector, int64_t moved_ms,
+                            int64_t now_ms)
+{
+    struct hang *hang = &detector->hang;
+
+    /* A node that was stale may bring progress from before the hang. */
+    if (moved_ms < detector->examined_ms) {
+        hang->stalled_ms = now_ms - hang->began_ms;
+        return;
+    }
+    hang->stalled_ms = moved_ms - hang->began_ms;
+    announce(detector, PB__CHANGE__RESOLVED, now_ms);
+    json_decref(detector->diagnosis);
+    detector->diagnosis = NULL;
+    detector->confirmed = false;
+}
+
+void detector_report(struct detector *detector, const char *name,
+                     const Pb__Report *report, int64_t now_ms)
+{
+    int64_t moved_ms;
+    struct node *node =
+        roster_take(&detector->roster, name, report, now_ms, &moved_ms);
+
+    if (!node || detector->frozen)
+        return;
+    if (detector->diagnosis)
+        follow_incident(detector, moved_ms, now_ms);
+    if (moved_ms != LONG_AGO && !detector->diagnosis) {
+        pauses_end(&detector->pauses);
+        detector->moved = true;
+    }
+    pauses_note_node(&detector->pauses, node);
+    rounds_take(&detector->rounds, node, report);
+}
+
+/* On rung PROC a round stops the ranks for a moment, so none is early. */
+static int64_t lead_ms(const struct moment *moment, int64_t threshold_ms)
+{
+    return moment->survey.proc ? 0 : MIN(LEAD_MS, threshold_ms / 4);
+}
+
+/* Whether an open incident's ranks have settled into other states. Those of a
+ * job that is being torn down do not settle. */
+static bool has_resettled(const struct detector *detector,
+                          const struct moment *moment)
+{
+    const struct survey *survey = &moment->survey;
+
+    return survey->states_hash != detector->examined_hash &&
+           survey->oldest_ms - detector->states_since_ms >=
+               (survey->proc ? moment->thresholds.quiet_ms
+                             : moment->thresholds.blocked_ms);
+}
+
+/* The time left until each verdict would be news. */
+static int64_t until_confirmed(const struct detector *detector,
+                               const struct moment *moment,
+                               const struct ages *ages)
+{
+    if (detector->confirmed && !has_resettled(detector, moment))
+        return FOREVER;
+    return thresholds_until_confirmed(&moment->thresholds, &moment->survey,
+                                      ages);
+}
+
+static int64_t until_suspected(const struct detector *detector,
+                               const struct moment *moment,
+                               const struct ages *ages)
+{
+    if (detector->confirmed ||
+        (detector->diagnosis && !has_resettled(detector, moment)))
+        return FOREVER;
+    return thresholds_until_suspected(&moment->thresholds, &moment->survey,
+                                      ages);
+}
+
+/* The time left until the next verdict, or FOREVER if none is near. It is
+ * worth a short wait to confirm a hang rather than suspect it first. */
+static int64_t until_verdict(const struct detector *detector,
+                             const struct moment *moment,
+                             const struct ages *ages)
+{
+    /* Once begun, an examination outlasts some jitter in the reports. */
+    int leads = detector->rounds.stage == ROUNDS_IDLE ? 1 : 2;
+    int64_t left_ms = until_confirmed(detector, moment, ages);
+
+    if (left_ms <= leads * lead_ms(moment, moment->thresholds.blocked_ms))
+        return left_ms;
+    left_ms = until_suspected(detector, moment, ages);
+    if (left_ms <= leads * lead_ms(moment, moment->thresholds.quiet_ms))
+        return left_ms;
+    return FOREVER;
+}
+
+static bool same_verdict(const json_t *a, const json_t *b)
+{
+    static const char *const members[] = {"kind", "certainty", "culprit_ranks"};
+
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        if (!json_equal(json_object_get(a, members[i]),
+                        json_object_get(b, members[i])))
+            return false;
+    }
+    return true;
+}
+
+/* Takes over diagnosis. */
+static void record(struct detector *detector, const struct moment *moment,
+                   json_t *diagnosis, bool confirmed)
+{
+    struct hang *hang = &detector->hang;
+    bool is_new = !detector->diagnosis;
+
+    if (!is_new && same_verdict(detector->diagnosis, diagnosis)) {
+        json_decref(diagnosis);
+        return;
+    }
+    if (is_new) {
+        hang->began_ms = moment->now_ms - moment->survey.projected.quiet_ms;
+        detector->examined_ms = detector->rounds.first_ms;
+    }
+    hang->stalled_ms = moment->now_ms - hang->began_ms;
+    json_decref(detector->diagnosis);
+    detector->diagnosis = diagnosis;
+    detector->confirmed = confirmed;
+    forget_setbacks(detector);
+    announce(detector, is_new ? PB__CHANGE__OPENED : PB__CHANGE__UPDATED,
+             moment->now_ms);
+}
+
+static void run_diagnosis(struct detector *detector,
+                          const struct moment *moment, bool confirmed)
+{
+    struct arena *arena = arena_create();
+    struct evidence evidence =
+        rounds_evidence(&detector->roster, moment->now_ms, arena);
+    int64_t quiet_ms = moment->thresholds.quiet_ms;
+    json_t *diagnosis;
+
+    evidence.confirmed = confirmed;
+    diagnosis = diagnose(&evidence);
+    arena_destroy(arena);
+    detector->examined_hash = moment->survey.states_hash;
+    if (diagnosis)
+        record(detector, moment, diagnosis, confirmed);
+    else if (moment->survey.proc)
+        detector->rest_until_ms = moment->now_ms + quiet_ms;
+    else
+        detector->dismissed_until_ms =
+            moment->now_ms + MIN(quiet_ms, MAX_DISMISSAL_MS);
+}
+
+/* After a complete second round. Only ages that agents observed count. */
+static void conclude(struct detector *detector, const struct moment *moment)
+{
+    const struct ages *ages = &moment->survey.observed;
+    enum rounds_proof proof;
+
+    if (until_verdict(detector, moment, ages) > 0) {
+        detector->rounds.stage = ROUNDS_BETWEEN;
+        return;
+    }
+    detector->rest_until_ms = moment->now_ms + detector->retry_ms;
+    detector->retry_ms = MIN(2 * detector->retry_ms, MAX_RETRY_MS);
+    proof = rounds_prove(&detector->roster, moment->now_ms);
+    if (proof == ROUNDS_BLOCKED && until_confirmed(detector, moment, ages) <= 0)
+        run_diagnosis(detector, moment, true);
+    else if (proof != ROUNDS_NOTHING &&
+             until_suspected(detector, moment, ages) <= 0)
+        run_diagnosis(detector, moment, false);
+    rounds_end(&detector->rounds, &detector->roster);
+}
+
+static bool is_resting(const struct detector *detector,
+                       const struct moment *moment)
+{
+    return moment->now_ms < detector->rest_until_ms ||
+           (moment->now_ms < detector->dismissed_until_ms &&
+            moment->survey.states_hash == detector->examined_hash);
+}
+
+static bool pursue(struct detector *detector, int64_t now_ms)
+{
+    return rounds_pursue(&detector->rounds, &detector->roster, now_ms,
+                         detector->actions.ask, detector->actions.owner);
+}
+
+/* Goes through as many stages as it can. */
+static void examine(struct detector *detector, const struct moment *moment)
+{
+    const struct survey *survey = &moment->survey;
+    struct rounds *rounds = &detector->rounds;
+    int64_t left_ms =
+        until_verdict(detector, moment,
+                      survey->proc ? &survey->observed : &survey->projected);
+
+    if (rounds->stage == ROUNDS_IDLE && left_ms != FOREVER &&
+        !is_resting(detector, moment))
+        rounds_begin_first(rounds, &detector->roster, moment->now_ms);
+    if (rounds->stage == ROUNDS_FIRST && pursue(detector, moment->now_ms))
+        rounds->stage = ROUNDS_BETWEEN;
+    if (rounds->stage == ROUNDS_BETWEEN && left_ms == FOREVER)
+        rounds_end(rounds, &detector->roster);
+    if (rounds->stage == ROUNDS_BETWEEN && left_ms <= 0)
+        rounds_begin_second(rounds, &detector->roster);
+    if (rounds->stage == ROUNDS_SECOND && pursue(detector, moment->now_ms))
+        conclude(detector, moment);
+}
+
+struct survey detector_tick(struct detector *detector, int64_t now_ms)
+{
+    struct moment moment = {.now_ms = now_ms,
+                            .survey = survey_take(&detector->roster, now_ms)};
+
+    if (detector->moved) {
+        rounds_end(&detector->rounds, &detector->roster);
+        forget_setbacks(detector);
+        detector->moved = false;
+    }
+    if (moment.survey.states_hash != detector->states_hash) {
+        detector->states_hash = moment.survey.states_hash;
+        detector->states_since_ms = now_ms;
+    }
+    /* If all are silent, it may be the daemon that slept. The round waits. */
+    if (detector->frozen || moment.survey.live_nodes == 0)
+        return moment.survey;
+    pauses_note_survey(&detector->pauses, &moment.survey);
+    moment.thresholds = thresholds_for(detector->config, &detector->pauses,
+                                       moment.survey.starting);
+    examine(detector, &moment);
+    return moment.survey;
+}
+
+void detector_freeze(struct detector *detector)
+{
+    detector->frozen = true;
+}
+
+const struct hang *detector_hang(const struct detector *detector)
+{
+    return detector->diagnosis ? &detector->hang : NULL;
+}
+
+struct roster *detector_roster(struct detector *detector)
+{
+    return &detector->roster;
+}

@@ -1,0 +1,60 @@
+/* rounds.h - two numbered looks at every node, the second begun after the
+ * first is complete.
+ *
+ * Reports are taken at different moments, so they can all say "blocked" of a
+ * world that never was. But if each node's watch is unbroken from its first
+ * answer to its second, all ranks were blocked at once between the rounds. */
+#ifndef DAEMON_ROUNDS_H
+#define DAEMON_ROUNDS_H
+
+#include "common/verdict/diagnose.h"
+#include "daemon/detect/roster.h"
+
+enum rounds_stage {
+    ROUNDS_IDLE,
+    ROUNDS_FIRST,
+    ROUNDS_BETWEEN,
+    ROUNDS_SECOND,
+};
+
+/* What the two rounds show, weakest first. */
+enum rounds_proof {
+    ROUNDS_NOTHING,
+    ROUNDS_STILL,   /* the nodes that answered made no progress */
+    ROUNDS_BLOCKED, /* every node answered, and all its ranks stayed blocked */
+};
+
+/* Start with all zero but the number, which rises with each round. */
+struct rounds {
+    enum rounds_stage stage;
+    uint64_t number;
+    int64_t first_ms; /* when the first round began */
+};
+
+typedef void rounds_ask_fn(void *owner, const char *node, uint64_t number);
+
+void rounds_begin_first(struct rounds *rounds, struct roster *roster,
+                        int64_t now_ms);
+
+/* May be repeated: the first round's answers stay. */
+void rounds_begin_second(struct rounds *rounds, struct roster *roster);
+
+/* Keeps report, which the roster just took, if it answers the current round. */
+void rounds_take(const struct rounds *rounds, struct node *node,
+                 const Pb__Report *report);
+
+/* Asks the nodes that are due. Returns whether the round is complete: each
+ * node has answered, ended, gone stale, or ignored it for half a minute. */
+bool rounds_pursue(const struct rounds *rounds, struct roster *roster,
+                   int64_t now_ms, rounds_ask_fn *ask, void *owner);
+
+/* Both are for a complete second round. The evidence lives in arena and in the
+ * roster, until the next round begins. */
+enum rounds_proof rounds_prove(const struct roster *roster, int64_t now_ms);
+struct evidence rounds_evidence(const struct roster *roster, int64_t now_ms,
+                                struct arena *arena);
+
+/* Goes back to idle, and frees the stacks. */
+void rounds_end(struct rounds *rounds, struct roster *roster);
+
+#endif

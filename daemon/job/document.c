@@ -1,0 +1,143 @@
+#include "daemon/job/document.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/store/store.h"
+
+#define NAMED(signal) [signal] = #signal
+
+/* The C library has no such table before glibc 2.32. */
+static const char *const signal_names[] = {
+    NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT),   NAMED(SIGILL),
+    NAMED(SIGTRAP), NAMED(SIGABRT), NAMED(SIGBUS),    NAMED(SIGFPE),
+    NAMED(SIGKILL), NAMED(SIGUSR1), NAMED(SIGSEGV),   NAMED(SIGUSR2),
+    NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM),   NAMED(SIGSTKFLT),
+    NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM), NAMED(SIGPROF),
+    NAMED(SIGIO),   NAMED(SIGPWR),  NAMED(SIGSYS),
+};
+
+static json_t *signal_name(int number)
+{
+    if (number > 0 && number < (int)COUNT_OF(signal_names) &&
+        signal_names[number])
+        return json_string(signal_names[number]);
+    if (number >= SIGRTMIN && number <= SIGRTMAX)
+        return json_sprintf("SIGRTMIN+%d", number - SIGRTMIN);
+    return json_sprintf("SIG%d", number);
+}
+
+void document_init(struct document *document, const char *cluster,
+                   const Pb__JobKey *key)
+{
+    char *name = text_scrub(xstrdup(cluster));
+
+    document->job = xcheck(
+        json_pack("{ss ss sI sI sn s[] sn sn sn sn sn sn}", "cluster", name,
+                  "id", key->id, "attempt", (json_int_t)key->attempt, "uid",
+                  (json_int_t)key->uid, "user", "nodes", "command", "directory",
+                  "started", "ended", "exit_code", "signal"));
+    document->nodes = xcheck(json_object());
+    document->worlds = xcheck(json_object());
+    document->incidents = xcheck(json_array());
+    document->notices = xcheck(json_array());
+    free(name);
+}
+
+void document_clear(struct document *document)
+{
+    json_decref(document->job);
+    json_decref(document->nodes);
+    json_decref(document->worlds);
+    json_decref(document->incidents);
+    json_decref(document->notices);
+}
+
+static void set_text(json_t *job, const char *name, const char *text)
+{
+    json_object_set_new(job, name, text ? json_string(text) : json_null());
+}
+
+void document_set_start(struct document *document, const Pb__JobStart *start)
+{
+    char now[CLOCK_TEXT_SIZE];
+
+    set_text(document->job, "user", start->user);
+    set_text(document->job, "command", start->command);
+    set_text(document->job, "directory", start->directory);
+    set_text(document->job, "started", clock_format(clock_wall_ms(), now));
+}
+
+void document_set_end(struct document *document, const Pb__JobEnd *end)
+{
+    char now[CLOCK_TEXT_SIZE];
+
+    set_text(document->job, "ended", clock_format(clock_wall_ms(), now));
+    if (end->has_exit_code)
+        json_object_set_new(document->job, "exit_code",
+                            json_integer(end->exit_code));
+    if (end->has_signal)
+        json_object_set_new(document->job, "signal", signal_name(end->signal));
+}
+
+void document_put_world(struct document *document, json_t *world)
+{
+    const char *name = json_string_value(json_object_get(world, "world"));
+    json_t *node;
+    size_t i;
+
+    json_array_foreach (json_object_get(world, "nodes"), i, node) {
+        if (json_object_get(document->nodes, json_string_value(node)))
+            continue;
+        json_object_set(document->nodes, json_string_value(node), json_true());
+        json_array_append(json_object_get(document->job, "nodes"), node);
+    }
+    if (json_object_size(document->worlds) < DOCUMENT_MAX_WORLDS ||
+        json_object_get(document->worlds, name))
+        json_object_set(document->worlds, name, world);
+    json_decref(world);
+}
+
+bool document_add_incident(struct document *document, json_t *incident)
+{
+    json_array_append(document->incidents, incident);
+    if (json_array_size(document->incidents) <= DOCUMENT_MAX_INCIDENTS)
+        return true;
+    json_array_remove(document->incidents, 0);
+    return false;
+}
+
+bool document_add_notice(struct document *document, const char *text)
+{
+    json_t *notice;
+    size_t i;
+
+    json_array_foreach (document->notices, i, notice) {
+        if (text_equal(json_string_value(notice), text))
+            return false;
+    }
+    return json_array_size(document->notices) < DOCUMENT_MAX_NOTICES &&
+           json_array_append_new(document->notices, json_string(text)) == 0;
+}
+
+json_t *document_report(const struct document *document, json_t *incident)
+{
+    json_t *incidents = incident ? json_pack("[O]", incident)
+                                 : json_incref(document->incidents);
+    json_t *worlds = json_array();
+    const char *name;
+    json_t *world;
+
+    json_object_foreach (document->worlds, name, world)
+        json_array_append(worlds, world);
+    return xcheck(json_pack("{si sO so so sO}", "format", STORE_REPORT_FORMAT,
+                            "job", document->job, "incidents", incidents,
+                            "worlds", worlds, "notices", document->notices));
+}
+
+char *document_text(const json_t *report)
+{
+    return xcheck(json_dumps(report, JSON_COMPACT));
+}

@@ -1,0 +1,48 @@
+/* document.h - a job's report as it grows, in JSON as in report.schema.json. */
+#ifndef DAEMON_DOCUMENT_H
+#define DAEMON_DOCUMENT_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "wire.pb-c.h"
+
+/* It keeps the first worlds and notices, and the latest incidents. */
+#define DOCUMENT_MAX_WORLDS 1000
+#define DOCUMENT_MAX_NOTICES 20
+#define DOCUMENT_MAX_INCIDENTS 100
+
+/* Start with document_init() and end with document_clear(). */
+struct document {
+    json_t *job;
+    json_t *nodes;  /* an object whose keys are the job's nodes */
+    json_t *worlds; /* an object, by name */
+    json_t *incidents;
+    json_t *notices;
+};
+
+void document_init(struct document *document, const char *cluster,
+                   const Pb__JobKey *key);
+void document_clear(struct document *document);
+
+/* Each also notes the time. */
+void document_set_start(struct document *document, const Pb__JobStart *start);
+void document_set_end(struct document *document, const Pb__JobEnd *end);
+
+/* Takes over world, which replaces any of the same name. */
+void document_put_world(struct document *document, json_t *world);
+
+/* Keeps a reference. Returns false if an earlier one had to go. */
+bool document_add_incident(struct document *document, json_t *incident);
+
+/* Returns false if it is there already, or there is no room. */
+bool document_add_notice(struct document *document, const char *text);
+
+/* The report with one incident, or with all if that is NULL. The caller owns
+ * it, but it shares its parts with the document. */
+json_t *document_report(const struct document *document, json_t *incident);
+
+/* The caller frees the result. */
+char *document_text(const json_t *report);
+
+#endif

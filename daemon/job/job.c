@@ -1,0 +1,248 @@
+#include "daemon/job/job.h"
+
+#include <stdlib.h>
+#include <uthash.h>
+
+#include "common/base/arena.h"
+#include "common/wire/codec.h"
+#include "daemon/job/document.h"
+#include "daemon/job/world.h"
+
+struct live_world {
+    struct world *world;
+    UT_hash_handle hh;
+};
+
+struct job {
+    struct arena *arena;
+    Pb__JobKey *key;
+    const struct config *config;
+    struct job_actions actions;
+    struct live_world *worlds; /* a hash table by name */
+    struct document document;
+    bool started;
+    bool frozen;
+    bool finished;
+};
+
+struct job *job_create(const Pb__JobKey *key, const struct config *config,
+                       const struct job_actions *actions)
+{
+    struct job *job = xcalloc(1, sizeof(*job));
+
+    job->arena = arena_create();
+    job->key = codec_copy(job->arena, &key->base);
+    job->config = config;
+    job->actions = *actions;
+    document_init(&job->document, config->cluster, key);
+    return job;
+}
+
+static void remove_world(struct job *job, struct live_world *entry)
+{
+    HASH_DEL(job->worlds, entry);
+    world_destroy(entry->world);
+    free(entry);
+}
+
+void job_destroy(struct job *job)
+{
+    struct live_world *entry;
+
+    if (!job)
+        return;
+    entry = job->worlds;
+    HASH_CLEAR(hh, job->worlds);
+    while (entry) {
+        struct live_world *next = entry->hh.next;
+
+        world_destroy(entry->world);
+        free(entry);
+        entry = next;
+    }
+    document_clear(&job->document);
+    arena_destroy(job->arena);
+    free(job);
+}
+
+/* With one incident, or with all if that is NULL. The caller owns it. */
+static json_t *make_report(struct job *job, json_t *incident)
+{
+    for (struct live_world *each = job->worlds; each; each = each->hh.next)
+        document_put_world(&job->document, world_summary(each->world));
+    return document_report(&job->document, incident);
+}
+
+static void record_all(struct job *job)
+{
+    json_t *report = make_report(job, NULL);
+
+    job->actions.record(job->actions.owner, report);
+    json_decref(report);
+}
+
+static void tell_notice(struct job *job, const char *text)
+{
+    Pb__Notice notice = PB__NOTICE__INIT;
+
+    notice.text = (char *)text;
+    job->actions.tell(job->actions.owner, &notice.base);
+}
+
+static void publish_change(struct job *job, Pb__Change change, json_t *incident)
+{
+    Pb__IncidentChange message = PB__INCIDENT_CHANGE__INIT;
+    json_t *report = make_report(job, incident);
+
+    message.change = change;
+    message.json = document_text(report);
+    job->actions.tell(job->actions.owner, &message.base);
+    job->actions.record(job->actions.owner, report);
+    free(message.json);
+    json_decref(report);
+}
+
+void job_tell_report(struct job *job)
+{
+    Pb__JobReport message = PB__JOB_REPORT__INIT;
+    json_t *report = make_report(job, NULL);
+
+    message.json = document_text(report);
+    job->actions.tell(job->actions.owner, &message.base);
+    free(message.json);
+    json_decref(report);
+}
+
+void job_notice(struct job *job, const char *text)
+{
+    if (document_add_notice(&job->document, text) && job->started)
+        tell_notice(job, text);
+}
+
+void job_start(struct job *job, const Pb__JobStart *start)
+{
+    json_t *value;
+    size_t i;
+
+    if (job->started)
+        return;
+    job->started = true;
+    document_set_start(&job->document, start);
+    record_all(job);
+    json_array_foreach (job->document.notices, i, value)
+        tell_notice(job, json_string_value(value));
+    json_array_foreach (job->document.incidents, i, value) {
+        if (json_is_null(json_object_get(value, "resolved")))
+            publish_change(job, PB__CHANGE__OPENED, value);
+    }
+}
+
+static void on_ask(void *owner, const char *world, const char *node,
+                   uint64_t number)
+{
+    Pb__Round round = PB__ROUND__INIT;
+    struct job *job = owner;
+
+    round.job = job->key;
+    round.world = (char *)world;
+    round.number = number;
+    job->actions.ask(job->actions.owner, node, &round);
+}
+
+static void on_change(void *owner, Pb__Change change, json_t *incident)
+{
+    struct job *job = owner;
+
+    if (change == PB__CHANGE__OPENED) {
+        int64_t id = job->actions.next_incident_id(job->actions.owner);
+
+        json_object_set_new(incident, "id", json_integer(id));
+        if (!document_add_incident(&job->document, incident))
+            job_notice(job, "This job has had many incidents. Its report lists "
+                            "the latest, and the history has all.");
+    }
+    if (job->started)
+        publish_change(job, change, incident);
+}
+
+static void on_notice(void *job, const char *text)
+{
+    job_notice(job, text);
+}
+
+static struct world *find_world(struct job *job, const char *name,
+                                int64_t now_ms)
+{
+    struct world_actions actions = {on_ask, on_change, on_notice, job};
+    struct live_world *entry;
+
+    HASH_FIND_STR(job->worlds, name, entry);
+    if (entry)
+        return entry->world;
+    if (HASH_COUNT(job->worlds) >= JOB_MAX_LIVE_WORLDS) {
+        job_notice(job, "This job runs so many parallel programs at once that "
+                        "some are not watched.");
+        return NULL;
+    }
+    entry = xcalloc(1, sizeof(*entry));
+    entry->world = world_create(name, job->config, &actions, now_ms);
+    if (job->frozen)
+        world_freeze(entry->world);
+    name = world_name(entry->world);
+    HASH_ADD_KEYPTR(hh, job->worlds, name, strlen(name), entry);
+    return entry->world;
+}
+
+void job_report(struct job *job, const char *node, const Pb__Report *report,
+                int64_t now_ms)
+{
+    struct world *world =
+        job->finished ? NULL : find_world(job, report->world, now_ms);
+
+    if (world)
+        world_report(world, node, report, now_ms);
+}
+
+static void retire(struct job *job, struct live_world *entry)
+{
+    world_finish(entry->world);
+    document_put_world(&job->document, world_summary(entry->world));
+    remove_world(job, entry);
+}
+
+void job_tick(struct job *job, int64_t now_ms)
+{
+    struct live_world *entry;
+    struct live_world *next;
+
+    HASH_ITER (hh, job->worlds, entry, next) {
+        if (!world_tick(entry->world, now_ms))
+            retire(job, entry);
+    }
+}
+
+void job_freeze(struct job *job)
+{
+    job->frozen = true;
+    for (struct live_world *each = job->worlds; each; each = each->hh.next)
+        world_freeze(each->world);
+}
+
+void job_end(struct job *job, const Pb__JobEnd *end)
+{
+    document_set_end(&job->document, end);
+}
+
+void job_finish(struct job *job)
+{
+    struct live_world *entry;
+    struct live_world *next;
+
+    if (job->finished)
+        return;
+    job->finished = true;
+    HASH_ITER (hh, job->worlds, entry, next)
+        retire(job, entry);
+    if (job->started)
+        record_all(job);
+}

@@ -1,0 +1,23 @@
+/* jobs.h - all jobs, by key. Event-loop thread only. */
+#ifndef DAEMON_JOBS_H
+#define DAEMON_JOBS_H
+
+#include "daemon/job/job.h"
+
+#define JOBS_MAX 100000
+
+struct jobs;
+
+/* Each job gets config, which must outlive the table, and actions. */
+struct jobs *jobs_create(const struct config *config,
+                         const struct job_actions *actions);
+
+/* Finishes each job first. Accepts NULL. */
+void jobs_destroy(struct jobs *jobs);
+
+/* Finds the job or adds it. Returns NULL if the table is full. */
+struct job *jobs_get(struct jobs *jobs, const Pb__JobKey *key);
+
+void jobs_tick(struct jobs *jobs, int64_t now_ms);
+
+#endif

@@ -1,0 +1,54 @@
+#include "daemon/job/notices.h"
+
+#include <string.h>
+
+#define MAX_RANKS_CHARS 120
+
+static char *shortened(char *ranks, struct arena *arena)
+{
+    if (strlen(ranks) <= MAX_RANKS_CHARS)
+        return ranks;
+    ranks[MAX_RANKS_CHARS] = '\0';
+    return arena_printf(arena, "%.*s,...", (int)(strrchr(ranks, ',') - ranks),
+                        ranks);
+}
+
+char *notices_unseen_ranks(const struct rankset *seen, uint32_t size)
+{
+    struct arena *arena = arena_create();
+    bool one = rankset_count(seen) == 1;
+    char *text = xasprintf(
+        "Only %s %s of %u can be seen; the others run on nodes where there is "
+        "no agent. A hang can be suspected, but none will be confirmed.",
+        one ? "rank" : "ranks", shortened(rankset_text(seen, arena), arena),
+        size);
+
+    arena_destroy(arena);
+    return text;
+}
+
+char *notices_no_ranks(const char *launcher)
+{
+    return xasprintf("%s is running, but none of its ranks is on this node, so "
+                     "nothing is watched and no hang will be confirmed.",
+                     launcher);
+}
+
+char *notices_proc_rung(const struct config *config)
+{
+    return xasprintf(
+        "%s, so hangs can only be suspected, after detect.quiet_after (%g s).",
+        config->agent.perf_events
+            ? "The kernel refuses perf events (they need "
+              "kernel.perf_event_paranoid at 2 or less)"
+            : "Perf events are turned off (agent.perf_events; they also need "
+              "kernel.perf_event_paranoid at 2 or less)",
+        (double)config->detect.quiet_after_ms / 1000);
+}
+
+char *notices_store_failed(const char *cause)
+{
+    return xasprintf("This job may be missing from the history: %s. Detection "
+                     "and reports are not affected.",
+                     cause);
+}

@@ -1,0 +1,190 @@
+#include "daemon/job/world.h"
+
+#include <event2/util.h>
+#include <stdlib.h>
+
+#include "common/base/clock.h"
+#include "daemon/detect/coverage.h"
+#include "daemon/detect/detector.h"
+#include "daemon/job/notices.h"
+
+#define LINGER_MS 10000
+
+struct world {
+    char *name;
+    const struct config *config;
+    struct world_actions actions;
+    struct detector *detector;
+    struct coverage coverage;
+    json_t *incident; /* the open one, or NULL */
+    int64_t alive_ms; /* when a node was last known not to have ended */
+    bool on_proc;
+};
+
+static void set_time(json_t *incident, const char *name, int64_t ago_ms)
+{
+    char text[CLOCK_TEXT_SIZE];
+
+    clock_format(clock_wall_ms() - ago_ms, text);
+    json_object_set_new(incident, name, json_string(text));
+}
+
+static void set_stalled(json_t *incident, const struct hang *hang)
+{
+    json_object_set_new(incident, "stalled_seconds",
+                        json_integer(hang->stalled_ms / 1000));
+}
+
+/* Replaces all but the members that are ours, which come first. */
+static void set_diagnosis(json_t *incident, const json_t *diagnosis)
+{
+    static const char *const ours[] = {"id", "world", "began", "detected",
+                                       "resolved"};
+    json_t *before = xcheck(json_copy(incident));
+
+    json_object_clear(incident);
+    for (size_t i = 0; i < COUNT_OF(ours); i++) {
+        json_t *value = json_object_get(before, ours[i]);
+
+        json_object_set(incident, ours[i], value ? value : json_null());
+    }
+    json_object_update_missing(incident, (json_t *)diagnosis);
+    json_decref(before);
+}
+
+static void on_change(void *owner, Pb__Change change, const struct hang *hang,
+                      int64_t now_ms)
+{
+    struct world *world = owner;
+    int64_t began_ago_ms = now_ms - hang->began_ms;
+
+    if (change == PB__CHANGE__OPENED) {
+        world->incident = xcheck(json_pack("{ss}", "world", world->name));
+        set_time(world->incident, "began", began_ago_ms);
+        set_time(world->incident, "detected", 0);
+    }
+    if (change == PB__CHANGE__RESOLVED)
+        set_time(world->incident, "resolved", began_ago_ms - hang->stalled_ms);
+    else
+        set_diagnosis(world->incident, hang->diagnosis);
+    set_stalled(world->incident, hang);
+    world->actions.change(world->actions.owner, change, world->incident);
+    if (change == PB__CHANGE__RESOLVED) {
+        json_decref(world->incident);
+        world->incident = NULL;
+    }
+}
+
+static void on_ask(void *owner, const char *node, uint64_t number)
+{
+    struct world *world = owner;
+
+    world->actions.ask(world->actions.owner, world->name, node, number);
+}
+
+struct world *world_create(const char *name, const struct config *config,
+                           const struct world_actions *actions, int64_t now_ms)
+{
+    struct world *world = xcalloc(1, sizeof(*world));
+    struct detector_actions ours = {on_ask, on_change, world};
+    uint64_t round_base;
+
+    /* At random, so that no answer to an earlier daemon's round fits ours. */
+    evutil_secure_rng_get_bytes(&round_base, sizeof(round_base));
+    world->name = xstrdup(name);
+    world->config = config;
+    world->actions = *actions;
+    world->detector = detector_create(&config->detect, &ours, round_base >> 1);
+    world->coverage = coverage_start(now_ms);
+    world->alive_ms = now_ms;
+    return world;
+}
+
+void world_destroy(struct world *world)
+{
+    if (!world)
+        return;
+    detector_destroy(world->detector);
+    json_decref(world->incident);
+    free(world->name);
+    free(world);
+}
+
+const char *world_name(const struct world *world)
+{
+    return world->name;
+}
+
+/* Takes over text. */
+static void notify(struct world *world, char *text)
+{
+    world->actions.notice(world->actions.owner, text);
+    free(text);
+}
+
+static void notify_unseen(struct world *world)
+{
+    struct roster *roster = detector_roster(world->detector);
+
+    notify(world, notices_unseen_ranks(roster_seen(roster), roster->size));
+}
+
+void world_report(struct world *world, const char *node,
+                  const Pb__Report *report, int64_t now_ms)
+{
+    if (report->rung == PB__RUNG__PROC && !world->on_proc) {
+        world->on_proc = true;
+        notify(world, notices_proc_rung(world->config));
+    }
+    detector_report(world->detector, node, report, now_ms);
+}
+
+bool world_tick(struct world *world, int64_t now_ms)
+{
+    struct survey survey = detector_tick(world->detector, now_ms);
+
+    if (coverage_check(&world->coverage, detector_roster(world->detector),
+                       &survey, now_ms))
+        notify_unseen(world);
+    if (survey.live_nodes + survey.stale_nodes > 0)
+        world->alive_ms = now_ms;
+    return now_ms - world->alive_ms < LINGER_MS;
+}
+
+void world_freeze(struct world *world)
+{
+    detector_freeze(world->detector);
+}
+
+void world_finish(struct world *world)
+{
+    world_freeze(world);
+    if (coverage_check_at_end(&world->coverage,
+                              detector_roster(world->detector)))
+        notify_unseen(world);
+    if (world->incident)
+        set_stalled(world->incident, detector_hang(world->detector));
+}
+
+json_t *world_summary(struct world *world)
+{
+    struct roster *roster = detector_roster(world->detector);
+    struct arena *arena = arena_create();
+    json_t *nodes = xcheck(json_array());
+    struct rankset unseen = {0};
+    json_t *summary;
+
+    if (roster->size > 0)
+        rankset_add_range(&unseen, 0, roster->size - 1);
+    rankset_remove_set(&unseen, roster_seen(roster));
+    ROSTER_FOREACH (roster, node)
+        json_array_append_new(nodes, json_string(node->name));
+    summary = json_pack("{ss sI ss ss ss so}", "world", world->name, "size",
+                        (json_int_t)roster->size, "seen_ranks",
+                        rankset_text(roster_seen(roster), arena),
+                        "unseen_ranks", rankset_text(&unseen, arena), "rung",
+                        world->on_proc ? "proc" : "tripwires", "nodes", nodes);
+    rankset_clear(&unseen);
+    arena_destroy(arena);
+    return xcheck(summary);
+}

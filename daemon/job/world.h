@@ -1,0 +1,48 @@
+/* world.h - one world of a job: its detector, and what that finds as JSON. */
+#ifndef DAEMON_WORLD_H
+#define DAEMON_WORLD_H
+
+#include <jansson.h>
+
+#include "common/config/config.h"
+#include "wire.pb-c.h"
+
+struct world;
+
+struct world_actions {
+    void (*ask)(void *owner, const char *world, const char *node,
+                uint64_t number);
+    /* incident is the same object from its opening to its resolution. The
+     * owner gives it its id, and may keep a reference. */
+    void (*change)(void *owner, Pb__Change change, json_t *incident);
+    /* A text may come more than once. */
+    void (*notice)(void *owner, const char *text);
+    void *owner;
+};
+
+/* config must outlive the world. */
+struct world *world_create(const char *name, const struct config *config,
+                           const struct world_actions *actions, int64_t now_ms);
+
+/* Accepts NULL. */
+void world_destroy(struct world *world);
+
+const char *world_name(const struct world *world);
+
+void world_report(struct world *world, const char *node,
+                  const Pb__Report *report, int64_t now_ms);
+
+/* Returns false once all nodes have ended, and no late report is likely. */
+bool world_tick(struct world *world, int64_t now_ms);
+
+/* From now on nothing opens, updates or resolves. */
+void world_freeze(struct world *world);
+
+/* Freezes the world, gives its last notice, and sets the total stalled_seconds
+ * of an incident that is still open. */
+void world_finish(struct world *world);
+
+/* An element of a report's "worlds". The caller owns it. */
+json_t *world_summary(struct world *world);
+
+#endif

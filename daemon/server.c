@@ -1,0 +1,283 @@
+#include "daemon/server.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/wire/channel.h"
+#include "daemon/detect/detector.h"
+#include "daemon/job/jobs.h"
+#include "daemon/job/notices.h"
+#include "daemon/recorder.h"
+
+/* The longest waits for the agent's last reports, and for the store. */
+#define AGENT_WAIT_MS 1000
+#define STORE_WAIT_MS 2000
+
+static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
+
+/* How far the client's job has got. */
+enum stage {
+    STAGE_RUNNING,
+    STAGE_AWAITING_AGENT,
+    STAGE_AWAITING_STORE,
+    STAGE_REPORTED,
+};
+
+struct server {
+    struct event_base *base;
+    struct event *events[2 + COUNT_OF(stop_signals)];
+    size_t event_count;
+    struct event *store_news; /* one of them */
+    struct channel *agent;    /* each is NULL once closed */
+    struct channel *client;
+    struct recorder *recorder;
+    struct jobs *jobs;
+    int64_t last_incident_id;
+
+    struct job *job; /* the client's */
+    enum stage stage;
+    int64_t deadline_ms; /* of the stage */
+    bool told_store_failure;
+    bool store_is_stuck;
+};
+
+static void send_on(struct channel *channel, const ProtobufCMessage *message)
+{
+    struct error err;
+
+    if (channel && channel_send(channel, message, &err) < 0)
+        log_warning("%s", err.text);
+}
+
+static void ask(void *owner, const char *node, const Pb__Round *round)
+{
+    struct server *server = owner;
+
+    if (server->agent && text_equal(node, channel_peer_node(server->agent)))
+        send_on(server->agent, &round->base);
+}
+
+static void tell(void *owner, const ProtobufCMessage *message)
+{
+    struct server *server = owner;
+
+    send_on(server->client, message);
+}
+
+static void record(void *owner, const json_t *report)
+{
+    struct server *server = owner;
+
+    recorder_put(server->recorder, report);
+}
+
+static int64_t next_incident_id(void *owner)
+{
+    struct server *server = owner;
+
+    return ++server->last_incident_id;
+}
+
+/* Takes over text. Accepts a NULL job. */
+static void notify(struct job *job, char *text)
+{
+    if (job)
+        job_notice(job, text_scrub(text));
+    free(text);
+}
+
+static void tell_store_failure(struct server *server, const char *cause)
+{
+    if (!server->told_store_failure)
+        notify(server->job, notices_store_failed(cause));
+    server->told_store_failure = true;
+}
+
+static void enter(struct server *server, enum stage stage, int64_t wait_ms)
+{
+    server->stage = stage;
+    server->deadline_ms = clock_now_ms() + wait_ms;
+}
+
+/* Takes the client's job as far towards its report as it can go now. */
+static void advance(struct server *server)
+{
+    struct recorder_status store;
+
+    if (server->stage == STAGE_AWAITING_AGENT &&
+        (!server->agent || clock_now_ms() >= server->deadline_ms)) {
+        job_finish(server->job);
+        enter(server, STAGE_AWAITING_STORE, STORE_WAIT_MS);
+    }
+    store = recorder_poll(server->recorder);
+    if (store.failed)
+        tell_store_failure(server, store.first_failure.text);
+    if (server->stage != STAGE_AWAITING_STORE ||
+        (!store.idle && clock_now_ms() < server->deadline_ms))
+        return;
+    server->store_is_stuck = !store.idle;
+    if (server->store_is_stuck)
+        tell_store_failure(server, "its file system does not answer");
+    job_tell_report(server->job);
+    server->stage = STAGE_REPORTED;
+}
+
+static void on_agent_message(void *owner, const ProtobufCMessage *message)
+{
+    const Pb__Report *report = MESSAGE_AS(message, Report, report);
+    const Pb__NoRanks *none = MESSAGE_AS(message, NoRanks, no_ranks);
+    struct server *server = owner;
+    struct job *job = report ? jobs_get(server->jobs, report->job) : NULL;
+
+    if (job)
+        job_report(job, channel_peer_node(server->agent), report,
+                   clock_now_ms());
+    if (none)
+        notify(jobs_get(server->jobs, none->job),
+               notices_no_ranks(none->launcher));
+}
+
+/* The first key that the client names is its job. Returns false for others. */
+static bool claim(struct server *server, const Pb__JobKey *key)
+{
+    struct job *job = jobs_get(server->jobs, key);
+
+    if (!server->job)
+        server->job = job;
+    if (job && job == server->job)
+        return server->stage == STAGE_RUNNING;
+    log_warning("ignoring job %s: this daemon serves one job", key->id);
+    return false;
+}
+
+static void on_client_message(void *owner, const ProtobufCMessage *message)
+{
+    const Pb__JobStart *start = MESSAGE_AS(message, JobStart, job_start);
+    const Pb__JobEnding *ending = MESSAGE_AS(message, JobEnding, job_ending);
+    const Pb__JobEnd *end = MESSAGE_AS(message, JobEnd, job_end);
+    struct server *server = owner;
+
+    if (start && claim(server, start->job))
+        job_start(server->job, start);
+    if (ending && claim(server, ending->job))
+        job_freeze(server->job);
+    if (end && claim(server, end->job)) {
+        job_end(server->job, end);
+        enter(server, STAGE_AWAITING_AGENT, AGENT_WAIT_MS);
+        advance(server);
+    }
+}
+
+static void on_agent_close(void *owner, const char *reason)
+{
+    struct server *server = owner;
+
+    if (reason)
+        log_error("dropping the agent: %s", reason);
+    channel_destroy(server->agent);
+    server->agent = NULL;
+    advance(server);
+}
+
+static void on_client_close(void *owner, const char *reason)
+{
+    struct server *server = owner;
+
+    if (reason)
+        log_error("dropping the client: %s", reason);
+    channel_destroy(server->client);
+    server->client = NULL;
+    event_base_loopbreak(server->base);
+}
+
+static void on_tick(evutil_socket_t fd, short events, void *owner)
+{
+    struct server *server = owner;
+
+    (void)fd;
+    (void)events;
+    jobs_tick(server->jobs, clock_now_ms());
+    if (server->stage != STAGE_RUNNING)
+        advance(server);
+}
+
+static void on_store_news(evutil_socket_t fd, short events, void *server)
+{
+    (void)fd;
+    (void)events;
+    advance(server);
+}
+
+static void on_stop_signal(evutil_socket_t number, short events, void *owner)
+{
+    struct server *server = owner;
+
+    (void)number;
+    (void)events;
+    event_base_loopbreak(server->base);
+}
+
+static struct event *add_event(struct server *server, int fd, short kind,
+                               event_callback_fn callback,
+                               const struct timeval *period)
+{
+    struct event *event = xcheck(
+        event_new(server->base, fd, kind | EV_PERSIST, callback, server));
+
+    server->events[server->event_count++] = event;
+    event_add(event, period);
+    return event;
+}
+
+static void connect_parts(struct server *server,
+                          const struct server_options *options,
+                          const struct config *config)
+{
+    const struct timeval tick = {.tv_usec = DETECTOR_TICK_MS * 1000};
+    struct job_actions actions = {ask, tell, record, next_incident_id, server};
+    struct channel_options agent = {PB__ROLE__DAEMON, PB__ROLE__AGENT,
+                                    config->node,     on_agent_message,
+                                    on_agent_close,   server};
+    struct channel_options client = {PB__ROLE__DAEMON, PB__ROLE__CLIENT,
+                                     config->node,     on_client_message,
+                                     on_client_close,  server};
+
+    server->jobs = jobs_create(config, &actions);
+    add_event(server, -1, 0, on_tick, &tick);
+    server->store_news = add_event(server, recorder_fd(server->recorder),
+                                   EV_READ, on_store_news, NULL);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        add_event(server, stop_signals[i], EV_SIGNAL, on_stop_signal, NULL);
+    server->agent = channel_create_on(server->base, options->agent_fd, &agent);
+    server->client =
+        channel_create_on(server->base, options->client_fd, &client);
+}
+
+int server_run(const struct server_options *options,
+               const struct config *config, struct error *err)
+{
+    struct server server = {.base = event_base_new()};
+
+    if (!server.base)
+        return error_set(err, "the event loop could not start");
+    server.recorder = recorder_create(options->archive, err);
+    if (!server.recorder) {
+        event_base_free(server.base);
+        return -1;
+    }
+    connect_parts(&server, options, config);
+    event_base_dispatch(server.base);
+    jobs_destroy(server.jobs);
+    event_del(server.store_news);
+    /* Signals are still caught, so that none cuts the clean-up short. */
+    recorder_destroy(server.recorder,
+                     server.store_is_stuck ? 0 : STORE_WAIT_MS);
+    channel_destroy(server.agent);
+    channel_destroy(server.client);
+    for (size_t i = 0; i < server.event_count; i++)
+        event_free(server.events[i]);
+    event_base_free(server.base);
+    return 0;
+}
