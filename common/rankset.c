@@ -208,6 +208,18 @@ char *rankset_text(const struct rankset *set, struct arena *arena)
     return arena_take(arena, text);
 }
 
+struct rankset rankset_move(struct rankset *set, struct arena *arena)
+{
+    struct rankset moved = {
+        .ranges = arena_copy(arena, set->ranges,
+                             set->range_count * sizeof(*set->ranges)),
+        .range_count = set->range_count,
+    };
+
+    rankset_clear(set);
+    return moved;
+}
+
 void rankpile_add(struct rankpile *pile, const struct rankset *set)
 {
     size_t total = pile->range_count + set->range_count;

@@ -43,6 +43,10 @@ bool rankset_overlaps(const struct rankset *a, const struct rankset *b);
 /* Such as "0-3,7", or "". */
 char *rankset_text(const struct rankset *set, struct arena *arena);
 
+/* Empties set, and returns its ranks in the arena's memory. Never change or
+ * clear the result. */
+struct rankset rankset_move(struct rankset *set, struct arena *arena);
+
 /* Ranges in any order. Adding many interleaved sets to a rankset one by one
  * takes quadratic time; piling them up first does not. Start from {0}, and end
  * with rankpile_clear(). */

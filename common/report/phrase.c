@@ -12,7 +12,7 @@ enum {
 };
 
 /* From U+3000 on, characters are taken to be wide, as most are. */
-static int byte_width(char byte)
+int phrase_byte_width(char byte)
 {
     unsigned char value = (unsigned char)byte;
 
@@ -24,7 +24,7 @@ int phrase_width(const char *text)
     int width = 0;
 
     for (; *text; text++)
-        width += byte_width(*text);
+        width += phrase_byte_width(*text);
     return width;
 }
 
@@ -37,13 +37,15 @@ const char *phrase_cut(struct arena *arena, const char *text, int width)
 
     if (rest <= width)
         return text;
-    for (int left = room / 2; *head && byte_width(*head) <= left; head++) {
-        left -= byte_width(*head);
-        room -= byte_width(*head);
-        rest -= byte_width(*head);
+    for (int left = room / 2; *head && phrase_byte_width(*head) <= left;
+         head++) {
+        left -= phrase_byte_width(*head);
+        room -= phrase_byte_width(*head);
+        rest -= phrase_byte_width(*head);
     }
-    for (tail = head; *tail && (rest > room || !byte_width(*tail)); tail++)
-        rest -= byte_width(*tail);
+    for (tail = head; *tail && (rest > room || !phrase_byte_width(*tail));
+         tail++)
+        rest -= phrase_byte_width(*tail);
     return arena_printf(arena, "%.*s...%s", (int)(head - text), text, tail);
 }
 

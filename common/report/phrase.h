@@ -9,6 +9,9 @@
 #include "common/base/arena.h"
 #include "common/rankset.h"
 
+/* The terminal columns of the character that byte begins; 0 within one. */
+int phrase_byte_width(char byte);
+
 /* The terminal columns that text takes. It must be valid UTF-8. */
 int phrase_width(const char *text);
 

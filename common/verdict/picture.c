@@ -8,20 +8,6 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Moves set into the arena, and leaves it empty. */
-static struct rankset keep_set(const struct picture *picture,
-                               struct rankset *set)
-{
-    struct rankset kept = {
-        .ranges = arena_copy(picture->arena, set->ranges,
-                             set->range_count * sizeof(*set->ranges)),
-        .range_count = set->range_count,
-    };
-
-    rankset_clear(set);
-    return kept;
-}
-
 static struct rankset keep_pile(const struct picture *picture,
                                 struct rankpile *pile)
 {
@@ -29,7 +15,7 @@ static struct rankset keep_pile(const struct picture *picture,
 
     rankset_add_pile(&set, pile);
     rankpile_clear(pile);
-    return keep_set(picture, &set);
+    return rankset_move(&set, picture->arena);
 }
 
 static int by_node_name(const void *a, const void *b)
@@ -93,7 +79,7 @@ static struct party *parties_of(const struct picture *picture,
         rankset_add_text(&ranks, groups[i]->ranks);
         parties[i].group = groups[i];
         parties[i].count = rankset_count(&ranks);
-        parties[i].ranks = keep_set(picture, &ranks);
+        parties[i].ranks = rankset_move(&ranks, picture->arena);
     }
     return parties;
 }

@@ -1,0 +1,35 @@
+/* field.h - members of a report that may have been edited or damaged. Every
+ * function accepts NULL, and takes a member of the wrong type as missing. */
+#ifndef COMMON_FIELD_H
+#define COMMON_FIELD_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "common/base/arena.h"
+#include "common/rankset.h"
+
+/* A scrubbed copy of a string, or NULL if value is not one or is empty. */
+const char *field_string(struct arena *arena, const json_t *value);
+
+/* As field_string(), for a member. */
+const char *field_text(struct arena *arena, const json_t *object,
+                       const char *key);
+
+/* Whether the member is that string. */
+bool field_is(const json_t *object, const char *key, const char *text);
+
+bool field_flag(const json_t *object, const char *key);
+
+/* 0 if it is missing or negative. */
+uint32_t field_count(const json_t *object, const char *key);
+
+/* Empty if it is missing or malformed. The arena owns it: never clear it. */
+struct rankset field_ranks(struct arena *arena, const json_t *object,
+                           const char *key);
+
+/* An array of node names as by hostlist_text(). "" if it is missing. */
+const char *field_nodes(struct arena *arena, const json_t *object,
+                        const char *key, size_t max_bytes);
+
+#endif

@@ -1,0 +1,10 @@
+/* listing.h - all that an incident holds, with nothing cut or hidden. */
+#ifndef COMMON_LISTING_H
+#define COMMON_LISTING_H
+
+#include "common/report/page.h"
+
+/* Adds the context, and every frame of every group and thread. */
+void listing_draw(struct page *page, const json_t *incident);
+
+#endif

@@ -1,0 +1,308 @@
+#include "common/report/render.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/report/field.h"
+#include "common/report/listing.h"
+#include "common/report/phrase.h"
+#include "common/report/stacks.h"
+
+enum {
+    SCREEN_LINES = 23, /* and one for the prompt */
+    STACK_LINES = 7,   /* which notes may not take */
+    NAME_WIDTH = 40,
+    MOST_HEADER_LINES = 4, /* that share the first incident's screen */
+};
+
+static bool locale_draws_boxes(void)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *locale = getenv(variables[i]);
+
+        if (locale && *locale)
+            return strcasestr(locale, "UTF-8") || strcasestr(locale, "UTF8");
+    }
+    return true;
+}
+
+struct render_style render_style_for(FILE *out)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    struct render_style style = {.unicode = locale_draws_boxes(),
+                                 .columns = 80};
+    struct winsize window;
+
+    if (!isatty(fileno(out)))
+        return style;
+    style.colour =
+        !(no_colour && *no_colour) && !text_equal(getenv("TERM"), "dumb");
+    if (ioctl(fileno(out), TIOCGWINSZ, &window) == 0 && window.ws_col > 0)
+        style.columns = window.ws_col;
+    return style;
+}
+
+static const char *name_of(struct arena *arena, const json_t *object,
+                           const char *key, const char *otherwise)
+{
+    const char *name = field_text(arena, object, key);
+
+    return name ? phrase_cut(arena, name, NAME_WIDTH) : otherwise;
+}
+
+/* "job 4711". */
+static const char *job_title(struct arena *arena, const json_t *job)
+{
+    const char *id = name_of(arena, job, "id", NULL);
+
+    return id ? arena_printf(arena, "job %s", id) : "the job";
+}
+
+static const char *kind_of(struct arena *arena, const json_t *incident)
+{
+    char *kind = arena_strdup(arena, name_of(arena, incident, "kind", "hang"));
+
+    for (char *gap = kind; (gap = strchr(gap, '_'));)
+        *gap = ' ';
+    return kind;
+}
+
+/* The time between two members, or NULL if it is not known. */
+static const char *time_between(struct arena *arena, const json_t *object,
+                                const char *from, const char *to)
+{
+    int64_t start_ms = clock_parse(field_text(arena, object, from));
+    int64_t end_ms = clock_parse(field_text(arena, object, to));
+
+    if (start_ms < 0 || end_ms < start_ms)
+        return NULL;
+    return phrase_duration(arena, (double)(end_ms - start_ms) / 1000);
+}
+
+static void add_headline(struct page *page, const json_t *job,
+                         const json_t *incident)
+{
+    struct arena *arena = page->arena;
+    const json_t *stalled = json_object_get(incident, "stalled_seconds");
+    bool confirmed = field_is(incident, "certainty", "confirmed");
+    bool past = field_text(arena, incident, "resolved") ||
+                field_text(arena, job, "ended");
+    const char *still =
+        json_is_number(stalled)
+            ? phrase_duration(arena, json_number_value(stalled))
+            : time_between(arena, incident, "began", "detected");
+    const char *verb = confirmed ? (past ? "was hung" : "is hung")
+                                 : (past ? "seemed hung" : "may be hung");
+
+    page_wrap(page, confirmed ? TONE_ALARM : TONE_WARNING,
+              arena_printf(arena, "%s %s (%s%s%s): %s", job_title(arena, job),
+                           verb, confirmed ? "confirmed" : "suspected",
+                           still ? ", no progress for " : "",
+                           still ? still : "", kind_of(arena, incident)),
+              2);
+}
+
+static void add_resolution(struct page *page, const json_t *job,
+                           const json_t *incident)
+{
+    const char *length =
+        time_between(page->arena, incident, "began", "resolved");
+
+    page_wrap(page, TONE_RELIEF,
+              arena_printf(page->arena, "%s moved again%s%s: %s resolved",
+                           job_title(page->arena, job), length ? " after " : "",
+                           length ? length : "",
+                           kind_of(page->arena, incident)),
+              2);
+}
+
+/* Adds as many whole notes as fit in max_lines, with a line for the rest. */
+static void add_notes(struct page *page, const json_t *notes, size_t max_lines,
+                      const char *more)
+{
+    size_t count = json_array_size(notes);
+
+    for (size_t i = 0; i < count; i++) {
+        const char *text = field_string(page->arena, json_array_get(notes, i));
+        struct page note = page_start(page->arena, &page->style);
+
+        page_wrap(&note, TONE_PLAIN, text ? text : "", 3);
+        if (page->count + note.count + (i + 1 < count) > max_lines) {
+            page_wrap(
+                page, TONE_FAINT,
+                arena_printf(page->arena, "... and %s: %s",
+                             phrase_count(page->arena, count - i, "more note"),
+                             more),
+                1);
+            return;
+        }
+        page_append(page, &note);
+    }
+}
+
+static size_t less(size_t lines, size_t used)
+{
+    return lines > used ? lines - used : 0;
+}
+
+/* Keeps to one screen, of which used_lines are already taken. */
+static void add_incident(struct page *page, const json_t *job,
+                         const json_t *incident, size_t used_lines)
+{
+    struct arena *arena = page->arena;
+    const char *summary = field_text(arena, incident, "summary");
+    const char *next = field_text(arena, incident, "next_step");
+    const char *more = arena_printf(arena, "jobpulse show %s --full",
+                                    name_of(arena, job, "id", "JOB"));
+    struct page head = page_start(arena, &page->style);
+    struct page notes = head;
+    struct page foot = head;
+    size_t room = page->style.full ? SIZE_MAX : less(SCREEN_LINES, used_lines);
+
+    add_headline(&head, job, incident);
+    page_wrap(&head, TONE_PLAIN, summary ? summary : "", 4);
+    page_line(&head, "");
+    if (next)
+        page_wrap(&foot, TONE_STRONG, arena_printf(arena, "Next: %s", next), 3);
+    if (field_text(arena, incident, "resolved"))
+        add_resolution(&foot, job, incident);
+    room = less(room, head.count + 1 + foot.count);
+    add_notes(&notes, json_object_get(incident, "notes"),
+              less(room, STACK_LINES), more);
+    page_append(page, &head);
+    stacks_draw(page, incident, less(room, notes.count), more);
+    if (notes.count + foot.count > 0)
+        page_line(page, "");
+    page_append(page, &notes);
+    page_append(page, &foot);
+    if (page->style.full)
+        listing_draw(page, incident);
+}
+
+void render_incident(FILE *out, const json_t *job, const json_t *incident,
+                     const struct render_style *style)
+{
+    struct page page = page_start(arena_create(), style);
+
+    add_incident(&page, job, incident, 0);
+    page_write(&page, out);
+    arena_destroy(page.arena);
+}
+
+void render_resolution(FILE *out, const json_t *job, const json_t *incident,
+                       const struct render_style *style)
+{
+    struct page page = page_start(arena_create(), style);
+
+    add_resolution(&page, job, incident);
+    page_write(&page, out);
+    arena_destroy(page.arena);
+}
+
+/* Adds ", BEFORE TEXT" to a list, unless text is missing. */
+static const char *and_then(struct arena *arena, const char *list,
+                            const char *before, const char *text)
+{
+    if (!text || !*text)
+        return list;
+    return arena_printf(arena, "%s%s%s%s", list, *list ? ", " : "", before,
+                        text);
+}
+
+static const char *number_of(struct arena *arena, const json_t *object,
+                             const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+
+    if (!json_is_integer(value))
+        return name_of(arena, object, key, NULL);
+    return arena_printf(arena, "%" JSON_INTEGER_FORMAT,
+                        json_integer_value(value));
+}
+
+static void add_job(struct page *page, const json_t *job)
+{
+    struct arena *arena = page->arena;
+    const char *command = field_text(arena, job, "command");
+    const char *started = field_text(arena, job, "started");
+    const char *facts = "";
+
+    page_wrap(page, TONE_STRONG,
+              arena_printf(arena, "%s%s%s", job_title(arena, job),
+                           command ? ": " : "", command ? command : ""),
+              1);
+    if (clock_parse(started) >= 0)
+        facts = arena_printf(arena, "started %.10s %.5s UTC", started,
+                             strchr(started, 'T') + 1);
+    facts = and_then(arena, facts, "user ", name_of(arena, job, "user", NULL));
+    facts = and_then(arena, facts, "on ",
+                     field_nodes(arena, job, "nodes",
+                                 page->style.full ? SIZE_MAX : NAME_WIDTH));
+    facts = and_then(arena, facts, "ran ",
+                     time_between(arena, job, "started", "ended"));
+    facts = and_then(arena, facts, "exit code ",
+                     number_of(arena, job, "exit_code"));
+    facts = and_then(arena, facts, "ended by signal ",
+                     number_of(arena, job, "signal"));
+    page_wrap(page, TONE_PLAIN, facts, 2);
+}
+
+/* "No incident" means little unless it says what was watched. */
+static void add_all_clear(struct page *page, const json_t *worlds)
+{
+    size_t count = json_array_size(worlds);
+    uint64_t seen = 0;
+    uint64_t unseen = 0;
+    const char *text;
+
+    for (size_t i = 0; i < count; i++) {
+        const json_t *world = json_array_get(worlds, i);
+        struct rankset ranks = field_ranks(page->arena, world, "unseen_ranks");
+        uint32_t missing = rankset_count(&ranks);
+
+        unseen += missing;
+        seen += less(field_count(world, "size"), missing);
+    }
+    text = arena_printf(page->arena, "No incident in %s",
+                        phrase_count(page->arena, seen, "watched rank"));
+    if (count > 1)
+        text = arena_printf(page->arena, "%s of %zu worlds", text, count);
+    if (unseen > 0)
+        text = arena_printf(page->arena, "%s; %s could not be seen", text,
+                            phrase_count(page->arena, unseen, "rank"));
+    if (count == 0)
+        text = "No incident: no ranks were found to watch";
+    page_wrap(page, TONE_PLAIN, arena_printf(page->arena, "%s.", text), 2);
+}
+
+void render_report(FILE *out, const json_t *report,
+                   const struct render_style *style)
+{
+    const json_t *job = json_object_get(report, "job");
+    const json_t *incidents = json_object_get(report, "incidents");
+    const json_t *notices = json_object_get(report, "notices");
+    struct page page = page_start(arena_create(), style);
+
+    add_job(&page, job);
+    for (size_t i = 0; i < json_array_size(notices); i++) {
+        const char *text = field_string(page.arena, json_array_get(notices, i));
+
+        page_wrap(&page, TONE_WARNING, text ? text : "", SIZE_MAX);
+    }
+    if (json_array_size(incidents) == 0)
+        add_all_clear(&page, json_object_get(report, "worlds"));
+    for (size_t i = 0; i < json_array_size(incidents); i++) {
+        page_line(&page, "");
+        add_incident(&page, job, json_array_get(incidents, i),
+                     i == 0 && page.count <= MOST_HEADER_LINES ? page.count
+                                                               : 0);
+    }
+    page_write(&page, out);
+    arena_destroy(page.arena);
+}
