@@ -21,6 +21,27 @@ struct arch {
     unsigned fp;
     uint64_t perf_mask; /* for sample_regs_user */
     uint64_t breakpoint_length;
+    int link;              /* where a call leaves its return address, or -1 */
+    uint64_t callee_saved; /* bit N: a call preserves register N */
+    unsigned elf_machine;
+    unsigned code_alignment;
+};
+
+/* Where a call or a jump goes. */
+struct branch {
+    enum {
+        BRANCH_DIRECT,   /* to address */
+        BRANCH_SLOT,     /* to the pointer that is stored at address */
+        BRANCH_COMPUTED, /* the instruction alone does not tell */
+    } kind;
+    uint64_t address;
+};
+
+/* Machine code, and the address at which its first byte runs. */
+struct code {
+    const uint8_t *bytes;
+    size_t size;
+    uint64_t address;
 };
 
 extern const struct arch arch;
@@ -34,5 +55,44 @@ int arch_registers_from_ptrace(pid_t tid, struct registers *registers);
 
 /* The name of a system call in which a thread may block, or NULL. */
 const char *arch_syscall_name(long number);
+
+/* A saved return address without its pointer authentication code. */
+uint64_t arch_strip_address(uint64_t address);
+
+/* Whether code ends with a call. */
+bool arch_decode_call(struct code code, struct branch *call);
+
+/* Whether code starts with a jump whose target it tells. */
+bool arch_decode_jump(struct code code, struct branch *jump);
+
+/* Whether code starts with a linker's stub that jumps through *slot. */
+bool arch_decode_stub(struct code code, uint64_t *slot);
+
+/* Whether code starts with the trampoline to which signal handlers return. */
+bool arch_is_signal_return(struct code code);
+
+/* In that trampoline, how far above the stack pointer the interrupted
+ * registers lie, and how to read them. */
+#define ARCH_SIGNAL_WORDS 33
+extern const size_t arch_signal_offset;
+void arch_registers_from_signal(const uint64_t words[ARCH_SIGNAL_WORDS],
+                                struct registers *registers);
+
+/* code starts a function. While that function calls another, its own return
+ * address lies at least this many bytes above the stack pointer. */
+uint64_t arch_least_frame(struct code code);
+
+static inline bool registers_has(const struct registers *registers,
+                                 uint64_t number)
+{
+    return number < ARCH_MAX_REGISTERS && (registers->known >> number & 1);
+}
+
+static inline void registers_set(struct registers *registers, unsigned number,
+                                 uint64_t value)
+{
+    registers->value[number] = value;
+    registers->known |= UINT64_C(1) << number;
+}
 
 #endif

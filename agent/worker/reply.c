@@ -1,0 +1,83 @@
+#include "agent/worker/reply.h"
+
+#include <string.h>
+
+#include "agent/unwind/frames.h"
+#include "common/stack/names.h"
+
+void reply_cut(char *text, size_t size)
+{
+    if (!text || strnlen(text, size + 1) <= size)
+        return;
+    while (size > 0 && (text[size] & 0xc0) == 0x80)
+        size--;
+    text[size] = '\0';
+}
+
+static bool validate_unwind(Pb__UnwindReply *unwind)
+{
+    if (unwind->n_frames == 0 || unwind->n_frames > FRAMES_MAX)
+        return false;
+    for (size_t i = 0; i < unwind->n_frames; i++) {
+        Pb__Frame *frame = unwind->frames[i]->frame;
+
+        reply_cut(frame->function, REPLY_MAX_NAME_BYTES);
+        reply_cut(frame->module, REPLY_MAX_NAME_BYTES);
+        reply_cut(frame->file, REPLY_MAX_NAME_BYTES);
+    }
+    return true;
+}
+
+static bool validate_inspect(Pb__InspectReply *inspect)
+{
+    Pb__Context *context = inspect->context;
+
+    if (inspect->n_entries > REPLY_MAX_ENTRIES ||
+        context->n_transports > REPLY_MAX_TRANSPORTS)
+        return false;
+    for (size_t i = 0; i < inspect->n_entries; i++) {
+        char call[NAMES_CALL_SIZE];
+
+        if (!names_call(inspect->entries[i]->call, call) ||
+            strcmp(call, inspect->entries[i]->call) != 0)
+            return false;
+    }
+    for (size_t i = 0; i < context->n_transports; i++)
+        reply_cut(context->transports[i], REPLY_MAX_NAME_BYTES);
+    reply_cut(context->executable, REPLY_MAX_PATH_BYTES);
+    reply_cut(context->mpi_library, REPLY_MAX_PATH_BYTES);
+    reply_cut(context->directory, REPLY_MAX_PATH_BYTES);
+    reply_cut(context->file_system, REPLY_MAX_NAME_BYTES);
+    return true;
+}
+
+static bool validate_regions(const Pb__RegionsReply *regions)
+{
+    if (regions->n_bounds % 2 != 0 || regions->n_bounds / 2 > MAPS_MAX_REGIONS)
+        return false;
+    for (size_t i = 1; i < regions->n_bounds; i++) {
+        if (regions->bounds[i] < regions->bounds[i - 1])
+            return false;
+    }
+    return true;
+}
+
+bool reply_validate(Pb__WorkerReply *reply, Pb__Task task)
+{
+    if (reply->error) {
+        reply_cut(reply->error, REPLY_MAX_NAME_BYTES);
+        return true;
+    }
+    switch (task) {
+    case PB__TASK__UNWIND:
+        return reply->unwind && validate_unwind(reply->unwind);
+    case PB__TASK__INSPECT:
+        return reply->inspect && validate_inspect(reply->inspect);
+    case PB__TASK__REGIONS:
+        return reply->regions && validate_regions(reply->regions);
+    case PB__TASK__MARK:
+        return reply->mark != NULL;
+    default:
+        return false;
+    }
+}

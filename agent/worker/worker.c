@@ -1,0 +1,231 @@
+#include "agent/worker/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "agent/worker/packet.h"
+#include "agent/worker/reply.h"
+#include "agent/worker/spawn.h"
+#include "common/base/clock.h"
+
+enum {
+    MAX_STUCK = 4
+};
+
+struct worker {
+    char *program;
+    uid_t uid;
+    gid_t gid; /* of the running process, if it is another user's */
+    pid_t pid; /* 0 while none runs */
+    int channel;
+};
+
+/* A killed process, which a sick file system may keep alive for long. */
+struct corpse {
+    struct corpse *next;
+    pid_t pid;
+    const struct worker *owner; /* NULL once that is destroyed */
+};
+
+/* Shared, so that any handle reaps those of handles that are gone. */
+static struct corpse *corpses;
+static pthread_mutex_t corpses_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Returns how many of owner's are left. */
+static size_t reap(const struct worker *owner, bool disown)
+{
+    size_t left = 0;
+
+    pthread_mutex_lock(&corpses_lock);
+    for (struct corpse **link = &corpses; *link;) {
+        struct corpse *corpse = *link;
+
+        if (waitpid(corpse->pid, NULL, WNOHANG) != 0) {
+            *link = corpse->next;
+            free(corpse);
+            continue;
+        }
+        left += corpse->owner == owner;
+        if (disown && corpse->owner == owner)
+            corpse->owner = NULL;
+        link = &corpse->next;
+    }
+    pthread_mutex_unlock(&corpses_lock);
+    return left;
+}
+
+/* Whether a process runs, after noticing one that has ended by itself. */
+static bool is_running(struct worker *worker)
+{
+    if (worker->pid && waitpid(worker->pid, NULL, WNOHANG) != 0) {
+        close(worker->channel);
+        worker->pid = 0;
+    }
+    return worker->pid != 0;
+}
+
+static void stop(struct worker *worker)
+{
+    struct corpse *corpse;
+
+    if (!is_running(worker))
+        return;
+    kill(worker->pid, SIGKILL);
+    close(worker->channel);
+    corpse = xcalloc(1, sizeof(*corpse));
+    pthread_mutex_lock(&corpses_lock);
+    *corpse = (struct corpse){corpses, worker->pid, worker};
+    corpses = corpse;
+    pthread_mutex_unlock(&corpses_lock);
+    worker->pid = 0;
+}
+
+struct worker *worker_create(const char *program, uid_t uid)
+{
+    struct worker *worker = xcalloc(1, sizeof(*worker));
+
+    worker->program = xstrdup(program);
+    worker->uid = uid;
+    return worker;
+}
+
+void worker_destroy(struct worker *worker)
+{
+    if (!worker)
+        return;
+    stop(worker);
+    reap(worker, true);
+    free(worker->program);
+    free(worker);
+}
+
+/* The kernel makes root the owner of the memory of a process that its own user
+ * may not read. Asking after the open as well catches a set-id exec between. */
+static struct packet_fds open_process(uint32_t pid, uid_t uid, gid_t *gid)
+{
+    struct packet_fds fds = {-1, -1};
+    struct stat status;
+    char path[32];
+
+    snprintf(path, sizeof(path), "/proc/%u", pid);
+    fds.proc = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fds.proc < 0)
+        return fds;
+    fds.memory = openat(fds.proc, "mem", O_RDONLY | O_CLOEXEC);
+    if ((fds.memory >= 0 &&
+         (fstat(fds.memory, &status) < 0 || status.st_uid != uid)) ||
+        fstatat(fds.proc, "mem", &status, 0) < 0 || status.st_uid != uid ||
+        fstat(fds.proc, &status) < 0 || status.st_uid != uid)
+        packet_fds_close(&fds);
+    else
+        *gid = status.st_gid;
+    return fds;
+}
+
+static int start(struct worker *worker, int proc, struct arena *arena,
+                 struct error *err)
+{
+    bool switching = worker->uid != geteuid();
+    struct credentials user = {0};
+    pid_t pid;
+
+    if (proc < 0) {
+        errno = ESRCH;
+        return error_set(err, "it has ended, or user %u may not read it",
+                         worker->uid);
+    }
+    if (reap(worker, false) >= MAX_STUCK) {
+        errno = EBUSY;
+        return error_set(err,
+                         "%d workers are stuck, most likely in a file system",
+                         MAX_STUCK);
+    }
+    if (switching &&
+        spawn_read_credentials(proc, worker->uid, &user, arena) < 0)
+        return error_set(err, "reading its groups: %s", strerror(errno));
+    pid = spawn_worker(worker->program, switching ? &user : NULL,
+                       &worker->channel);
+    if (pid < 0)
+        return error_set(err, "starting %s: %s", worker->program,
+                         strerror(errno));
+    worker->pid = pid;
+    worker->gid = user.gid;
+    return 0;
+}
+
+static Pb__WorkerReply *exchange(struct worker *worker,
+                                 const Pb__WorkerRequest *request,
+                                 struct packet_fds fds, int64_t deadline_ms,
+                                 struct arena *arena)
+{
+    Pb__WorkerReply *reply;
+
+    /* A process that could not start has left the reason behind. */
+    if (packet_send(worker->channel, &request->base, fds, deadline_ms, arena) <
+            0 &&
+        errno != EPIPE)
+        return NULL;
+    reply = packet_receive(worker->channel, &pb__worker_reply__descriptor, NULL,
+                           deadline_ms, arena);
+    if (reply && !reply_validate(reply, request->task)) {
+        errno = EBADMSG;
+        return NULL;
+    }
+    return reply;
+}
+
+static void give_up(struct worker *worker, int timeout_ms, struct error *err)
+{
+    int cause = errno;
+
+    if (cause == ETIMEDOUT)
+        error_set(err, "the worker gave no answer in %d ms", timeout_ms);
+    else if (cause == EPIPE)
+        error_set(err, "the worker ended without an answer");
+    else
+        error_set(err, "running %s as a worker: %s", worker->program,
+                  strerror(cause));
+    stop(worker);
+    errno = cause;
+}
+
+const Pb__WorkerReply *worker_ask(struct worker *worker,
+                                  const Pb__WorkerRequest *request,
+                                  int timeout_ms, struct arena *arena,
+                                  struct error *err)
+{
+    int64_t deadline_ms = clock_now_ms() + timeout_ms;
+    gid_t gid = worker->gid;
+    struct packet_fds fds = open_process(request->pid, worker->uid, &gid);
+    const Pb__WorkerReply *reply = NULL;
+    int cause;
+
+    /* The kernel shows mappings only to a reader with the same group. */
+    if (worker->uid != geteuid() && gid != worker->gid)
+        stop(worker);
+    reap(worker, false);
+    if (is_running(worker) || start(worker, fds.proc, arena, err) == 0) {
+        reply = exchange(worker, request, fds, deadline_ms, arena);
+        if (!reply)
+            give_up(worker, timeout_ms, err);
+    }
+    if (reply && reply->error) {
+        errno = fds.proc < 0 ? ESRCH : EIO;
+        error_set(err, "%s", reply->error);
+        reply = NULL;
+    }
+    cause = errno;
+    packet_fds_close(&fds);
+    if (!reply && err)
+        error_set(err, "examining process %u: %s", request->pid, err->text);
+    errno = cause;
+    return reply;
+}
