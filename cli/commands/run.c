@@ -1,0 +1,165 @@
+/* jobpulse run - runs a command and watches it. */
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/wait.h>
+
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/paths.h"
+#include "cli/run/signals.h"
+#include "cli/run/supervisor.h"
+
+/* What shells add to a signal's number to make an exit status. */
+#define SIGNAL_STATUS_BASE 128
+#define PROCEED (-1)
+
+struct arguments {
+    struct run_request request;
+    const char *config_path;
+    char **overrides;
+    size_t override_count;
+};
+
+static int check_probe(const char *mode)
+{
+    if (strcasecmp(mode, "auto") == 0 || strcasecmp(mode, "off") == 0)
+        return PROCEED;
+    if (strcasecmp(mode, "on") == 0)
+        return command_misused(&command_run, "--probe on: this release has no "
+                                             "probe; use auto or off");
+    return command_misused(&command_run,
+                           "--probe: expected auto or off, not '%.80s'", mode);
+}
+
+/* Returns PROCEED or the exit status, as does read_arguments(). */
+static int take_option(struct arguments *arguments, int option)
+{
+    switch (option) {
+    case 'j':
+        arguments->request.json_path = optarg;
+        return PROCEED;
+    case 'c':
+        arguments->config_path = optarg;
+        return PROCEED;
+    case 's':
+        arguments->overrides[arguments->override_count++] = optarg;
+        return PROCEED;
+    case 'p':
+        return check_probe(optarg);
+    case 'o':
+        if (policy_parse(optarg, &arguments->request.on_hang))
+            return PROCEED;
+        return command_misused(&command_run,
+                               "--on-hang: expected report, kill or "
+                               "kill-suspected, not '%.80s'",
+                               optarg);
+    default:
+        return command_stop_at(&command_run, option);
+    }
+}
+
+static int read_arguments(struct arguments *arguments, int argc, char **argv)
+{
+    int option;
+
+    while ((option = command_next_option(&command_run, argc, argv,
+                                         OPTIONS_FIRST)) != -1) {
+        int status = take_option(arguments, option);
+
+        if (status != PROCEED)
+            return status;
+    }
+    if (optind == argc)
+        return command_misused(&command_run, "no command to run, as in "
+                                             "'jobpulse run -- mpirun ./app'");
+    arguments->request.argv = argv + optind;
+    return PROCEED;
+}
+
+/* Returns a wait status. */
+static int configure_and_run(struct arguments *arguments)
+{
+    struct run_request *request = &arguments->request;
+    char *path = paths_config(arguments->config_path);
+    struct error err;
+    struct config *config = config_load(path, arguments->overrides,
+                                        arguments->override_count, &err);
+    int status = W_EXITCODE(STATUS_USAGE, 0);
+
+    if (!config ||
+        (request->json_path && output_check(request->json_path, &err) < 0)) {
+        log_error("%s", err.text);
+    } else {
+        log_init("jobpulse", config->log_level);
+        request->config = config;
+        status = supervisor_run(request);
+    }
+    config_destroy(config);
+    free(path);
+    return status;
+}
+
+static int end_as(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    signals_die_of(WTERMSIG(wait_status));
+    return SIGNAL_STATUS_BASE + WTERMSIG(wait_status);
+}
+
+static int run_main(int argc, char **argv)
+{
+    struct arguments arguments = {.overrides = xcalloc(argc, sizeof(char *))};
+    int status = read_arguments(&arguments, argc, argv);
+
+    if (status == PROCEED)
+        status = end_as(configure_and_run(&arguments));
+    free(arguments.overrides);
+    return status;
+}
+
+static const struct option options[] = {
+    {"json", required_argument, NULL, 'j'},
+    {"on-hang", required_argument, NULL, 'o'},
+    {"probe", required_argument, NULL, 'p'},
+    {"config", required_argument, NULL, 'c'},
+    {"set", required_argument, NULL, 's'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+const struct command command_run = {
+    .name = "run",
+    .summary = "run a command, and report if it hangs",
+    .options = options,
+    .main = run_main,
+    .help =
+        "Usage: jobpulse run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+        "\n"
+        "Runs COMMAND and watches its ranks on this node. Input, output, "
+        "signals and\n"
+        "the exit status pass through. Reports go to standard error.\n"
+        "\n"
+        "Options:\n"
+        "  --json FILE       write the report at the end; - is standard "
+        "output\n"
+        "  --on-hang ACTION  report (the default); kill, to end a confirmed "
+        "hang;\n"
+        "                    kill-suspected, to end a suspected one too\n"
+        "  --probe MODE      auto (the default) or off; neither loads "
+        "anything\n"
+        "  --config FILE     read settings from FILE, not from "
+        "$JOBPULSE_CONFIG or\n"
+        "                    ~/.config/jobpulse/jobpulse.yaml\n"
+        "  --set KEY=VALUE   override one setting; may be repeated\n"
+        "\n"
+        "Exit status: that of COMMAND; 2 for a wrong option or setting; 124 "
+        "if --on-hang\n"
+        "ended the job; 126 if COMMAND cannot be run; 127 if it is not "
+        "found.\n"
+        "\n"
+        "Examples:\n"
+        "  jobpulse run -- mpirun -np 8 ./app\n"
+        "  jobpulse run --on-hang kill --json report.json -- ./job.sh\n"
+        "  jobpulse run --set detect.blocked_after=1m -- mpiexec -n 4 ./app\n",
+};

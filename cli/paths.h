@@ -1,0 +1,19 @@
+/* paths.h - where the user's files and our other programs are. The caller
+ * frees each result. */
+#ifndef CLI_PATHS_H
+#define CLI_PATHS_H
+
+#include "common/base/error.h"
+
+/* The configuration file: option if it is not NULL, else $JOBPULSE_CONFIG, else
+ * the user's own if it exists, else NULL. */
+char *paths_config(const char *option);
+
+/* The directory of earlier runs' archives, which need not exist. Returns NULL
+ * for a user without a home directory. */
+char *paths_runs(struct error *err);
+
+/* The program of that name beside this one. Returns NULL if it cannot run. */
+char *paths_program(const char *name, struct error *err);
+
+#endif
