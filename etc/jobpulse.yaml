@@ -1,0 +1,47 @@
+# jobpulse's settings, each at its default. To change one, remove the "#" in
+# front of it. docs/configuration.md has the ranges and the details.
+#
+# Durations are written 90, 90s, 1.5s, 500ms, 5m, 1h, 7d or 1h30m.
+
+# The cluster's name in reports.
+#cluster: main
+
+# This node's name in reports. By default the short host name.
+#node:
+
+log:
+  # How much jobpulse says about itself.
+  # One of error, warning, info, debug.
+  #level: warning
+
+# The three waits are floors: they rise for a job that has come back from longer
+# pauses, and during start-up.
+detect:
+  # How long all ranks may be blocked in communication, stopped or gone.
+  #blocked_after: 10s
+
+  # How long a rank may be blocked in file I/O while no bytes move.
+  #io_after: 60s
+
+  # How long no call may return while ranks compute, sleep or poll.
+  #quiet_after: 5m
+
+  # An agent's report that is older than this proves nothing.
+  # At least twice agent.interval.
+  #stale_after: 5s
+
+  # Wait at least this many times the job's longest pause so far.
+  #pause_factor: 2
+
+  # Wait this many times longer while a rank is in MPI_Init.
+  #startup_factor: 3
+
+agent:
+  # How often the agent looks at the ranks and reports.
+  #interval: 1s
+
+  # Use perf events to see progress and to take stacks.
+  #perf_events: true
+
+  # Without perf events, take a suspected hang's stacks by ptrace.
+  #ptrace: true

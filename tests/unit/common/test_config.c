@@ -1,0 +1,307 @@
+#include "tests/unit/unit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "common/config/config.h"
+#include "common/config/file.h"
+#include "common/config/value.h"
+
+static void assert_holds(const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        fail_msg("'%s' is missing from: %.600s", part, text);
+}
+
+static struct config *load_bytes(const char *bytes, size_t size,
+                                 struct error *err)
+{
+    int fd = memfd_create("config", 0);
+    char *path = xasprintf("/proc/self/fd/%d", fd);
+    struct config *config;
+
+    assert_int_equal(write(fd, bytes, size), size);
+    config = config_load(path, NULL, 0, err);
+    close(fd);
+    free(path);
+    return config;
+}
+
+static void defaults(UNUSED void **state)
+{
+    struct config *config = config_load(NULL, NULL, 0, NULL);
+
+    assert_string_equal(config->cluster, "main");
+    assert_true(*config->node && !strchr(config->node, '.'));
+    assert_int_equal(config->log_level, LOG_LEVEL_WARNING);
+    assert_int_equal(config->detect.blocked_after_ms, 10000);
+    assert_int_equal(config->detect.io_after_ms, 60000);
+    assert_int_equal(config->detect.quiet_after_ms, 300000);
+    assert_int_equal(config->detect.stale_after_ms, 5000);
+    assert_true(config->detect.pause_factor == 2);
+    assert_true(config->detect.startup_factor == 3);
+    assert_int_equal(config->agent.interval_ms, 1000);
+    assert_true(config->agent.perf_events && config->agent.ptrace);
+    assert_int_equal(config->setting_count, 0);
+    config_destroy(config);
+}
+
+static void durations(UNUSED void **state)
+{
+    static const struct {
+        const char *text;
+        int64_t ms;
+    } good[] = {
+        {"90", 90000},     {"90s", 90000},        {"1.5s", 1500},
+        {"500ms", 500},    {"5m", 300000},        {"1h", 3600000},
+        {"7d", 604800000}, {"1h30m", 5400000},    {"1 H 30 Min", 5400000},
+        {".5", 500},       {"2 minutes", 120000}, {"0.29s", 290},
+        {"1s500MS", 1500},
+    };
+    static const char *const bad[] = {
+        "",    "s",   "-5",   "1h30", "1m1m", "30m1h", "1:30",  "1,5s",
+        "1e3", "inf", "0x10", "5x",   "1 2",  ".",     "1.2.3s"};
+    int64_t ms;
+
+    for (size_t i = 0; i < COUNT_OF(good); i++) {
+        assert_true(value_to_duration(good[i].text, &ms));
+        assert_int_equal(ms, good[i].ms);
+    }
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        if (value_to_duration(bad[i], &ms))
+            fail_msg("'%s' was accepted", bad[i]);
+}
+
+static void check_sample(const char *bytes, size_t size)
+{
+    struct error err = {""};
+    struct config *config = load_bytes(bytes, size, &err);
+
+    assert_string_equal(err.text, "");
+    assert_int_equal(config->detect.blocked_after_ms, 90000);
+    assert_false(config->agent.ptrace);
+    config_destroy(config);
+}
+
+static void ordinary_forms_mean_the_same(UNUSED void **state)
+{
+    static const char *const forms[] = {
+        "detect:\n  blocked_after: 90s\nagent:\n  ptrace: false\n",
+        "detect.blocked_after: 90\nagent.ptrace: no",
+        "\xef\xbb\xbf"
+        "Detect:\r\n  BLOCKED_AFTER: 1M 30S  \r\nAgent.Ptrace: OFF\r\n",
+        "---\n# note\nlog:\ndetect: {blocked_after: ' 1.5m '}\n"
+        "agent.ptrace:\tFalse # why\n---\n",
+        "{\"detect\": {\"blocked_after\": 90}, \"agent\": {\"ptrace\": false}}",
+    };
+    char wide[200] = "\xff\xfe";
+    size_t size = 2;
+
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        check_sample(forms[i], strlen(forms[i]));
+    for (const char *p = forms[0]; *p; p++, size += 2)
+        wide[size] = *p;
+    check_sample(wide, size);
+}
+
+static void mistakes_name_line_and_cause(UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"detect:\n\n  blocked_afer: 1\n",
+         ":3: unknown key 'detect.blocked_afer'; the nearest is "
+         "detect.blocked_after"},
+        {"detct:\n  quiet_after: 1\n", ":1: unknown key 'detct.quiet_after'; "
+                                       "the nearest is detect.quiet_after"},
+        {"interval: 1\n", "the nearest is agent.interval"},
+        {"detect:\n  ptrace: no\n", "the nearest is agent.ptrace"},
+        {"nothing: {}\n", ":1: unknown key 'nothing'"},
+        {"node: a\nagent.interval: soon\n",
+         ":2: agent.interval: expected a duration such as"},
+        {"agent.interval: 9ms\n", "from 10ms to 10m, not '9ms'"},
+        {"detect.quiet_after: 99999999999999999999999d\n", "from 100ms to 30d"},
+        {"detect.startup_factor: 0.5\n", "a number from 1 to 100"},
+        {"detect.pause_factor: nan\n", "a number such as"},
+        {"agent.ptrace: maybe\n", "true or false"},
+        {"log.level: loud\n", "one of error, warning, info, debug"},
+        {"cluster:\n", ":1: cluster: expected one line"},
+        {"cluster: \"a\\eb\"\n", "printable text"},
+        {"cluster: \"a\\0b\"\n", "NUL"},
+        {"cluster: [a]\n", "does not take a list"},
+        {"cluster:\n  name: a\n", "takes one value"},
+        {"detect:\n  blocked_after:5\n", "space after the colon"},
+        {"cluster=a\n", "'key: value'"},
+        {"- a\n", "'key: value'"},
+        {"agent:\n  ptrace: no\nAGENT.ptrace: no\n",
+         ":3: agent.ptrace is set twice, first on line 2"},
+        {"detect:\n\tblocked_after: 1\n", ":2: YAML forbids tabs"},
+        {"node: a\n---\ncluster: b\n", ":3: a second YAML document"},
+        {"node: &x a\ncluster: *x\n", ":2: aliases"},
+        {"node: a\ncluster: caf\xe9\n\n", ":2: invalid"},
+        {"node: 'a\n", "not valid YAML"},
+        {"a: {a: {a: {a: {a: {a: {a: {a: {a: {a: {a: ", "nested too deeply"},
+        {"node: a\nagent.interval: 2501ms\n",
+         ":2: detect.stale_after (5s) must be at least 2 times"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct error err;
+
+        assert_null(load_bytes(cases[i][0], strlen(cases[i][0]), &err));
+        assert_holds(err.text, cases[i][1]);
+    }
+}
+
+static void unreadable_files(UNUSED void **state)
+{
+    char *comment = xcalloc(CONFIG_FILE_MAX_BYTES + 1, 1);
+    struct config *config;
+    struct error err;
+
+    assert_null(config_load("/", NULL, 0, &err));
+    assert_holds(err.text, "Is a directory");
+    assert_null(config_load(SOURCE_DIR "/missing.yaml", NULL, 0, &err));
+    assert_holds(err.text, "missing.yaml: No such file");
+    memset(comment, '#', CONFIG_FILE_MAX_BYTES + 1);
+    config = load_bytes(comment, CONFIG_FILE_MAX_BYTES, &err);
+    assert_non_null(config);
+    assert_null(load_bytes(comment, CONFIG_FILE_MAX_BYTES + 1, &err));
+    assert_holds(err.text, "over the limit of 1 MiB");
+    config_destroy(config);
+    free(comment);
+}
+
+static void settings_rebuild_the_configuration(UNUSED void **state)
+{
+    char *overrides[] = {"cluster=old", " Cluster = a=b # c ",
+                         "LOG.level=Debug", "detect.pause_factor=1.5"};
+    struct config *first =
+        config_load(NULL, overrides, COUNT_OF(overrides), NULL);
+    struct config *second =
+        config_load(NULL, first->settings, first->setting_count, NULL);
+    struct error err;
+
+    assert_int_equal(first->setting_count, 3);
+    assert_string_equal(second->cluster, "a=b # c");
+    assert_int_equal(second->log_level, LOG_LEVEL_DEBUG);
+    assert_true(second->detect.pause_factor == 1.5);
+    assert_null(config_load(NULL, (char *[]){"cluster"}, 1, &err));
+    assert_holds(err.text, "expected KEY=VALUE");
+    config_destroy(first);
+    config_destroy(second);
+}
+
+static char *read_source(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    char *text = xcalloc(65536, 1);
+
+    assert_non_null(file);
+    assert_in_range(fread(text, 1, 65535, file), 1, 65534);
+    fclose(file);
+    return text;
+}
+
+static char *describe_values(const struct key *key)
+{
+    struct error text = {""};
+
+    if (key->least)
+        return xasprintf("%s to %s", key->least, key->most);
+    if (key->type != KEY_CHOICE)
+        return xstrdup(key->type == KEY_BOOL ? "boolean" : "text");
+    for (size_t i = 0; key->choices[i]; i++)
+        error_set(&text, "%s%s%s", text.text, i ? ", " : "", key->choices[i]);
+    return xstrdup(text.text);
+}
+
+static void the_manual_lists_the_table(UNUSED void **state)
+{
+    char *page = read_source(SOURCE_DIR "/docs/configuration.md");
+    size_t rows = 0;
+
+    for (size_t i = 0; i < key_count; i++) {
+        const struct key *key = &keys[i];
+        char *preset = key->preset ? xasprintf("`%s` ", key->preset) : NULL;
+        char *values = describe_values(key);
+        char *row = xasprintf("\n| `%s` | %s| %s | %s |\n", key->name,
+                              preset ? preset : "", values, key->help);
+
+        assert_holds(page, row);
+        free(row);
+        free(values);
+        free(preset);
+    }
+    for (const char *p = page; (p = strstr(p, "\n| `")); p++)
+        rows++;
+    assert_int_equal(rows, key_count);
+    free(page);
+}
+
+static int expect_next_key(void *next, const char *name, const char *value,
+                           UNUSED size_t line, UNUSED struct error *err)
+{
+    size_t index = (*(size_t *)next)++;
+
+    assert_true(index < key_count);
+    assert_string_equal(name, keys[index].name);
+    assert_string_equal(value, keys[index].preset ? keys[index].preset : "");
+    return 0;
+}
+
+static void the_sample_file_lists_the_table(UNUSED void **state)
+{
+    struct config *config =
+        config_load(SOURCE_DIR "/etc/jobpulse.yaml", NULL, 0, NULL);
+    char *text = read_source(SOURCE_DIR "/etc/jobpulse.yaml");
+    int fd = memfd_create("uncommented", 0);
+    char *path = xasprintf("/proc/self/fd/%d", fd);
+    size_t next = 0;
+
+    assert_non_null(config);
+    assert_int_equal(config->setting_count, 0);
+    for (const char *p = text; *p; p++)
+        if (*p != '#' || p[1] < 'a' || p[1] > 'z')
+            assert_int_equal(write(fd, p, 1), 1);
+    assert_int_equal(config_file_read(path, expect_next_key, &next, NULL), 0);
+    assert_int_equal(next, key_count);
+    for (size_t i = 0; i < key_count; i++)
+        assert_holds(text, keys[i].help);
+    close(fd);
+    free(path);
+    free(text);
+    config_destroy(config);
+}
+
+/* A bound that did not parse would be no bound. */
+static void every_bound_is_a_valid_value(UNUSED void **state)
+{
+    struct config config = {0};
+    struct error err;
+
+    for (const struct key *key = keys; key < keys + key_count; key++) {
+        if (key->type != KEY_DURATION && key->type != KEY_NUMBER)
+            continue;
+        assert_int_equal(value_store(&config, key, key->least, &err), 0);
+        assert_int_equal(value_store(&config, key, key->most, &err), 0);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(defaults),
+        cmocka_unit_test(durations),
+        cmocka_unit_test(ordinary_forms_mean_the_same),
+        cmocka_unit_test(mistakes_name_line_and_cause),
+        cmocka_unit_test(unreadable_files),
+        cmocka_unit_test(settings_rebuild_the_configuration),
+        cmocka_unit_test(the_manual_lists_the_table),
+        cmocka_unit_test(the_sample_file_lists_the_table),
+        cmocka_unit_test(every_bound_is_a_valid_value),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
