@@ -245,6 +245,8 @@ void watch_end_job(struct watch *watch, int wait_status)
     Pb__JobEnd end = PB__JOB_END__INIT;
 
     watch->stage = ENDING_JOB;
+    if (watch->agent)
+        watch_give_up(watch, "jobpulse-agent does not answer");
     kill_helper(watch->agent);
     end.job = &watch->key;
     end.has_signal = WIFSIGNALED(wait_status);

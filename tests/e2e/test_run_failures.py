@@ -88,13 +88,15 @@ def test_a_helper_cannot_start(sandbox, helper, text):
     assert job.stderr.count("\n") == 1
 
 
-def test_a_stuck_daemon_does_not_hold_up_the_exit(sandbox):
-    jobpulse = install(sandbox, "jobpulsed", "#!/bin/sh\nsleep 600\n")
-    job = sandbox.start([jobpulse, "run", "--json", "-", "false"],
-                        stderr=subprocess.PIPE)
+@pytest.mark.parametrize("helper", HELPERS[:2])
+def test_a_stuck_helper_does_not_hold_up_the_exit(sandbox, helper):
+    jobpulse = install(sandbox, helper, "#!/bin/sh\ntrap '' TERM\nsleep 600\n")
+    job = sandbox.start([jobpulse, "run", "--json", "-", "grep", "-q", "x"],
+                        stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+    job.pid_of("sleep")
     _, errors = job.popen.communicate(timeout=60)
     assert job.status == parse_report(job.stdout)["job"]["exit_code"] == 1
-    assert b"jobpulsed does not answer" in errors
+    assert f"{helper} does not answer" in errors.decode()
 
 
 @pytest.mark.parametrize("fault", ["full", "closed"])
