@@ -20,6 +20,14 @@
     "lib*-fi.so* libpsm* libibverbs* librdmacm* libmlx[45]* libefa* libcxi* "  \
     "libxpmem* libpami* libugni* libportals* libhcoll* libsharp*"
 
+#define LAUNCHERS                                                              \
+    "mpirun mpirun.* mpiexec mpiexec.* orterun prterun srun jsrun aprun"
+
+#define WRAPPERS                                                               \
+    "sh bash dash ksh zsh csh tcsh time timeout env nohup stdbuf tee cat "     \
+    "sleep numactl taskset flock perf strace ltrace gdb starter* apptainer "   \
+    "singularity"
+
 static const struct {
     Pb__Layer layer;
     const char *files;
@@ -257,6 +265,13 @@ const char *names_interpreter(const char *path)
                                  "MPI.*.cpython-* MPI.*abi3.so";
 
     return path && matches(python, text_basename(path)) ? "Python" : NULL;
+}
+
+enum program_role names_program_role(const char *name)
+{
+    if (matches(LAUNCHERS, name))
+        return PROGRAM_LAUNCHES;
+    return matches(WRAPPERS, name) ? PROGRAM_WRAPS : PROGRAM_OTHER;
 }
 
 enum function_role names_function_role(const char *function)

@@ -42,6 +42,15 @@ bool names_is_transport(const char *path);
  * nothing about the program that it runs. Else NULL. Accepts NULL. */
 const char *names_interpreter(const char *path);
 
+enum program_role {
+    PROGRAM_OTHER,
+    PROGRAM_LAUNCHES, /* starts ranks */
+    PROGRAM_WRAPS,    /* a shell or the like, which runs the real program */
+};
+
+/* name is a process's name, which the kernel cuts at 15 bytes. */
+enum program_role names_program_role(const char *name);
+
 enum function_role {
     FUNCTION_OTHER,
     FUNCTION_COPIES, /* copies, packs or reduces data */
