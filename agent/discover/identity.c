@@ -1,0 +1,74 @@
+#include "agent/discover/identity.h"
+
+#include <stdio.h>
+
+#include "common/base/text.h"
+#include "common/rankset.h"
+
+/* The first row that fits counts. A launcher that Slurm started passes Slurm's
+ * variables on to its ranks, so Slurm's rows come last. */
+static const struct launcher {
+    const char *rank;
+    const char *size;
+    const char *local_size; /* must be there, if not NULL */
+    const char *world;
+} launchers[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
+     "OMPI_COMM_WORLD_LOCAL_SIZE", "PMIX_NAMESPACE"},
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS", NULL},
+    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", NULL, "PMIX_NAMESPACE"},
+    {"PMI_RANK", "PMI_SIZE", NULL, "PMI_JOBID"},
+};
+
+static bool read_number(const struct strings *environment, const char *name,
+                        uint32_t *number)
+{
+    uint64_t value;
+
+    if (!text_to_number(strings_variable(environment, name), RANKSET_MAX_RANK,
+                        &value))
+        return false;
+    *number = (uint32_t)value;
+    return true;
+}
+
+bool identity_from_environment(const struct strings *environment,
+                               struct identity *identity)
+{
+    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
+        const struct launcher *launcher = &launchers[i];
+        uint32_t local_size = UINT32_MAX;
+        const char *world;
+
+        if (!read_number(environment, launcher->rank, &identity->rank) ||
+            !read_number(environment, launcher->size, &identity->size) ||
+            identity->rank >= identity->size ||
+            (launcher->local_size &&
+             !read_number(environment, launcher->local_size, &local_size)))
+            continue;
+        world = launcher->world ? strings_variable(environment, launcher->world)
+                                : NULL;
+        snprintf(identity->world, sizeof(identity->world), "%s",
+                 world ? world : "");
+        text_scrub(identity->world);
+        identity->elsewhere = local_size < identity->size;
+        return true;
+    }
+    return false;
+}
+
+void identity_from_launcher(const struct strings *arguments, pid_t launcher,
+                            struct identity *identity)
+{
+    /* All of Hydra's proxies share the port. Spawned worlds differ in pgid. */
+    const char *port = strings_option(arguments, "--control-port");
+    const char *group = strings_option(arguments, "--pgid");
+
+    if (port)
+        snprintf(identity->world, sizeof(identity->world), "hydra.%s.%s", port,
+                 group ? group : "0");
+    else
+        snprintf(identity->world, sizeof(identity->world), "launcher.%d",
+                 launcher);
+    text_scrub(identity->world);
+}

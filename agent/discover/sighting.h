@@ -1,0 +1,29 @@
+/* sighting.h - what discovery hands to sampling: a world's local processes. */
+#ifndef AGENT_SIGHTING_H
+#define AGENT_SIGHTING_H
+
+#include "agent/discover/identity.h"
+#include "wire.pb-c.h"
+
+/* The launcher's process on this node, and that one's parent. */
+#define SIGHTING_LAUNCHERS 2
+
+/* A process that belongs to a rank: the program, a wrapper or a child. */
+struct member {
+    uint32_t rank;
+    pid_t pid;
+    pid_t parent; /* when it was first seen */
+    uint64_t start_ticks;
+};
+
+struct sighting {
+    Pb__JobKey job;
+    const char *world;
+    uint32_t size;
+    bool elsewhere;
+    pid_t launchers[SIGHTING_LAUNCHERS]; /* 0 where there is none */
+    struct member *members;              /* by rank, oldest first */
+    size_t member_count;
+};
+
+#endif

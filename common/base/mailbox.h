@@ -1,0 +1,19 @@
+/* mailbox.h - hands work from any thread to an event loop. */
+#ifndef COMMON_MAILBOX_H
+#define COMMON_MAILBOX_H
+
+#include <event2/event.h>
+
+struct mailbox;
+
+/* Returns NULL with errno set if no descriptor is left. */
+struct mailbox *mailbox_create(struct event_base *base);
+
+/* Runs what is still posted. Accepts NULL. */
+void mailbox_destroy(struct mailbox *mailbox);
+
+/* The loop will call deliver(letter), in the order of posting. */
+void mailbox_post(struct mailbox *mailbox, void (*deliver)(void *letter),
+                  void *letter);
+
+#endif

@@ -1,0 +1,31 @@
+/* program.h - the start-up that the agent and the daemon share: --config,
+ * --set, --help and --version, logging, and the exit status. */
+#ifndef COMMON_PROGRAM_H
+#define COMMON_PROGRAM_H
+
+#include "common/config/config.h"
+
+#define PROGRAM_MAX_OPTIONS 8
+
+struct program {
+    const char *name;
+    const char *usage; /* the help text, less the shared options */
+    /* Its own long options, each of which takes a value. */
+    const char *options[PROGRAM_MAX_OPTIONS];
+    /* values[N] belongs to options[N], and is NULL if that was not given.
+     * Returns 0, -1, or PROGRAM_MISUSED. */
+    int (*run)(const struct config *config, char *const *values,
+               struct error *err);
+};
+
+#define PROGRAM_MISUSED (-2)
+
+/* Returns the exit status: 0, 1 after a failure, or 2 after a misuse. */
+int program_main(const struct program *program, int argc, char **argv);
+
+/* Reads the value of an option that names an inherited socket. Returns 0 or
+ * PROGRAM_MISUSED. */
+int program_socket(const char *option, const char *value, int *fd,
+                   struct error *err);
+
+#endif
