@@ -1,0 +1,214 @@
+#include "agent/agent.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "agent/discover/scanner.h"
+#include "agent/sample/sampler.h"
+#include "agent/sample/tripwire.h"
+#include "agent/watcher.h"
+#include "common/base/clock.h"
+#include "common/wire/channel.h"
+
+enum {
+    MAX_WORLDS = 256,
+    LEAVE_TIMEOUT_MS = 700,
+};
+
+struct watch {
+    struct watcher *watcher;
+    struct watch *next;
+};
+
+struct agent {
+    struct event_base *base;
+    struct mailbox *mailbox;
+    struct channel *daemon; /* NULL once it has hung up */
+    struct world_setup setup;
+    Pb__JobKey job;
+    struct watch *watches;
+    size_t watch_count;
+    bool leaving;
+};
+
+static struct senses find_senses(const struct agent_config *config)
+{
+    struct senses senses = {.ptrace = config->ptrace};
+
+    senses.samples = config->perf_events && sampler_works();
+    senses.tripwires = senses.samples && tripwire_works();
+    if (config->perf_events && !senses.tripwires)
+        log_info("%s are not available: %s",
+                 senses.samples ? "hardware breakpoints" : "perf events",
+                 strerror(errno));
+    return senses;
+}
+
+static void send_message(struct agent *agent, const ProtobufCMessage *message)
+{
+    struct error err;
+
+    if (agent->daemon && channel_send(agent->daemon, message, &err) < 0)
+        log_info("%s", err.text);
+}
+
+static struct watcher *find_watcher(const struct agent *agent,
+                                    const Pb__JobKey *job, const char *world)
+{
+    for (struct watch *watch = agent->watches; watch; watch = watch->next) {
+        if (watcher_is_of(watch->watcher, job, world))
+            return watch->watcher;
+    }
+    return NULL;
+}
+
+static void on_report(void *agent, const Pb__Report *report)
+{
+    send_message(agent, &report->base);
+}
+
+static void on_watcher_done(void *owner, struct watcher *watcher)
+{
+    struct agent *agent = owner;
+    struct watch *watch;
+
+    LL_SEARCH_SCALAR(agent->watches, watch, watcher, watcher);
+    LL_DELETE(agent->watches, watch);
+    free(watch);
+    agent->watch_count--;
+    watcher_destroy(watcher);
+}
+
+static void start_watching(struct agent *agent, const struct sighting *sighting)
+{
+    struct watcher_owner owner = {agent->mailbox, on_report, on_watcher_done,
+                                  agent};
+    struct watcher *watcher = NULL;
+    struct watch *watch;
+
+    errno = EAGAIN;
+    if (agent->watch_count < MAX_WORLDS)
+        watcher = watcher_start(&agent->setup, sighting, &owner);
+    if (!watcher) {
+        log_info("cannot watch world %s beside %zu others: %s", sighting->world,
+                 agent->watch_count, strerror(errno));
+        return;
+    }
+    watch = xcalloc(1, sizeof(*watch));
+    watch->watcher = watcher;
+    LL_PREPEND(agent->watches, watch);
+    agent->watch_count++;
+}
+
+static void on_census(void *owner, const struct census_result *result)
+{
+    struct agent *agent = owner;
+
+    for (size_t i = 0; i < result->world_count && !agent->leaving; i++) {
+        const struct sighting *sighting = &result->worlds[i];
+        struct watcher *watcher =
+            find_watcher(agent, &sighting->job, sighting->world);
+
+        if (watcher)
+            watcher_update(watcher, sighting);
+        else
+            start_watching(agent, sighting);
+    }
+    if (result->lone_launcher) {
+        Pb__NoRanks message = PB__NO_RANKS__INIT;
+
+        message.job = &agent->job;
+        message.launcher = result->lone_launcher;
+        send_message(agent, &message.base);
+    }
+}
+
+static void on_message(void *agent, const ProtobufCMessage *message)
+{
+    const Pb__Round *round = MESSAGE_AS(message, Round, round);
+    struct watcher *watcher =
+        round ? find_watcher(agent, round->job, round->world) : NULL;
+
+    if (watcher)
+        watcher_ask(watcher, round->number);
+}
+
+static void on_close(void *owner, const char *reason)
+{
+    struct agent *agent = owner;
+
+    if (reason)
+        log_warning("lost the daemon: %s", reason);
+    channel_destroy(agent->daemon);
+    agent->daemon = NULL;
+    event_base_loopbreak(agent->base);
+}
+
+static void on_terminate(evutil_socket_t number, short events, void *base)
+{
+    (void)number;
+    (void)events;
+    event_base_loopbreak(base);
+}
+
+/* Lets the watchers send their last reports. */
+static void leave(struct agent *agent)
+{
+    struct timeval timeout = {.tv_usec = LEAVE_TIMEOUT_MS * 1000L};
+    int64_t deadline_ms = clock_now_ms() + LEAVE_TIMEOUT_MS;
+
+    agent->leaving = true;
+    for (struct watch *watch = agent->watches; watch; watch = watch->next)
+        watcher_leave(watch->watcher);
+    event_base_loopexit(agent->base, &timeout);
+    while (clock_now_ms() < deadline_ms &&
+           (agent->watches ||
+            (agent->daemon && channel_unsent_bytes(agent->daemon) > 0)))
+        event_base_loop(agent->base, EVLOOP_ONCE);
+}
+
+static int serve(struct agent *agent, pid_t tree, struct error *err)
+{
+    struct scanner_owner owner = {agent->mailbox, on_census, agent};
+    struct event *terminate =
+        xcheck(evsignal_new(agent->base, SIGTERM, on_terminate, agent->base));
+    struct scanner *scanner =
+        scanner_start(census_create(tree, &agent->job),
+                      agent->setup.config->agent.interval_ms / 2, &owner);
+    int rc = scanner ? 0 : error_set(err, "starting: %s", strerror(errno));
+
+    if (scanner) {
+        event_add(terminate, NULL);
+        event_base_dispatch(agent->base);
+        leave(agent);
+    }
+    scanner_stop(scanner);
+    event_free(terminate);
+    return rc;
+}
+
+int agent_run(const struct config *config, const struct agent_options *options,
+              struct error *err)
+{
+    /* Static, for the sake of watchers that are left behind. */
+    static struct agent agent;
+    struct channel_options link = {PB__ROLE__AGENT, PB__ROLE__DAEMON,
+                                   config->node,    on_message,
+                                   on_close,        &agent};
+
+    agent.setup = (struct world_setup){config, find_senses(&config->agent),
+                                       "/proc/self/exe"};
+    pb__job_key__init(&agent.job);
+    agent.job.id = options->job_id;
+    agent.job.uid = getuid();
+    agent.base = event_base_new();
+    agent.mailbox = agent.base ? mailbox_create(agent.base) : NULL;
+    if (!agent.mailbox)
+        return error_set(err, "starting: %s", strerror(errno));
+    agent.daemon = channel_create_on(agent.base, options->daemon_fd, &link);
+    return serve(&agent, options->tree, err);
+}

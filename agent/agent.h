@@ -1,0 +1,21 @@
+/* agent.h - the agent's event loop: gives each world that is found a watcher,
+ * and carries messages between the watchers and the daemon. */
+#ifndef AGENT_AGENT_H
+#define AGENT_AGENT_H
+
+#include <sys/types.h>
+
+#include "common/config/config.h"
+
+struct agent_options {
+    int daemon_fd; /* a connected socket */
+    pid_t tree;    /* only this process's descendants are watched */
+    char *job_id;
+};
+
+/* Runs until SIGTERM, or until the daemon hangs up. Returns 0 or -1. Watchers
+ * that are stuck are left behind, so the program must then exit. */
+int agent_run(const struct config *config, const struct agent_options *options,
+              struct error *err);
+
+#endif

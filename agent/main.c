@@ -1,0 +1,52 @@
+/* jobpulse-agent - finds ranks, samples them and reports facts. */
+#include <limits.h>
+#include <string.h>
+
+#include "agent/agent.h"
+#include "agent/worker/worker.h"
+#include "common/base/text.h"
+#include "common/config/program.h"
+
+enum {
+    DAEMON_FD,
+    TREE,
+    JOB_ID,
+};
+
+static int run(const struct config *config, char *const *values,
+               struct error *err)
+{
+    struct agent_options options = {.job_id = values[JOB_ID]};
+    uint64_t tree;
+
+    if (program_socket("daemon-fd", values[DAEMON_FD], &options.daemon_fd,
+                       err) < 0)
+        return PROGRAM_MISUSED;
+    if (!text_to_number(values[TREE], INT_MAX, &tree) || !options.job_id) {
+        error_set(err, "--tree with a process id, and --job-id are required");
+        return PROGRAM_MISUSED;
+    }
+    options.tree = (pid_t)tree;
+    return agent_run(config, &options, err);
+}
+
+static const struct program program = {
+    .name = "jobpulse-agent",
+    .usage = "Usage: jobpulse-agent --daemon-fd N --tree PID --job-id ID "
+             "[OPTION]...\n"
+             "Watch MPI ranks. 'jobpulse run' starts this program.\n"
+             "\n"
+             "  --daemon-fd N    a connected socket to the daemon\n"
+             "  --tree PID       watch the descendants of this process\n"
+             "  --job-id ID      report them as this job\n",
+    .options =
+        {[DAEMON_FD] = "daemon-fd", [TREE] = "tree", [JOB_ID] = "job-id"},
+    .run = run,
+};
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && strcmp(argv[1], "--worker") == 0)
+        return worker_main();
+    return program_main(&program, argc, argv);
+}

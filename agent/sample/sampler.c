@@ -1,0 +1,162 @@
+#include "agent/sample/sampler.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "agent/sample/perf.h"
+#include "common/base/clock.h"
+
+enum {
+    /* Holds all of an event's samples, so the ring never wraps. */
+    RING_BYTES = 64 << 10,
+    STACK_BYTES = 16 << 10,
+    PERIOD_NS = 50000,
+    MAX_OPEN = 128,
+};
+
+struct tap {
+    int fd;
+    struct perf_event_mmap_page *page; /* followed by the ring */
+    size_t index;
+};
+
+/* Bursts need no more than stacks do, and rings count as locked memory. */
+static size_t ring_bytes(void)
+{
+    size_t page = (size_t)getpagesize();
+    size_t record = 16 + 8 * (size_t)__builtin_popcountll(arch.perf_mask);
+    size_t bytes = record * SAMPLER_MAX_BURST < RING_BYTES / 2 ? RING_BYTES / 2
+                                                               : RING_BYTES;
+
+    return bytes > page ? bytes : page;
+}
+
+static void tap_close(struct tap *tap)
+{
+    if (tap->page != MAP_FAILED)
+        munmap(tap->page, getpagesize() + ring_bytes());
+    close(tap->fd);
+}
+
+static int tap_open(struct tap *tap, pid_t tid, unsigned burst)
+{
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = PERIOD_NS,
+        .sample_type =
+            PERF_SAMPLE_REGS_USER | (burst ? 0 : PERF_SAMPLE_STACK_USER),
+        .sample_regs_user = arch.perf_mask,
+        .sample_stack_user = burst ? 0 : STACK_BYTES,
+        .wakeup_events = burst ? burst : 1,
+    };
+    int error;
+
+    tap->fd = perf_open(&attributes, tid);
+    if (tap->fd < 0)
+        return -1;
+    tap->page = mmap(NULL, getpagesize() + ring_bytes(), PROT_READ | PROT_WRITE,
+                     MAP_SHARED, tap->fd, 0);
+    if (tap->page != MAP_FAILED &&
+        perf_start(tap->fd, attributes.wakeup_events) == 0)
+        return 0;
+    error = errno;
+    tap_close(tap);
+    errno = error;
+    return -1;
+}
+
+/* words are the ABI, the registers, and maybe a size, a stack and its fill. */
+static void deliver(const struct sampling *sampling, size_t index,
+                    const uint64_t *words, size_t count)
+{
+    size_t at = 1 + (size_t)__builtin_popcountll(arch.perf_mask);
+    struct sample sample = {0};
+
+    if (count < at || words[0] != PERF_SAMPLE_REGS_ABI_64)
+        return;
+    arch_registers_from_perf(words + 1, &sample.registers);
+    if (count > at + 2 && words[count - 1] <= (count - at - 2) * 8) {
+        sample.stack = (const uint8_t *)(words + at + 1);
+        sample.stack_bytes = words[count - 1];
+    }
+    sampling->on_sample(sampling->owner, index, &sample);
+}
+
+static void tap_finish(struct tap *tap, const struct sampling *sampling)
+{
+    const char *ring = (const char *)tap->page + getpagesize();
+    uint64_t head = __atomic_load_n(&tap->page->data_head, __ATOMIC_ACQUIRE);
+    struct perf_event_header header;
+
+    if (head > ring_bytes())
+        head = ring_bytes();
+    for (size_t at = 0; at + sizeof(header) <= head; at += header.size) {
+        memcpy(&header, ring + at, sizeof(header));
+        if (header.size < sizeof(header) || at + header.size > head)
+            break;
+        if (header.type == PERF_RECORD_SAMPLE)
+            deliver(sampling, tap->index,
+                    (const uint64_t *)(ring + at + sizeof(header)),
+                    (header.size - sizeof(header)) / 8);
+    }
+    tap_close(tap);
+}
+
+static bool is_shortage(int error)
+{
+    return error == EPERM || error == ENOMEM || error == EMFILE;
+}
+
+/* Samples as many threads from first on as the limits allow at one time.
+ * Returns the first thread that it has not tried. */
+static size_t run_batch(const struct sampling *sampling, size_t first)
+{
+    struct tap taps[MAX_OPEN];
+    struct pollfd waits[MAX_OPEN];
+    size_t open = 0;
+    int64_t deadline_ms;
+
+    for (; first < sampling->thread_count && open < MAX_OPEN; first++) {
+        taps[open].index = first;
+        if (tap_open(&taps[open], sampling->tids[first], sampling->burst) == 0)
+            open++;
+        else if (open > 0 && is_shortage(errno))
+            break;
+    }
+    deadline_ms = clock_now_ms() + sampling->timeout_ms;
+    while (open > 0) {
+        int64_t left_ms = deadline_ms - clock_now_ms();
+
+        for (size_t i = 0; i < open; i++)
+            waits[i] = (struct pollfd){.fd = taps[i].fd, .events = POLLIN};
+        if (left_ms > 0)
+            poll(waits, open, (int)left_ms);
+        for (size_t i = open; i-- > 0;) {
+            if (waits[i].revents || left_ms <= 0) {
+                tap_finish(&taps[i], sampling);
+                taps[i] = taps[--open];
+            }
+        }
+    }
+    return first;
+}
+
+void sampler_run(const struct sampling *sampling)
+{
+    for (size_t next = 0; next < sampling->thread_count;)
+        next = run_batch(sampling, next);
+}
+
+bool sampler_works(void)
+{
+    struct tap tap;
+
+    if (tap_open(&tap, 0, 0) < 0)
+        return false;
+    tap_close(&tap);
+    return true;
+}

@@ -1,0 +1,71 @@
+#include "agent/watch/dump.h"
+
+#include "agent/watch/stance.h"
+#include "common/stack/merge.h"
+
+struct dump {
+    struct lens *lens;
+    bool lines;
+    bool failed;
+};
+
+/* group has its state; this adds the rest. thread may be NULL. */
+static void add_stack(struct dump *dump, struct merge *merge, struct rank *rank,
+                      const struct thread *thread, Pb__Group *group)
+{
+    const struct sight *sight = thread ? thread->now.sight : NULL;
+    struct arena *arena = arena_create();
+
+    group->ranks = arena_printf(arena, "%u", rank->number);
+    if (sight) {
+        const char *call = group->state == PB__STATE__POLLING
+                               ? thread->now.poll
+                               : sight->class.call;
+
+        if (call[0] && group->state != PB__STATE__UNSEEN)
+            group->call = (char *)call;
+        group->transport = (char *)sight->class.transport;
+        group->locked = sight->class.locks;
+        group->frames = sight->frames;
+        group->n_frames = sight->frame_count;
+        if (dump->lines && !dump->failed)
+            dump->failed = sight_add_lines(sight, dump->lens, &rank->process,
+                                           group, arena) < 0;
+    }
+    merge_add(merge, group);
+    arena_destroy(arena);
+}
+
+int dump_stacks(struct lens *lens, struct rank *const *ranks, size_t count,
+                int64_t fresh_ms, bool lines, Pb__Report *report,
+                struct arena *arena)
+{
+    struct dump dump = {.lens = lens, .lines = lines};
+    struct merge *groups = merge_create();
+    struct merge *threads = merge_create();
+
+    for (size_t r = 0; r < count; r++) {
+        struct stance stance = stance_of(ranks[r], fresh_ms);
+        Pb__Group group = PB__GROUP__INIT;
+
+        group.state = stance.state;
+        group.working = stance.computes && stance.state == PB__STATE__WAITING;
+        add_stack(&dump, groups, ranks[r], stance.thread, &group);
+        for (size_t i = 0; i < ranks[r]->thread_count; i++) {
+            const struct thread *thread = &ranks[r]->threads[i];
+
+            if (thread == stance.thread)
+                continue;
+            pb__group__init(&group);
+            group.state = stance_state_of(thread_activity(thread, fresh_ms));
+            add_stack(&dump, threads, ranks[r], thread, &group);
+        }
+    }
+    if (!dump.failed) {
+        report->groups = merge_groups(groups, arena, &report->n_groups);
+        report->threads = merge_groups(threads, arena, &report->n_threads);
+    }
+    merge_destroy(groups);
+    merge_destroy(threads);
+    return dump.failed ? -1 : 0;
+}

@@ -1,0 +1,37 @@
+/* hunt.h - watches a thread that is in no blocking call for its next call.
+ *
+ * Samples rarely land in a quick call, so two tripwires take turns over the
+ * entries of the MPI functions that the program uses. */
+#ifndef AGENT_HUNT_H
+#define AGENT_HUNT_H
+
+#include "agent/sample/tripwire.h"
+#include "worker.pb-c.h"
+
+/* A debugger needs the other two debug registers. */
+#define HUNT_WIRES 2
+
+/* Start from {0}. Indexes are into the entries of an InspectReply, which must
+ * stay the same for the hunt's life. */
+struct hunt {
+    struct tripwire wires[HUNT_WIRES];
+    size_t aimed_at[HUNT_WIRES];
+    size_t next;      /* counts up; start threads apart to cover more at once */
+    size_t favourite; /* 1 + the entry that last showed progress, or 0 */
+};
+
+struct catch
+{
+    bool progress;
+    const char *poll; /* the polling call that was entered, or NULL */
+};
+
+/* Collects what the wires caught. */
+struct catch hunt_check(struct hunt *hunt, const Pb__InspectReply *program);
+
+/* Moves the wires on. Check first: moving a wire loses its hit. */
+void hunt_aim(struct hunt *hunt, const Pb__InspectReply *program, pid_t tid);
+
+void hunt_disarm(struct hunt *hunt);
+
+#endif

@@ -1,0 +1,329 @@
+#include "agent/watch/look.h"
+
+#include <poll.h>
+
+#include "agent/sample/halt.h"
+#include "agent/watch/vitals.h"
+#include "common/base/clock.h"
+
+enum {
+    /* A thread must get a CPU before it yields a sample. */
+    SAMPLE_TIMEOUT_MS = 150,
+    SAMPLE_TIMEOUT_EACH_MS = 4,
+    BURST_TIMEOUT_MS = 100,
+    MAX_HUNTERS = 4, /* in a rank, beside threads known to call MPI */
+    CLOSER_PAUSE_MS = 10,
+    CLOSER_MAX_MS = 1500,
+};
+
+struct target {
+    struct rank *rank;
+    struct thread *thread;
+    struct sample sample;
+    bool sampled;
+};
+
+/* Running threads, which are sampled all at once. */
+struct batch {
+    struct arena *arena;
+    struct target *targets;
+    pid_t *tids;
+    size_t count;
+};
+
+static void batch_add(struct batch *batch, struct rank *rank,
+                      struct thread *thread)
+{
+    size_t count = batch->count;
+
+    ARENA_APPEND(batch->arena, batch->tids, count, thread->tid);
+    ARENA_APPEND(batch->arena, batch->targets, batch->count,
+                 ((struct target){.rank = rank, .thread = thread}));
+}
+
+static bool see(struct lens *lens, struct rank *rank, struct thread *thread,
+                const struct sample *sample, enum blocking blocking)
+{
+    struct sight *sight = sight_take(lens, &rank->process, sample, blocking);
+    int64_t now_ms = clock_now_ms();
+    /* Seeing may move the wires, and so must not come before reading them. */
+    bool fired = thread_check_wires(thread, rank->program, now_ms);
+
+    return (sight && thread_see(thread, sight, &lens->senses, now_ms)) || fired;
+}
+
+/* Whether the stack cannot have changed in a way that matters. */
+static bool is_unchanged(const struct thread *thread,
+                         const struct sample *sample, enum blocking blocking)
+{
+    const struct sight *sight = thread->now.sight;
+
+    return sight && sight->blocking == blocking &&
+           (!thread->now.ran || sight->activity == ACTIVITY_IDLE) &&
+           sight->sample.registers.pc == sample->registers.pc &&
+           sight->sample.registers.value[arch.sp] ==
+               sample->registers.value[arch.sp];
+}
+
+/* Sees a blocked thread now, and leaves a running one to the batch. */
+static bool visit(struct lens *lens, struct rank *rank, struct thread *thread,
+                  struct batch *batch)
+{
+    int dir = rank->process.dir;
+    struct sample sample = {0};
+    struct proc_syscall call;
+    struct proc_stat stat;
+    enum blocking blocking;
+
+    if (thread_read_counters(thread, dir, clock_now_ms()) < 0 ||
+        procfs_stat(dir, thread->tid, &stat) < 0)
+        return false;
+    call.running = stat.state == 'R';
+    if (!call.running && procfs_syscall(dir, thread->tid, &call) < 0)
+        return false;
+    if (call.running) {
+        batch_add(batch, rank, thread);
+        return false;
+    }
+    sample.registers.pc = call.pc;
+    sample.registers.value[arch.sp] = call.sp;
+    sample.registers.known = UINT64_C(1) << arch.sp;
+    blocking = blocking_of(dir, stat.state, &call);
+    if (!is_unchanged(thread, &sample, blocking))
+        return see(lens, rank, thread, &sample, blocking);
+    thread->now.seen_ms = clock_now_ms();
+    thread->now.verified = thread->now.wire.address != 0;
+    return false;
+}
+
+/* Without samples, the stack's memory is all that shows a running rank. */
+static bool mark_changed(struct lens *lens, struct rank *rank)
+{
+    struct arena *arena = arena_create();
+    const Pb__WorkerReply *reply =
+        lens_ask(lens, &rank->process, PB__TASK__MARK, NULL, arena);
+    bool changed = false;
+
+    if (reply && reply->mark->has_mark) {
+        changed = rank->mark && rank->mark != reply->mark->mark;
+        rank->mark = reply->mark->mark;
+    }
+    arena_destroy(arena);
+    return changed;
+}
+
+static bool visit_rank(struct lens *lens, struct rank *rank,
+                       enum look_depth depth, struct batch *batch)
+{
+    bool progress = rank_check_wires(rank, clock_now_ms());
+    Pb__Pause pause = PB__PAUSE__NONE;
+
+    if (!rank_is_gone(rank)) {
+        vitals_check_pause(rank);
+        pause = rank->now.pause;
+    }
+    /* A debugger needs the debug registers, and a paused rank is in no call. */
+    if (pause != PB__PAUSE__NONE) {
+        rank_forget(rank);
+        rank->now.pause = pause;
+        return progress;
+    }
+    if (depth != LOOK_GLANCE) {
+        vitals_check_work(rank, clock_now_ms());
+        rank->now.examined = true;
+    }
+    if (rank_is_gone(rank))
+        return progress;
+    rank_list_threads(rank);
+    for (size_t i = 0; i < rank->thread_count; i++) {
+        struct thread *thread = &rank->threads[i];
+
+        if (depth != LOOK_GLANCE || thread->is_main || thread->calls_mpi)
+            progress |= visit(lens, rank, thread, batch);
+    }
+    if (!lens->senses.tripwires && rank->program)
+        progress |= mark_changed(lens, rank);
+    return progress;
+}
+
+static void keep_sample(void *owner, size_t index, const struct sample *sample)
+{
+    struct batch *batch = owner;
+    struct target *target = &batch->targets[index];
+
+    target->sample = *sample;
+    target->sample.stack =
+        arena_copy(batch->arena, sample->stack, sample->stack_bytes);
+    target->sampled = true;
+}
+
+static bool see_running(struct lens *lens, struct batch *batch,
+                        enum look_depth depth)
+{
+    struct sampling sampling = {
+        .tids = batch->tids,
+        .thread_count = batch->count,
+        .timeout_ms =
+            SAMPLE_TIMEOUT_MS + SAMPLE_TIMEOUT_EACH_MS * (int)batch->count,
+        .on_sample = keep_sample,
+        .owner = batch,
+    };
+    bool progress = false;
+
+    if (lens->senses.samples)
+        sampler_run(&sampling);
+    else if (lens->senses.ptrace && depth == LOOK_DUMP)
+        halt_run(&sampling);
+    for (size_t i = 0; i < batch->count; i++) {
+        struct target *target = &batch->targets[i];
+        struct thread_memory *now = &target->thread->now;
+
+        if (target->sampled)
+            progress |= see(lens, target->rank, target->thread, &target->sample,
+                            BLOCKING_NONE);
+        else if (!lens->senses.samples && now->sight &&
+                 now->sight->blocking == BLOCKING_NONE)
+            now->seen_ms = clock_now_ms(); /* spares it another stop */
+        else if (now->wire.address && !now->verified)
+            thread_forget(target->thread); /* it may have left that call */
+    }
+    return progress;
+}
+
+/* Moves the entry tripwires on. Returns the most entries that a rank has. */
+static size_t aim_hunts(const struct lens *lens, struct rank *rank)
+{
+    size_t hunters = 0;
+    size_t entries = 0;
+
+    if (!lens->senses.tripwires || !rank->program)
+        return 0;
+    for (size_t i = 0; i < rank->thread_count; i++) {
+        struct thread *thread = &rank->threads[i];
+
+        if (thread->now.site.address || !thread->now.timed_ms)
+            continue;
+        if (thread->is_main || thread->calls_mpi ||
+            (thread_activity(thread, 0) >= ACTIVITY_SLEEPING &&
+             hunters++ < MAX_HUNTERS)) {
+            hunt_aim(&thread->hunt, rank->program, thread->tid);
+            entries = rank->program->n_entries;
+        }
+    }
+    return entries;
+}
+
+static bool check_and_aim(const struct lens *lens, struct rank *const *ranks,
+                          size_t count, size_t *entries)
+{
+    bool progress = false;
+
+    *entries = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t own;
+
+        progress |= rank_check_wires(ranks[i], clock_now_ms());
+        own = aim_hunts(lens, ranks[i]);
+        *entries = own > *entries ? own : *entries;
+    }
+    return progress;
+}
+
+static void read_regions(struct lens *lens, struct rank *rank)
+{
+    struct rank_memory *now = &rank->now;
+    const Pb__WorkerReply *reply;
+
+    if (now->regions.bounds &&
+        now->regions_mapped_bytes == rank->process.stat.mapped_bytes)
+        return;
+    arena_destroy(now->regions_arena);
+    now->regions_arena = arena_create();
+    now->regions_mapped_bytes = rank->process.stat.mapped_bytes;
+    reply = lens_ask(lens, &rank->process, PB__TASK__REGIONS, NULL,
+                     now->regions_arena);
+    now->regions = (struct regions){0};
+    if (reply)
+        now->regions =
+            (struct regions){reply->regions->bounds, reply->regions->n_bounds};
+}
+
+static void add_to_novelty(void *owner, size_t index,
+                           const struct sample *sample)
+{
+    const struct target *target = &((struct batch *)owner)->targets[index];
+
+    novelty_add_sample(target->thread->now.novelty, &target->rank->now.regions,
+                       &sample->registers);
+}
+
+static bool spins_in_call(const struct rank *rank, const struct thread *thread)
+{
+    return thread->now.verified && !rank_is_stopped(rank) &&
+           thread->now.sight->activity == ACTIVITY_WAITING &&
+           thread->now.sight->blocking == BLOCKING_NONE;
+}
+
+/* Takes a burst of each thread that spins in a call, or only of those about
+ * which too little is known. Returns how many that were. */
+static size_t take_bursts(struct lens *lens, struct rank *const *ranks,
+                          size_t count, bool only_unknown)
+{
+    struct batch batch = {.arena = arena_create()};
+
+    for (size_t r = 0; r < count; r++) {
+        for (size_t i = 0; i < ranks[r]->thread_count; i++) {
+            struct thread *thread = &ranks[r]->threads[i];
+
+            if (!spins_in_call(ranks[r], thread) ||
+                (only_unknown && novelty_is_known(thread->now.novelty)))
+                continue;
+            read_regions(lens, ranks[r]);
+            if (!thread->now.novelty)
+                thread->now.novelty = novelty_create();
+            batch_add(&batch, ranks[r], thread);
+        }
+    }
+    sampler_run(&(struct sampling){batch.tids, batch.count, SAMPLER_MAX_BURST,
+                                   BURST_TIMEOUT_MS, add_to_novelty, &batch});
+    for (size_t i = 0; i < batch.count; i++) {
+        struct thread_memory *now = &batch.targets[i].thread->now;
+
+        novelty_end_burst(now->novelty, now->copied);
+        now->copied = false;
+    }
+    arena_destroy(batch.arena);
+    return batch.count;
+}
+
+bool look_at(struct lens *lens, struct rank *const *ranks, size_t count,
+             enum look_depth depth)
+{
+    struct batch batch = {.arena = arena_create()};
+    bool progress = false;
+    size_t entries;
+
+    for (size_t i = 0; i < count; i++)
+        progress |= visit_rank(lens, ranks[i], depth, &batch);
+    progress |= see_running(lens, &batch, depth);
+    progress |= check_and_aim(lens, ranks, count, &entries);
+    if (depth != LOOK_GLANCE && !progress)
+        take_bursts(lens, ranks, count, false);
+    arena_destroy(batch.arena);
+    return progress;
+}
+
+bool look_closer(struct lens *lens, struct rank *const *ranks, size_t count)
+{
+    int64_t deadline_ms = clock_now_ms() + CLOSER_MAX_MS;
+    size_t entries;
+
+    for (size_t turn = 0; clock_now_ms() < deadline_ms; turn++) {
+        if (check_and_aim(lens, ranks, count, &entries))
+            return true;
+        if (take_bursts(lens, ranks, count, true) == 0 && turn >= entries)
+            break;
+        poll(NULL, 0, CLOSER_PAUSE_MS);
+    }
+    return false;
+}

@@ -1,0 +1,116 @@
+#include "agent/watch/novelty.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+
+enum {
+    PAGE_SHIFT = 12,
+    SLOTS = 1024,
+    /* By then a spinning thread has shown nearly all of its pages. */
+    WARM_UP_SAMPLES = 128,
+    /* Where ranks share a core, a working call spins for most of its time
+     * slice, so a few samples in each burst have to do. */
+    NOVEL_SAMPLES = 2,
+    RECENT_BURSTS = 0xf,
+    NOVEL_BURSTS = 2,
+    KNOWN_BURSTS = 3,
+};
+
+struct novelty {
+    uint64_t pages[SLOTS]; /* open addressing; 0 is free */
+    unsigned page_count;
+    unsigned samples;
+    unsigned novel_samples; /* in the open burst */
+    unsigned burst_samples;
+    unsigned bursts;  /* since the warm-up */
+    unsigned history; /* bit 0: the last burst showed work */
+};
+
+struct novelty *novelty_create(void)
+{
+    return xcalloc(1, sizeof(struct novelty));
+}
+
+void novelty_destroy(struct novelty *novelty)
+{
+    free(novelty);
+}
+
+/* How many bounds are at or below address: odd inside a region. */
+static size_t locate(const struct regions *regions, uint64_t address)
+{
+    size_t low = 0;
+    size_t high = regions->bound_count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (regions->bounds[middle] <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool is_new(struct novelty *novelty, uint64_t page)
+{
+    size_t slot = (page * UINT64_C(0x9e3779b97f4a7c15) >> 32) % SLOTS;
+
+    /* Only a working call gets this far, and forgetting errs towards work. */
+    if (novelty->page_count >= SLOTS * 3 / 4) {
+        memset(novelty->pages, 0, sizeof(novelty->pages));
+        novelty->page_count = 0;
+    }
+    for (; novelty->pages[slot]; slot = (slot + 1) % SLOTS) {
+        if (novelty->pages[slot] == page)
+            return false;
+    }
+    novelty->pages[slot] = page;
+    novelty->page_count++;
+    return true;
+}
+
+void novelty_add_sample(struct novelty *novelty, const struct regions *regions,
+                        const struct registers *registers)
+{
+    size_t stack = locate(regions, registers->value[arch.sp]);
+    bool novel = false;
+
+    for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++) {
+        size_t place = locate(regions, registers->value[i]);
+
+        if ((registers->known >> i & 1) && place % 2 == 1 && place != stack)
+            novel |= is_new(novelty, registers->value[i] >> PAGE_SHIFT);
+    }
+    if (novelty->samples < WARM_UP_SAMPLES) {
+        novelty->samples++;
+        return;
+    }
+    novelty->burst_samples++;
+    novelty->novel_samples += novel;
+}
+
+void novelty_end_burst(struct novelty *novelty, bool copied)
+{
+    if (novelty->burst_samples == 0)
+        return;
+    novelty->history = novelty->history << 1 |
+                       (copied || novelty->novel_samples >= NOVEL_SAMPLES);
+    novelty->bursts += novelty->bursts < KNOWN_BURSTS;
+    novelty->burst_samples = 0;
+    novelty->novel_samples = 0;
+}
+
+bool novelty_is_known(const struct novelty *novelty)
+{
+    return novelty && novelty->bursts >= KNOWN_BURSTS;
+}
+
+bool novelty_shows_work(const struct novelty *novelty)
+{
+    return novelty &&
+           __builtin_popcount(novelty->history & RECENT_BURSTS) >= NOVEL_BURSTS;
+}

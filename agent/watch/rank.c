@@ -1,0 +1,164 @@
+#include "agent/watch/rank.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_CANDIDATES = 16,
+    EAGER_SEARCHES = 20, /* at every refresh; after that, now and then */
+    SEARCH_MS = 5000,
+};
+
+void rank_forget(struct rank *rank)
+{
+    for (size_t i = 0; i < rank->thread_count; i++)
+        thread_forget(&rank->threads[i]);
+    arena_destroy(rank->now.regions_arena);
+    rank->now = (struct rank_memory){0};
+}
+
+static void forget_program(struct rank *rank)
+{
+    rank_forget(rank);
+    free(rank->threads);
+    rank->threads = NULL;
+    rank->thread_count = 0;
+    arena_destroy(rank->program_arena);
+    rank->program_arena = NULL;
+    rank->program = NULL;
+    rank->searches = 0;
+    rank->mark = 0;
+}
+
+void rank_release(struct rank *rank)
+{
+    forget_program(rank);
+    subject_close(&rank->process);
+}
+
+static void adopt(struct rank *rank, struct subject *candidate)
+{
+    if (candidate->pid != rank->process.pid)
+        rank_release(rank);
+    else
+        subject_close(&rank->process);
+    rank->process = *candidate;
+}
+
+static bool adopt_if_mpi(struct rank *rank, struct lens *lens,
+                         struct subject *candidate)
+{
+    struct arena *arena = arena_create();
+    const Pb__WorkerReply *reply =
+        lens_ask(lens, candidate, PB__TASK__INSPECT, NULL, arena);
+
+    if (!reply || !reply->inspect->uses_mpi) {
+        arena_destroy(arena);
+        return false;
+    }
+    adopt(rank, candidate);
+    rank->program_arena = arena;
+    rank->program = reply->inspect;
+    return true;
+}
+
+/* The program is the oldest process with MPI loaded. Shells do not count, as a
+ * preloaded tool brings MPI into them too; nor do a dead program's children,
+ * which have it from a fork. Until there is one, the oldest process stands for
+ * the rank. */
+static void search(struct rank *rank, struct lens *lens)
+{
+    for (size_t i = 0; i < rank->member_count && i < MAX_CANDIDATES; i++) {
+        const struct member *member = &rank->members[i];
+        struct subject candidate;
+
+        if (member->parent == rank->ended_pid ||
+            subject_open(&candidate, member->pid, member->start_ticks) < 0)
+            continue;
+        if (candidate.pid == rank->process.pid)
+            candidate.shunned_until_ms = rank->process.shunned_until_ms;
+        if (names_program_role(candidate.stat.name) != PROGRAM_WRAPS &&
+            adopt_if_mpi(rank, lens, &candidate))
+            return;
+        if (rank_is_gone(rank) ? !rank->ended_pid
+                               : candidate.pid == rank->process.pid)
+            adopt(rank, &candidate);
+        else
+            subject_close(&candidate);
+    }
+}
+
+void rank_refresh(struct rank *rank, struct lens *lens, int64_t now_ms)
+{
+    uint64_t image = rank->process.stat.image;
+
+    if (!rank_is_gone(rank) && subject_refresh(&rank->process) < 0) {
+        if (rank->program)
+            rank->ended_pid = rank->process.pid;
+        rank_release(rank);
+    } else if (rank->process.stat.image != image) {
+        forget_program(rank);
+    }
+    if (rank->program ||
+        (rank->searches >= EAGER_SEARCHES && now_ms < rank->search_ms))
+        return;
+    search(rank, lens);
+    rank->searches += rank->searches < EAGER_SEARCHES;
+    rank->search_ms = now_ms + SEARCH_MS;
+}
+
+static int compare_tids(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+void rank_list_threads(struct rank *rank)
+{
+    int tids[RANK_MAX_THREADS];
+    size_t count = procfs_list(rank->process.dir, "task", tids, COUNT_OF(tids));
+    struct thread *threads;
+    size_t old = 0;
+
+    rank->now.too_many_threads = count > COUNT_OF(tids);
+    count -= rank->now.too_many_threads;
+    qsort(tids, count, sizeof(*tids), compare_tids);
+    threads = xcalloc(count, sizeof(*threads));
+    for (size_t i = 0; i < count; i++) {
+        while (old < rank->thread_count && rank->threads[old].tid < tids[i])
+            thread_forget(&rank->threads[old++]);
+        if (old < rank->thread_count && rank->threads[old].tid == tids[i]) {
+            threads[i] = rank->threads[old++];
+            continue;
+        }
+        threads[i].tid = tids[i];
+        threads[i].is_main = tids[i] == rank->process.pid;
+        threads[i].hunt.next = (size_t)rank->number * HUNT_WIRES;
+    }
+    while (old < rank->thread_count)
+        thread_forget(&rank->threads[old++]);
+    free(rank->threads);
+    rank->threads = threads;
+    rank->thread_count = count;
+}
+
+bool rank_check_wires(struct rank *rank, int64_t now_ms)
+{
+    bool progress = false;
+
+    for (size_t i = 0; i < rank->thread_count; i++)
+        progress |=
+            thread_check_wires(&rank->threads[i], rank->program, now_ms);
+    return progress;
+}
+
+bool rank_has_processes(const struct rank *rank)
+{
+    struct proc_stat stat;
+
+    for (size_t i = 0; i < rank->member_count && rank_is_gone(rank); i++) {
+        if (procfs_stat_of(rank->members[i].pid, &stat) == 0 &&
+            stat.start_ticks == rank->members[i].start_ticks &&
+            !procfs_exited(&stat))
+            return true;
+    }
+    return !rank_is_gone(rank);
+}

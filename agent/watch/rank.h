@@ -1,0 +1,72 @@
+/* rank.h - one rank on this node: which of its processes is the program, and
+ * that process's threads. */
+#ifndef AGENT_RANK_H
+#define AGENT_RANK_H
+
+#include "agent/discover/sighting.h"
+#include "agent/watch/thread.h"
+
+/* A rank with more threads is unseen. */
+#define RANK_MAX_THREADS 1024
+
+/* Forgotten whenever the world makes progress. */
+struct rank_memory {
+    bool examined; /* all of its threads have been looked at */
+    bool too_many_threads;
+    Pb__Pause pause;
+    uint64_t faults;
+    uint64_t child_ticks;
+    int64_t faulted_ms;    /* when it last took many page faults */
+    int64_t child_work_ms; /* when a child last used a CPU or a disk */
+    bool child_runs;
+    struct arena *regions_arena;
+    struct regions regions;
+    uint64_t regions_mapped_bytes;
+};
+
+struct rank {
+    uint32_t number;
+    const struct member *members; /* the watch's, oldest first */
+    size_t member_count;
+
+    struct subject process; /* pid 0 while the rank is gone */
+    pid_t ended_pid;        /* of its last process that used MPI */
+    struct arena *program_arena;
+    const Pb__InspectReply *program; /* NULL until the process uses MPI */
+    int64_t search_ms;               /* when to look for that again */
+    int searches;
+    uint64_t mark;
+
+    struct thread *threads; /* by tid */
+    size_t thread_count;
+    struct rank_memory now;
+};
+
+/* Releases all that it holds, and leaves the rank gone. */
+void rank_release(struct rank *rank);
+
+void rank_forget(struct rank *rank);
+
+/* Follows the rank from wrappers to the program, and to its end. */
+void rank_refresh(struct rank *rank, struct lens *lens, int64_t now_ms);
+
+/* Brings the list of threads up to date. */
+void rank_list_threads(struct rank *rank);
+
+/* Whether a tripwire shows progress. */
+bool rank_check_wires(struct rank *rank, int64_t now_ms);
+
+/* Whether any of its processes lives, be it only a wrapper or a child. */
+bool rank_has_processes(const struct rank *rank);
+
+static inline bool rank_is_gone(const struct rank *rank)
+{
+    return rank->process.pid == 0;
+}
+
+static inline bool rank_is_stopped(const struct rank *rank)
+{
+    return rank->process.stat.state == 'T';
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* roster.h - the ranks that a world has had on this node. */
+#ifndef AGENT_ROSTER_H
+#define AGENT_ROSTER_H
+
+#include "agent/watch/rank.h"
+
+/* Further ranks of a world on one node are unseen. */
+#define ROSTER_MAX_RANKS 4096
+
+/* Start from {0}. */
+struct roster {
+    struct rank **ranks; /* by number */
+    size_t count;
+    struct member *members;
+};
+
+/* Copies members, which are in a sighting's order and replace the last. */
+void roster_update(struct roster *roster, const struct member *members,
+                   size_t member_count);
+
+void roster_clear(struct roster *roster);
+
+#endif

@@ -1,0 +1,23 @@
+/* stance.h - a rank's state, from all that is known of its threads and
+ * children. A pure function. */
+#ifndef AGENT_STANCE_H
+#define AGENT_STANCE_H
+
+#include "agent/watch/rank.h"
+
+struct stance {
+    Pb__State state;
+    const struct thread *thread; /* the one that tells most, or NULL */
+    /* Nothing in the rank can move the world on, and a tripwire would show it
+     * if a call returned. */
+    bool blocked;
+    bool computes; /* some thread, child or call is at work */
+    bool starting;
+};
+
+/* What was seen before fresh_ms no longer counts. */
+struct stance stance_of(const struct rank *rank, int64_t fresh_ms);
+
+Pb__State stance_state_of(enum activity activity);
+
+#endif

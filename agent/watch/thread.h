@@ -1,0 +1,60 @@
+/* thread.h - what successive looks have shown of one thread of a rank. */
+#ifndef AGENT_THREAD_H
+#define AGENT_THREAD_H
+
+#include "agent/watch/hunt.h"
+#include "agent/watch/novelty.h"
+#include "agent/watch/sight.h"
+
+/* Forgotten whenever the world makes progress. */
+struct thread_memory {
+    struct sight *sight; /* the most telling of the recent ones, or NULL */
+    int64_t seen_ms;     /* when a look last bore it out */
+
+    struct proc_schedstat times;
+    struct proc_io io;
+    int64_t timed_ms;
+    bool ran;         /* since the look before */
+    bool busy;        /* wanted a CPU for much of that time */
+    bool moved_bytes; /* by read or write calls */
+
+    struct call_site site; /* the blocking call that it is in */
+    struct tripwire wire;  /* on that call's return */
+    bool verified;         /* seen in the call again after the wire was armed */
+    bool copied;           /* the latest stack showed it copying */
+    struct novelty *novelty;
+
+    char poll[NAMES_CALL_SIZE]; /* its latest polling call, or "" */
+    int64_t polled_ms;
+    uint8_t idle_looks; /* bit 0: the latest found it polling or asleep */
+};
+
+struct thread {
+    pid_t tid;
+    bool is_main;
+    bool calls_mpi; /* was ever seen to */
+    struct hunt hunt;
+    struct thread_memory now;
+};
+
+/* Disarms its tripwires and forgets what was seen of the present stillness. */
+void thread_forget(struct thread *thread);
+
+/* Reads its counters. Returns 0, or -1 if it is gone. */
+int thread_read_counters(struct thread *thread, int dir, int64_t now_ms);
+
+/* Takes over sight. Returns whether it shows that a call began or ended. */
+bool thread_see(struct thread *thread, struct sight *sight,
+                const struct senses *senses, int64_t now_ms);
+
+/* Whether a tripwire shows progress. program may be NULL if it never hunted. */
+bool thread_check_wires(struct thread *thread, const Pb__InspectReply *program,
+                        int64_t now_ms);
+
+/* A sight that is older than fresh_ms says nothing. */
+enum activity thread_activity(const struct thread *thread, int64_t fresh_ms);
+
+/* Whether it waits, but its call is copying or moving bytes. */
+bool thread_call_works(const struct thread *thread);
+
+#endif

@@ -1,0 +1,342 @@
+#include "agent/watch/world.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "agent/watch/dump.h"
+#include "agent/watch/look.h"
+#include "agent/watch/roster.h"
+#include "agent/watch/stance.h"
+#include "agent/watch/stillness.h"
+#include "common/base/clock.h"
+#include "common/rankset.h"
+#include "common/wire/codec.h"
+
+enum {
+    SCOUTS = 2,
+    FRESH_INTERVALS = 3,
+    /* Scouts that compute or poll get this long to show progress. */
+    MAX_SCOUTING_MS = 30000,
+    /* By then MPI has loaded its transports. */
+    CONTEXT_REPORTS = 4,
+};
+
+struct world {
+    const struct config *config;
+    struct arena *arena;
+    struct sighting sighting; /* without its members */
+    struct lens lens;
+    struct roster roster;
+    struct stillness still;
+    uint64_t incarnation;
+    uint64_t sequence;
+    bool watches_all;
+    bool uses_mpi;
+    bool lines_failed;
+    unsigned context_reports;
+    size_t best_scout; /* the rank whose tripwire fired last */
+    size_t next_scout;
+};
+
+struct world *world_create(const struct world_setup *setup,
+                           const struct sighting *sighting)
+{
+    struct world *world = xcalloc(1, sizeof(*world));
+
+    world->config = setup->config;
+    world->arena = arena_create();
+    world->sighting = *sighting;
+    world->sighting.job.id = arena_strdup(world->arena, sighting->job.id);
+    world->sighting.world = arena_strdup(world->arena, sighting->world);
+    world->lens.senses = setup->senses;
+    world->lens.worker =
+        worker_create(setup->worker_program, sighting->job.uid);
+    world->still = stillness_start(clock_now_ms());
+    if (getrandom(&world->incarnation, sizeof(uint64_t), GRND_NONBLOCK) < 0)
+        world->incarnation = (uint64_t)clock_wall_ms();
+    world_update(world, sighting);
+    return world;
+}
+
+void world_destroy(struct world *world)
+{
+    roster_clear(&world->roster);
+    worker_destroy(world->lens.worker);
+    arena_destroy(world->arena);
+    free(world);
+}
+
+void world_update(struct world *world, const struct sighting *sighting)
+{
+    roster_update(&world->roster, sighting->members, sighting->member_count);
+}
+
+static int64_t observe(struct world *world)
+{
+    stillness_observe(&world->still, clock_now_ms(),
+                      world->config->detect.stale_after_ms);
+    return world->still.observed_ms;
+}
+
+/* Counted from when the look began, as a large one takes its time. */
+static int64_t fresh_since(const struct world *world, int64_t began_ms)
+{
+    int64_t span_ms = FRESH_INTERVALS * world->config->agent.interval_ms;
+
+    return began_ms - span_ms;
+}
+
+static void return_to_scouting(struct world *world)
+{
+    for (size_t i = 0; i < world->roster.count; i++)
+        rank_forget(world->roster.ranks[i]);
+    world->watches_all = false;
+}
+
+static void note_progress(struct world *world)
+{
+    observe(world);
+    stillness_note_progress(&world->still);
+}
+
+static bool check_wires(struct world *world)
+{
+    bool fired = false;
+
+    for (size_t i = 0; i < world->roster.count; i++) {
+        if (rank_check_wires(world->roster.ranks[i], clock_now_ms())) {
+            world->best_scout = i;
+            fired = true;
+        }
+    }
+    if (fired) {
+        note_progress(world);
+        return_to_scouting(world);
+    }
+    return fired;
+}
+
+static void refresh(struct world *world)
+{
+    int64_t now_ms = observe(world);
+
+    /* First, as a rank that has just exited may have fired one on its way. */
+    check_wires(world);
+    for (size_t i = 0; i < world->roster.count; i++) {
+        struct rank *rank = world->roster.ranks[i];
+        pid_t before = rank->process.pid;
+
+        rank_refresh(rank, &world->lens, now_ms);
+        world->uses_mpi |= rank->program != NULL;
+        /* Nothing is known yet of the world as it is now. */
+        if (rank->process.pid != before)
+            stillness_note_look(&world->still, false, false);
+    }
+}
+
+static void watch_all(struct world *world, enum look_depth depth)
+{
+    const struct roster *roster = &world->roster;
+    int64_t fresh_ms = fresh_since(world, clock_now_ms());
+    bool progress = look_at(&world->lens, roster->ranks, roster->count, depth);
+    bool blocked = world->lens.senses.tripwires;
+    bool computes = false;
+
+    if (depth == LOOK_DUMP && !progress)
+        progress = look_closer(&world->lens, roster->ranks, roster->count);
+    for (size_t i = 0; i < roster->count; i++) {
+        struct stance stance = stance_of(roster->ranks[i], fresh_ms);
+
+        blocked &= stance.blocked;
+        computes |= stance.computes;
+    }
+    observe(world);
+    if (progress)
+        note_progress(world);
+    stillness_note_look(&world->still, blocked, computes);
+    world->watches_all = true;
+    if (progress && !blocked && depth != LOOK_DUMP)
+        return_to_scouting(world);
+}
+
+static size_t choose_scouts(struct world *world, struct rank *scouts[SCOUTS])
+{
+    const struct roster *roster = &world->roster;
+    size_t count = 0;
+
+    if (!rank_is_gone(roster->ranks[world->best_scout]))
+        scouts[count++] = roster->ranks[world->best_scout];
+    for (size_t i = 0; i < roster->count && count < SCOUTS; i++) {
+        struct rank *rank = roster->ranks[world->next_scout++ % roster->count];
+
+        if (!rank_is_gone(rank) && (count == 0 || rank != scouts[0]))
+            scouts[count++] = rank;
+    }
+    return count;
+}
+
+/* Returns whether it is time to watch every rank. */
+static bool scout(struct world *world)
+{
+    int64_t began_ms = clock_now_ms();
+    int64_t patience_ms = world->config->detect.quiet_after_ms / 4;
+    struct rank *scouts[SCOUTS];
+    size_t count = choose_scouts(world, scouts);
+    bool all_wait = true;
+
+    if (look_at(&world->lens, scouts, count, LOOK_GLANCE)) {
+        note_progress(world);
+        return_to_scouting(world);
+        return false;
+    }
+    if (world->lens.senses.tripwires)
+        poll(NULL, 0, (int)(world->config->agent.interval_ms / 5));
+    if (check_wires(world))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        Pb__State state = stance_of(scouts[i], began_ms).state;
+
+        all_wait &= state == PB__STATE__WAITING || state == PB__STATE__IO ||
+                    state == PB__STATE__STOPPED ||
+                    (state == PB__STATE__UNSEEN && world->lens.senses.samples);
+    }
+    if (patience_ms > MAX_SCOUTING_MS)
+        patience_ms = MAX_SCOUTING_MS;
+    return all_wait || observe(world) - world->still.advanced_ms >= patience_ms;
+}
+
+/* Ranks wait for their launcher at start-up, at the end, and to print. */
+static bool launcher_is_stopped(const struct world *world)
+{
+    struct proc_stat stat;
+
+    for (size_t i = 0; i < SIGHTING_LAUNCHERS && world->watches_all; i++) {
+        if (world->sighting.launchers[i] &&
+            procfs_stat_of(world->sighting.launchers[i], &stat) == 0 &&
+            (stat.state == 'T' || stat.state == 't'))
+            return true;
+    }
+    return false;
+}
+
+static void report_ranks(const struct world *world, int64_t fresh_ms,
+                         Pb__Report *report, struct arena *arena)
+{
+    struct rankset by_state[PB__STATE__GONE + 1] = {0};
+    struct rankset all = {0};
+
+    report->ended = true;
+    for (size_t i = 0; i < world->roster.count; i++) {
+        const struct rank *rank = world->roster.ranks[i];
+        struct stance stance = stance_of(rank, fresh_ms);
+
+        rankset_add(&all, rank->number);
+        if (rank->now.examined || rank_is_gone(rank) || rank_is_stopped(rank))
+            rankset_add(&by_state[stance.state], rank->number);
+        if (rank->now.pause != PB__PAUSE__NONE)
+            report->pause = rank->now.pause;
+        report->starting |= stance.starting;
+        report->ended = report->ended && !rank_has_processes(rank);
+    }
+    report->ranks = rankset_text(&all, arena);
+    rankset_clear(&all);
+    for (size_t state = 0; state < COUNT_OF(by_state); state++) {
+        Pb__StateRanks *entry;
+
+        if (by_state[state].range_count == 0)
+            continue;
+        entry = codec_new(arena, &pb__state_ranks__descriptor);
+        entry->state = (Pb__State)state;
+        entry->ranks = rankset_text(&by_state[state], arena);
+        ARENA_APPEND(arena, report->states, report->n_states, entry);
+        rankset_clear(&by_state[state]);
+    }
+}
+
+static Pb__Report *make_report(struct world *world, int64_t began_ms,
+                               struct arena *arena)
+{
+    Pb__Report *report = codec_new(arena, &pb__report__descriptor);
+
+    report->job = codec_copy(arena, &world->sighting.job.base);
+    report->world = arena_strdup(arena, world->sighting.world);
+    report->size = world->sighting.size;
+    report->incarnation = world->incarnation;
+    report->sequence = ++world->sequence;
+    report->rung =
+        world->lens.senses.tripwires ? PB__RUNG__TRIPWIRES : PB__RUNG__PROC;
+    report->uses_mpi = world->uses_mpi;
+    report->elsewhere = world->sighting.elsewhere;
+    report->pause = launcher_is_stopped(world) ? PB__PAUSE__LAUNCHER_STOPPED
+                                               : PB__PAUSE__NONE;
+    report_ranks(world, fresh_since(world, began_ms), report, arena);
+    stillness_report(&world->still, report);
+    return report;
+}
+
+static Pb__Context *read_context(struct world *world, struct arena *arena)
+{
+    for (size_t i = 0; i < world->roster.count; i++) {
+        struct rank *rank = world->roster.ranks[i];
+        const Pb__WorkerReply *reply;
+
+        if (!rank->program)
+            continue;
+        reply = lens_ask(&world->lens, &rank->process, PB__TASK__INSPECT, NULL,
+                         arena);
+        if (reply)
+            return reply->inspect->context;
+        return codec_copy(arena, &rank->program->context->base);
+    }
+    return NULL;
+}
+
+Pb__Report *world_sample(struct world *world, struct arena *arena)
+{
+    int64_t began_ms = clock_now_ms();
+    Pb__Report *report;
+
+    refresh(world);
+    if (world->watches_all || scout(world))
+        watch_all(world, LOOK_FULL);
+    report = make_report(world, began_ms, arena);
+    if (world->context_reports < CONTEXT_REPORTS) {
+        report->context = read_context(world, arena);
+        world->context_reports += report->context != NULL;
+    }
+    return report;
+}
+
+Pb__Report *world_answer(struct world *world, uint64_t round,
+                         struct arena *arena)
+{
+    const struct roster *roster = &world->roster;
+    int64_t began_ms = clock_now_ms();
+    int64_t fresh_ms = fresh_since(world, began_ms);
+    Pb__Report *report;
+
+    refresh(world);
+    watch_all(world, LOOK_DUMP);
+    report = make_report(world, began_ms, arena);
+    report->has_round = true;
+    report->round = round;
+    report->context = read_context(world, arena);
+    if (world->lines_failed ||
+        dump_stacks(&world->lens, roster->ranks, roster->count, fresh_ms, true,
+                    report, arena) < 0) {
+        /* Debug information that is too slow to read stays too slow. */
+        world->lines_failed |=
+            clock_now_ms() - began_ms > world->config->detect.stale_after_ms;
+        dump_stacks(&world->lens, roster->ranks, roster->count, fresh_ms, false,
+                    report, arena);
+    }
+    return report;
+}
+
+Pb__Report *world_leave(struct world *world, struct arena *arena)
+{
+    refresh(world);
+    return make_report(world, clock_now_ms(), arena);
+}
