@@ -10,8 +10,6 @@
 #include "common/base/clock.h"
 
 enum {
-    /* Holds all of an event's samples, so the ring never wraps. */
-    RING_BYTES = 64 << 10,
     STACK_BYTES = 16 << 10,
     PERIOD_NS = 50000,
     MAX_OPEN = 128,
@@ -23,15 +21,21 @@ struct tap {
     size_t index;
 };
 
-/* Bursts need no more than stacks do, and rings count as locked memory. */
+/* Of a sample without a stack: its header, the ABI and the registers. */
+static size_t record_bytes(void)
+{
+    return 16 + 8 * (size_t)__builtin_popcountll(arch.perf_mask);
+}
+
+/* It holds all of an event's samples, so it never wraps. It counts as locked
+ * memory, so it is no larger than that needs. */
 static size_t ring_bytes(void)
 {
-    size_t page = (size_t)getpagesize();
-    size_t record = 16 + 8 * (size_t)__builtin_popcountll(arch.perf_mask);
-    size_t bytes = record * SAMPLER_MAX_BURST < RING_BYTES / 2 ? RING_BYTES / 2
-                                                               : RING_BYTES;
+    size_t bytes = (size_t)getpagesize();
 
-    return bytes > page ? bytes : page;
+    while (bytes <= STACK_BYTES || bytes <= record_bytes() * SAMPLER_MAX_BURST)
+        bytes *= 2;
+    return bytes;
 }
 
 static void tap_close(struct tap *tap)
@@ -51,7 +55,8 @@ static int tap_open(struct tap *tap, pid_t tid, unsigned burst)
             PERF_SAMPLE_REGS_USER | (burst ? 0 : PERF_SAMPLE_STACK_USER),
         .sample_regs_user = arch.perf_mask,
         .sample_stack_user = burst ? 0 : STACK_BYTES,
-        .wakeup_events = burst ? burst : 1,
+        .watermark = 1,
+        .wakeup_watermark = burst ? burst * record_bytes() - 1 : 1,
     };
     int error;
 
@@ -60,8 +65,7 @@ static int tap_open(struct tap *tap, pid_t tid, unsigned burst)
         return -1;
     tap->page = mmap(NULL, getpagesize() + ring_bytes(), PROT_READ | PROT_WRITE,
                      MAP_SHARED, tap->fd, 0);
-    if (tap->page != MAP_FAILED &&
-        perf_start(tap->fd, attributes.wakeup_events) == 0)
+    if (tap->page != MAP_FAILED && perf_start(tap->fd, burst ? burst : 1) == 0)
         return 0;
     error = errno;
     tap_close(tap);

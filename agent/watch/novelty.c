@@ -11,10 +11,10 @@ enum {
     /* By then a spinning thread has shown nearly all of its pages. */
     WARM_UP_SAMPLES = 128,
     /* Where ranks share a core, a working call spins for most of its time
-     * slice, so a few samples in each burst have to do. */
-    NOVEL_SAMPLES = 2,
-    RECENT_BURSTS = 0xf,
-    NOVEL_BURSTS = 2,
+     * slice, so a few novel samples in several bursts have to do. */
+    RECENT_BURSTS = 4,
+    WORK_SCORE = 5,
+    MAX_BURST_SCORE = 3,
     KNOWN_BURSTS = 3,
 };
 
@@ -24,8 +24,8 @@ struct novelty {
     unsigned samples;
     unsigned novel_samples; /* in the open burst */
     unsigned burst_samples;
-    unsigned bursts;  /* since the warm-up */
-    unsigned history; /* bit 0: the last burst showed work */
+    unsigned bursts; /* since the warm-up */
+    unsigned scores[RECENT_BURSTS];
 };
 
 struct novelty *novelty_create(void)
@@ -97,9 +97,10 @@ void novelty_end_burst(struct novelty *novelty, bool copied)
 {
     if (novelty->burst_samples == 0)
         return;
-    novelty->history = novelty->history << 1 |
-                       (copied || novelty->novel_samples >= NOVEL_SAMPLES);
-    novelty->bursts += novelty->bursts < KNOWN_BURSTS;
+    novelty->scores[novelty->bursts++ % RECENT_BURSTS] =
+        copied || novelty->novel_samples > MAX_BURST_SCORE
+            ? MAX_BURST_SCORE
+            : novelty->novel_samples;
     novelty->burst_samples = 0;
     novelty->novel_samples = 0;
 }
@@ -111,6 +112,9 @@ bool novelty_is_known(const struct novelty *novelty)
 
 bool novelty_shows_work(const struct novelty *novelty)
 {
-    return novelty &&
-           __builtin_popcount(novelty->history & RECENT_BURSTS) >= NOVEL_BURSTS;
+    unsigned score = 0;
+
+    for (size_t i = 0; novelty && i < RECENT_BURSTS; i++)
+        score += novelty->scores[i];
+    return score >= WORK_SCORE;
 }
