@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/base/text.h"
 #include "daemon/detect/thresholds.h"
 
 /* The first round begins this long before the threshold. */
@@ -33,7 +34,6 @@ struct detector {
 
     json_t *diagnosis; /* NULL without an open incident */
     struct hang hang;
-    bool confirmed;
     int64_t examined_ms; /* progress before then is no news */
 };
 
@@ -96,7 +96,6 @@ static void follow_incident(struct detector *detector, int64_t moved_ms,
     announce(detector, PB__CHANGE__RESOLVED, now_ms);
     json_decref(detector->diagnosis);
     detector->diagnosis = NULL;
-    detector->confirmed = false;
 }
 
 void detector_report(struct detector *detector, const char *name,
@@ -116,6 +115,13 @@ void detector_report(struct detector *detector, const char *name,
     }
     pauses_note_node(&detector->pauses, node);
     rounds_take(&detector->rounds, node, report);
+}
+
+static bool is_confirmed(const json_t *diagnosis)
+{
+    return text_equal(
+        json_string_value(json_object_get(diagnosis, "certainty")),
+        "confirmed");
 }
 
 /* On rung PROC a round stops the ranks for a moment, so none is early. */
@@ -142,7 +148,7 @@ static int64_t until_confirmed(const struct detector *detector,
                                const struct moment *moment,
                                const struct ages *ages)
 {
-    if (detector->confirmed && !has_resettled(detector, moment))
+    if (is_confirmed(detector->diagnosis) && !has_resettled(detector, moment))
         return FOREVER;
     return thresholds_until_confirmed(&moment->thresholds, &moment->survey,
                                       ages);
@@ -152,7 +158,7 @@ static int64_t until_suspected(const struct detector *detector,
                                const struct moment *moment,
                                const struct ages *ages)
 {
-    if (detector->confirmed ||
+    if (is_confirmed(detector->diagnosis) ||
         (detector->diagnosis && !has_resettled(detector, moment)))
         return FOREVER;
     return thresholds_until_suspected(&moment->thresholds, &moment->survey,
@@ -189,50 +195,58 @@ static bool same_verdict(const json_t *a, const json_t *b)
     return true;
 }
 
-/* Takes over diagnosis. */
 static void record(struct detector *detector, const struct moment *moment,
-                   json_t *diagnosis, bool confirmed)
+                   json_t *diagnosis)
 {
     struct hang *hang = &detector->hang;
     bool is_new = !detector->diagnosis;
 
-    if (!is_new && same_verdict(detector->diagnosis, diagnosis)) {
-        json_decref(diagnosis);
+    if (!is_new && same_verdict(detector->diagnosis, diagnosis))
         return;
-    }
     if (is_new) {
         hang->began_ms = moment->now_ms - moment->survey.projected.quiet_ms;
         detector->examined_ms = detector->rounds.first_ms;
     }
     hang->stalled_ms = moment->now_ms - hang->began_ms;
     json_decref(detector->diagnosis);
-    detector->diagnosis = diagnosis;
-    detector->confirmed = confirmed;
+    detector->diagnosis = json_incref(diagnosis);
     forget_setbacks(detector);
     announce(detector, is_new ? PB__CHANGE__OPENED : PB__CHANGE__UPDATED,
              moment->now_ms);
 }
 
-static void run_diagnosis(struct detector *detector,
-                          const struct moment *moment, bool confirmed)
+/* The stacks show no hang. */
+static void dismiss(struct detector *detector, const struct moment *moment)
 {
-    struct arena *arena = arena_create();
-    struct evidence evidence =
-        rounds_evidence(&detector->roster, moment->now_ms, arena);
     int64_t quiet_ms = moment->thresholds.quiet_ms;
-    json_t *diagnosis;
 
-    evidence.confirmed = confirmed;
-    diagnosis = diagnose(&evidence);
-    arena_destroy(arena);
-    detector->examined_hash = moment->survey.states_hash;
-    if (diagnosis)
-        record(detector, moment, diagnosis, confirmed);
-    else if (moment->survey.proc)
+    if (moment->survey.proc)
         detector->rest_until_ms = moment->now_ms + quiet_ms;
     else
         detector->dismissed_until_ms =
             moment->now_ms + MIN(quiet_ms, MAX_DISMISSAL_MS);
+}
+
+/* The diagnosis may doubt what the rounds confirm. It is then a suspicion, and
+ * has to wait for that threshold. */
+static void run_diagnosis(struct detector *detector,
+                          const struct moment *moment, bool may_confirm,
+                          bool may_suspect)
+{
+    struct arena *arena = arena_create();
+    struct evidence evidence =
+        rounds_evidence(&detector->roster, moment->now_ms, arena);
+    json_t *diagnosis;
+
+    evidence.confirmed = may_confirm;
+    diagnosis = diagnose(&evidence);
+    arena_destroy(arena);
+    detector->examined_hash = moment->survey.states_hash;
+    if (!diagnosis)
+        dismiss(detector, moment);
+    else if (may_suspect || is_confirmed(diagnosis))
+        record(detector, moment, diagnosis);
+    json_decref(diagnosis);
 }
 
 /* After a complete second round. Only ages that agents observed count. */
@@ -240,6 +254,8 @@ static void conclude(struct detector *detector, const struct moment *moment)
 {
     const struct ages *ages = &moment->survey.observed;
     enum rounds_proof proof;
+    bool may_confirm;
+    bool may_suspect;
 
     if (until_verdict(detector, moment, ages) > 0) {
         detector->rounds.stage = ROUNDS_BETWEEN;
@@ -248,11 +264,12 @@ static void conclude(struct detector *detector, const struct moment *moment)
     detector->rest_until_ms = moment->now_ms + detector->retry_ms;
     detector->retry_ms = MIN(2 * detector->retry_ms, MAX_RETRY_MS);
     proof = rounds_prove(&detector->roster, moment->now_ms);
-    if (proof == ROUNDS_BLOCKED && until_confirmed(detector, moment, ages) <= 0)
-        run_diagnosis(detector, moment, true);
-    else if (proof != ROUNDS_NOTHING &&
-             until_suspected(detector, moment, ages) <= 0)
-        run_diagnosis(detector, moment, false);
+    may_confirm =
+        proof == ROUNDS_BLOCKED && until_confirmed(detector, moment, ages) <= 0;
+    may_suspect =
+        proof != ROUNDS_NOTHING && until_suspected(detector, moment, ages) <= 0;
+    if (may_confirm || may_suspect)
+        run_diagnosis(detector, moment, may_confirm, may_suspect);
     rounds_end(&detector->rounds, &detector->roster);
 }
 

@@ -10,6 +10,7 @@
 
 #include "common/config/config.h"
 #include "daemon/detect/rounds.h"
+#include "daemon/detect/survey.h"
 
 /* How often to call detector_tick(). */
 #define DETECTOR_TICK_MS 100

@@ -216,9 +216,13 @@ struct node *roster_take(struct roster *roster, const char *name,
 const struct rankset *roster_seen(struct roster *roster)
 {
     if (roster->seen_outdated) {
-        rankset_clear(&roster->seen);
+        struct rankpile pile = {0};
+
         ROSTER_FOREACH (roster, node)
-            rankset_add_set(&roster->seen, &node->ranks);
+            rankpile_add(&pile, &node->ranks);
+        rankset_clear(&roster->seen);
+        rankset_add_pile(&roster->seen, &pile);
+        rankpile_clear(&pile);
         roster->seen_outdated = false;
     }
     return &roster->seen;
