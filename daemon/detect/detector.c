@@ -130,17 +130,23 @@ static int64_t lead_ms(const struct moment *moment, int64_t threshold_ms)
     return moment->survey.proc ? 0 : MIN(LEAD_MS, threshold_ms / 4);
 }
 
-/* Whether an open incident's ranks have settled into other states. Those of a
- * job that is being torn down do not settle. */
-static bool has_resettled(const struct detector *detector,
-                          const struct moment *moment)
+/* The states of a job that is being torn down do not settle. */
+static bool has_settled(const struct detector *detector,
+                        const struct moment *moment)
 {
     const struct survey *survey = &moment->survey;
 
-    return survey->states_hash != detector->examined_hash &&
-           survey->oldest_ms - detector->states_since_ms >=
-               (survey->proc ? moment->thresholds.quiet_ms
-                             : moment->thresholds.blocked_ms);
+    return survey->oldest_ms - detector->states_since_ms >=
+           (survey->proc ? moment->thresholds.quiet_ms
+                         : moment->thresholds.blocked_ms);
+}
+
+/* Whether the ranks are in other states than at the last diagnosis, to stay. */
+static bool has_resettled(const struct detector *detector,
+                          const struct moment *moment)
+{
+    return moment->survey.states_hash != detector->examined_hash &&
+           has_settled(detector, moment);
 }
 
 /* The time left until each verdict would be news. */
@@ -149,6 +155,10 @@ static int64_t until_confirmed(const struct detector *detector,
                                const struct ages *ages)
 {
     if (is_confirmed(detector->diagnosis) && !has_resettled(detector, moment))
+        return FOREVER;
+    /* A teardown that kills a suspected culprit leaves the others blocked. */
+    if (detector->diagnosis && (moment->survey.states & STATE_BIT(GONE)) &&
+        !has_settled(detector, moment))
         return FOREVER;
     return thresholds_until_confirmed(&moment->thresholds, &moment->survey,
                                       ages);

@@ -115,6 +115,21 @@ static void add_hang(struct script *script, struct dice *dice)
         add_advance(script, dice);
 }
 
+/* Two nodes take turns to work, and the first one's messages take one turn
+ * each way. So reports and answers all show both blocked at once. */
+static void make_mirage(struct script *script, struct dice *dice)
+{
+    int64_t turn_ms = script->config.blocked_after_ms * 5 / 2;
+
+    script->node_count = 2;
+    script->ranks_per_node = 2;
+    script->rough = true;
+    script->mirage_lag_ms = turn_ms;
+    add_advance(script, dice);
+    add(script, dice, PHASE_WAVE, 12 * turn_ms)->turn_ms = turn_ms;
+    add_advance(script, dice);
+}
+
 struct script script_invent(struct dice *dice)
 {
     static const int64_t floors_ms[] = {2000, 2000, 4000, 10000};
@@ -136,6 +151,10 @@ struct script script_invent(struct dice *dice)
         (int)dice_between(dice, script.node_count < 3 ? 3 : 1, 4);
     script.rung = dice_percent(dice, 10) ? PB__RUNG__PROC : PB__RUNG__TRIPWIRES;
     script.rough = dice_percent(dice, 50);
+    if (dice_percent(dice, 4)) {
+        make_mirage(&script, dice);
+        return script;
+    }
     if (script.node_count > 1 && dice_percent(dice, 10))
         script.agentless_node = pick_node(&script, dice);
     if (dice_percent(dice, 20))

@@ -46,7 +46,8 @@ struct script {
     int ranks_per_node;
     int agentless_node; /* or -1 */
     Pb__Rung rung;
-    bool rough; /* messages, agents and the daemon all misbehave */
+    bool rough;            /* messages, agents and the daemon all misbehave */
+    int64_t mirage_lag_ms; /* if not 0, the first node's links have just this */
     struct phase phases[SCRIPT_MAX_PHASES];
     int phase_count;
     int64_t blocked_threshold_ms; /* the most that learning may make them */

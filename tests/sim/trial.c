@@ -201,7 +201,10 @@ struct referee trial_run(const struct script *script, struct dice *dice)
         struct host *host = &trial->hosts[node];
 
         host->report_ms = dice_between(dice, 0, REPORT_INTERVAL_MS);
-        if (script->rough) {
+        if (script->mirage_lag_ms > 0) {
+            host->up.lag_ms = node == 0 ? script->mirage_lag_ms : 0;
+            host->down.lag_ms = host->up.lag_ms;
+        } else if (script->rough) {
             link_roughen(&host->up, dice, script->config.blocked_after_ms);
             link_roughen(&host->down, dice, script->config.blocked_after_ms);
         }
