@@ -48,7 +48,7 @@ static void explain_unknown_command(const char *name)
                   "see 'jobpulse --help'",
                   name);
     else if (spelling_distance(name, nearest) <= MAX_TYPOS ||
-             text_starts_with(nearest, name))
+             (*name && text_starts_with(nearest, name)))
         log_error("unknown command '%.80s'; did you mean '%s'?", name, nearest);
     else
         log_error("unknown command '%.80s'; to watch a program use 'jobpulse "

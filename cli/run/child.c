@@ -115,6 +115,9 @@ static void on_notes(evutil_socket_t fd, short what, void *argument)
     if (what & EV_TIMEOUT)
         rouse_shepherd(child);
     while ((rc = shepherd_receive(fd, &note)) > 0) {
+        /* Stopping would discard a SIGCONT that is still to be forwarded. */
+        if (note.kind == NOTE_STOP)
+            read_signals(child);
         if (note.kind == NOTE_ENDED)
             child->status = note.value;
         else if (note.kind == NOTE_STOP && tree_is_stopped(child->command))

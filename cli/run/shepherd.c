@@ -175,7 +175,7 @@ static void reap(struct shepherd *self)
 /* The shell sees `run` alone, so that must stop and go with the command. */
 static void mirror_stops(struct shepherd *self)
 {
-    if (self->command_stopped && self->stop_signal) {
+    if (self->command_stopped && self->stop_signal && self->held_count == 0) {
         shepherd_send(self->socket, NOTE_STOP, self->stop_signal, 0);
         self->stop_signal = 0;
     }
