@@ -1,0 +1,46 @@
+-- A database as version 1 wrote it, which every later version must read.
+-- Never change this file.
+PRAGMA application_id = 1246776403;
+PRAGMA user_version = 1;
+PRAGMA foreign_keys=OFF;
+BEGIN TRANSACTION;
+CREATE TABLE jobs (
+    serial     INTEGER PRIMARY KEY,
+    cluster    TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    uid        INTEGER NOT NULL,
+    attempt    INTEGER NOT NULL,
+    started_ms INTEGER,
+    ended_ms   INTEGER, -- NULL while it runs, or if its end was not seen
+    body       TEXT NOT NULL,
+    notices    TEXT NOT NULL DEFAULT '[]',
+    UNIQUE (id, uid, attempt, cluster)
+);
+INSERT INTO jobs VALUES(1,'main','7',0,0,1798205147509,1798205147812,'{"cluster":"main","id":"7","attempt":0,"uid":0,"user":null,"nodes":["n1"],"command":"mpirun ./app","directory":null,"started":"2026-12-25T13:25:47.509Z","ended":"2026-12-25T13:25:47.812Z","exit_code":null,"signal":"SIGTERM"}','[]');
+CREATE TABLE worlds (
+    serial INTEGER PRIMARY KEY,
+    job    INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    name   TEXT NOT NULL,
+    body   TEXT NOT NULL,
+    UNIQUE (job, name)
+);
+INSERT INTO worlds VALUES(1,1,'w','{"world":"w","size":2,"seen_ranks":"0-1","unseen_ranks":"","rung":"tripwires","nodes":["n1"]}');
+CREATE TABLE incidents (
+    id          INTEGER PRIMARY KEY,
+    job         INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    world       TEXT,
+    kind        TEXT NOT NULL,
+    certainty   TEXT NOT NULL,
+    signature   TEXT,
+    began_ms    INTEGER,
+    detected_ms INTEGER,
+    resolved_ms INTEGER,
+    body        TEXT NOT NULL
+);
+INSERT INTO incidents VALUES(1,1,'w','deadlock','confirmed','6889b04ac5a96ad8',1798205127709,1798205147812,1798205147825,'{"id":1,"world":"w","began":"2026-12-25T13:25:27.709Z","detected":"2026-12-25T13:25:47.812Z","resolved":"2026-12-25T13:25:47.825Z","kind":"deadlock","certainty":"confirmed","signature":"6889b04ac5a96ad8","summary":"Both ranks wait in MPI_Recv.","culprit_ranks":"","culprit_nodes":[],"culprit_basis":null,"notes":["No single culprit: stacks show where ranks wait, but not for whom."],"next_step":"each rank waits to receive and none sends. Check the order of the calls, and their sources, tags and communicators.","size":2,"unseen_ranks":"","rung":"tripwires","starting":false,"transport":null,"parting_frame":null,"split_follows_nodes":false,"signal":null,"checkpoint":null,"context":{"executable":null,"mpi_library":null,"transports":[],"directory":null,"file_system":null},"groups":[{"ranks":"0-1","count":2,"state":"waiting","call":"MPI_Recv","nodes":["n1"],"transport":null,"working":false,"locked_ranks":"","frames":[]}],"omitted":{"groups":0,"ranks":0},"threads":[],"stalled_seconds":20}');
+CREATE INDEX jobs_by_start ON jobs (started_ms);
+CREATE INDEX incidents_by_job ON incidents (job);
+CREATE INDEX incidents_by_kind ON incidents (kind, certainty, detected_ms);
+CREATE INDEX incidents_by_signature ON incidents (signature);
+CREATE INDEX incidents_by_detection ON incidents (detected_ms);
+COMMIT;

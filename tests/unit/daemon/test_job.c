@@ -1,0 +1,219 @@
+/* Notices and limits, on a virtual clock. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/wire/message.h"
+#include "daemon/job/document.h"
+#include "daemon/job/job.h"
+#include "tests/unit/unit.h"
+
+struct bench {
+    struct config *config;
+    struct job *job;
+    Pb__JobKey key;
+    Pb__Report report; /* ranks 0-1 of 4, advancing */
+    int64_t now_ms;
+    int notice_count;
+    char notice[512];
+    json_t *recorded;
+};
+
+static void on_tell(void *owner, const ProtobufCMessage *message)
+{
+    const Pb__Notice *notice = MESSAGE_AS(message, Notice, notice);
+    struct bench *bench = owner;
+
+    assert_non_null(notice);
+    bench->notice_count++;
+    snprintf(bench->notice, sizeof(bench->notice), "%s", notice->text);
+}
+
+static void on_record(void *owner, const json_t *report)
+{
+    struct bench *bench = owner;
+
+    json_decref(bench->recorded);
+    bench->recorded = json_deep_copy(report);
+}
+
+static void start(struct bench *bench)
+{
+    Pb__JobStart message = PB__JOB_START__INIT;
+
+    message.job = &bench->key;
+    job_start(bench->job, &message);
+}
+
+static int set_up(void **state)
+{
+    struct bench *bench = xcalloc(1, sizeof(*bench));
+    struct job_actions actions = {
+        .tell = on_tell, .record = on_record, .owner = bench};
+
+    bench->config = config_load(NULL, NULL, 0, NULL);
+    pb__job_key__init(&bench->key);
+    bench->key.id = "7";
+    pb__report__init(&bench->report);
+    bench->report.job = &bench->key;
+    bench->report.world = "w";
+    bench->report.size = 4;
+    bench->report.ranks = "0-1";
+    bench->report.rung = PB__RUNG__TRIPWIRES;
+    bench->report.uses_mpi = true;
+    bench->job = job_create(&bench->key, bench->config, &actions);
+    *state = bench;
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    struct bench *bench = *state;
+
+    job_destroy(bench->job);
+    config_destroy(bench->config);
+    json_decref(bench->recorded);
+    free(bench);
+    return 0;
+}
+
+static void report_from(struct bench *bench, const char *node)
+{
+    bench->report.sequence++;
+    bench->report.progress++;
+    job_report(bench->job, node, &bench->report, bench->now_ms);
+}
+
+static void pass(struct bench *bench, int64_t length_ms)
+{
+    for (int64_t ms = 0; ms < length_ms; ms += 500) {
+        report_from(bench, "n1");
+        bench->now_ms += 500;
+        job_tick(bench->job, bench->now_ms);
+    }
+}
+
+static void assert_noticed_once_after(struct bench *bench, int64_t length_ms)
+{
+    pass(bench, length_ms - 500);
+    assert_int_equal(bench->notice_count, 0);
+    pass(bench, 500);
+    assert_non_null(strstr(bench->notice, "Only ranks 0-1 of 4 can be seen"));
+    pass(bench, 60000);
+    job_finish(bench->job);
+    assert_int_equal(bench->notice_count, 1);
+}
+
+static void ranks_elsewhere_are_noticed_at_once(void **state)
+{
+    struct bench *bench = *state;
+
+    start(bench);
+    bench->report.elsewhere = true;
+    assert_noticed_once_after(bench, 1500);
+}
+
+static void missing_ranks_are_noticed_after_start_up(void **state)
+{
+    struct bench *bench = *state;
+
+    start(bench);
+    bench->report.starting = true;
+    pass(bench, 60000);
+    bench->report.starting = false;
+    assert_noticed_once_after(bench, 10000);
+}
+
+static void a_short_world_is_noticed_at_its_end(void **state)
+{
+    struct bench *bench = *state;
+
+    start(bench);
+    bench->report.elsewhere = true;
+    report_from(bench, "n1");
+    job_finish(bench->job);
+    assert_int_equal(bench->notice_count, 1);
+}
+
+static void a_covered_world_needs_no_notice(void **state)
+{
+    struct bench *bench = *state;
+
+    start(bench);
+    bench->report.elsewhere = true;
+    pass(bench, 1000);
+    bench->report.ranks = "2-3";
+    report_from(bench, "n2");
+    bench->report.ranks = "0-1";
+    pass(bench, 60000);
+    job_finish(bench->job);
+    assert_int_equal(bench->notice_count, 0);
+}
+
+static void the_rung_is_noticed_once_a_job_and_after_its_start(void **state)
+{
+    struct bench *bench = *state;
+
+    bench->report.rung = PB__RUNG__PROC;
+    report_from(bench, "n1");
+    assert_int_equal(bench->notice_count, 0);
+    start(bench);
+    bench->report.world = "another";
+    report_from(bench, "n1");
+    assert_int_equal(bench->notice_count, 1);
+    assert_non_null(strstr(bench->notice, "kernel.perf_event_paranoid"));
+}
+
+static void malformed_ranks_are_not_seen(void **state)
+{
+    static char *const cases[] = {"2-4", "3-2", "two"};
+    struct bench *bench = *state;
+    const char *unseen = NULL;
+
+    start(bench);
+    report_from(bench, "n1");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        bench->report.ranks = cases[i];
+        report_from(bench, "n2");
+    }
+    job_finish(bench->job);
+    json_unpack(bench->recorded, "{s[{ss}]}", "worlds", "unseen_ranks",
+                &unseen);
+    assert_string_equal(unseen, "2-3");
+}
+
+static void worlds_that_ended_make_room(void **state)
+{
+    struct bench *bench = *state;
+    char name[16];
+
+    start(bench);
+    bench->report.world = name;
+    bench->report.ended = true;
+    for (int i = 0; i < 2 * JOB_MAX_LIVE_WORLDS; i++) {
+        snprintf(name, sizeof(name), "%d", i);
+        pass(bench, 500);
+    }
+    job_finish(bench->job);
+    assert_int_equal(bench->notice_count, 0);
+    assert_int_equal(
+        json_array_size(json_object_get(bench->recorded, "worlds")),
+        DOCUMENT_MAX_WORLDS);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(ranks_elsewhere_are_noticed_at_once),
+        TEST(missing_ranks_are_noticed_after_start_up),
+        TEST(a_short_world_is_noticed_at_its_end),
+        TEST(a_covered_world_needs_no_notice),
+        TEST(the_rung_is_noticed_once_a_job_and_after_its_start),
+        TEST(malformed_ranks_are_not_seen),
+        TEST(worlds_that_ended_make_room),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
