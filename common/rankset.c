@@ -20,6 +20,9 @@ static size_t search(const struct rankset *set, uint32_t rank)
     size_t low = 0;
     size_t high = set->range_count;
 
+    /* Sets are mostly built in rising order. */
+    if (high > 0 && set->ranges[high - 1].last < rank)
+        return high;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
@@ -258,4 +261,23 @@ void rankset_add_pile(struct rankset *set, struct rankpile *pile)
         rankset_add_range(&sorted, pile->ranges[i].first, pile->ranges[i].last);
     rankset_add_set(set, &sorted);
     rankset_clear(&sorted);
+}
+
+void rankset_add_repeats(struct rankset *set, struct rankpile *pile)
+{
+    uint32_t reached;
+
+    if (pile->range_count == 0)
+        return;
+    qsort(pile->ranges, pile->range_count, sizeof(*pile->ranges), by_first);
+    reached = pile->ranges[0].last;
+    for (size_t i = 1; i < pile->range_count; i++) {
+        struct rank_range range = pile->ranges[i];
+
+        if (range.first <= reached)
+            rankset_add_range(set, range.first,
+                              range.last < reached ? range.last : reached);
+        if (range.last > reached)
+            reached = range.last;
+    }
 }

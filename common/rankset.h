@@ -62,4 +62,7 @@ void rankpile_clear(struct rankpile *pile);
 /* Sorts pile, and adds its ranks to set. */
 void rankset_add_pile(struct rankset *set, struct rankpile *pile);
 
+/* Sorts pile, and adds the ranks that it holds more than once to set. */
+void rankset_add_repeats(struct rankset *set, struct rankpile *pile);
+
 #endif

@@ -82,7 +82,8 @@ const char *phrase_ranks(struct arena *arena, const struct rankset *ranks)
     uint32_t count = rankset_count(ranks);
 
     if (strchr(list, '.'))
-        return arena_printf(arena, "%u ranks (%s)", count, list);
+        return arena_printf(arena, "%u ranks (%s)", count,
+                            phrase_rank_list(arena, ranks, RANKS_WIDTH / 2));
     return arena_printf(arena, "rank%s %s", count == 1 ? "" : "s", list);
 }
 

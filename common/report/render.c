@@ -14,7 +14,7 @@
 
 enum {
     SCREEN_LINES = 23, /* and one for the prompt */
-    STACK_LINES = 7,   /* which notes may not take */
+    STACK_LINES = 8,   /* which notes may not take */
     NAME_WIDTH = 40,
     MOST_HEADER_LINES = 4, /* that share the first incident's screen */
 };

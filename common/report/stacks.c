@@ -126,9 +126,10 @@ static void add_culprit_nodes(struct page *page, const json_t *incident,
 
     if (*nodes && culprits->range_count > 0)
         page_wrap(page, TONE_PLAIN,
-                  arena_printf(page->arena, "Where %s %s: %s",
-                               phrase_ranks(page->arena, culprits),
-                               rankset_count(culprits) == 1 ? "runs" : "run",
+                  arena_printf(page->arena, "%s on %s.",
+                               rankset_count(culprits) == 1
+                                   ? "The culprit runs"
+                                   : "The culprits run",
                                nodes),
                   1);
 }

@@ -41,6 +41,18 @@ static const char *short_name(struct arena *arena, const json_t *frame,
     return path ? phrase_cut(arena, text_basename(path), NAME_WIDTH) : NULL;
 }
 
+/* "Verlet::run" for "LAMMPS_NS::Verlet::run". A lambda needs its scope. */
+static const char *tree_name(struct arena *arena, const char *function)
+{
+    const char *name = phrase_function(arena, function);
+    const char *scope;
+
+    while (!strchr(name, '{') && (scope = strstr(name, "::")) &&
+           strstr(scope + 2, "::"))
+        name = scope + 2;
+    return name;
+}
+
 static void add_function(struct reader *reader, const json_t *frame)
 {
     struct arena *arena = reader->arena;
@@ -52,7 +64,7 @@ static void add_function(struct reader *reader, const json_t *frame)
     uint32_t line = field_count(frame, "line");
     const char *address = arena_printf(arena, "%s%s%s", module ? module : "?",
                                        offset ? "+" : "", offset ? offset : "");
-    const char *name = function ? phrase_function(arena, function) : address;
+    const char *name = function ? tree_name(arena, function) : address;
 
     add_step(reader,
              (struct step){STEP_FUNCTION, function ? function : address,

@@ -2,12 +2,14 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "common/base/text.h"
 #include "common/hostlist.h"
 #include "common/report/phrase.h"
 #include "common/stack/merge.h"
 #include "common/stack/names.h"
+#include "common/verdict/parting.h"
 
 enum {
     NODES_BYTES = 24,
@@ -61,34 +63,71 @@ static const Pb__Frame *innermost(const Pb__Group *group)
     return NULL;
 }
 
-/* NULL if the group has no frame of the application. */
-static const char *function_of(const struct picture *picture,
-                               const Pb__Group *group)
+static const char *address_of(const struct picture *picture,
+                              const Pb__Frame *frame)
 {
-    const Pb__Frame *frame = innermost(group);
+    return arena_printf(picture->arena, "%s+0x%" PRIx64,
+                        frame->module ? frame->module : "?", frame->offset);
+}
 
+/* NULL gives NULL. */
+static const char *function_of(const struct picture *picture,
+                               const Pb__Frame *frame)
+{
     if (!frame)
         return NULL;
     if (names_interpreter(frame->module))
         return arena_printf(picture->arena, "%s code",
                             names_interpreter(frame->module));
-    if (frame->function)
-        return phrase_function(picture->arena, frame->function);
-    return arena_printf(picture->arena, "%s+0x%" PRIx64,
-                        frame->module ? frame->module : "?", frame->offset);
+    return frame->function ? phrase_function(picture->arena, frame->function)
+                           : address_of(picture, frame);
 }
 
-const char *describe_site(const struct picture *picture, const Pb__Group *group)
+/* NULL without debug information. */
+static const char *line_of(const struct picture *picture,
+                           const Pb__Frame *frame)
 {
-    const Pb__Frame *frame = innermost(group);
-
     if (!frame || !frame->file || !frame->line ||
         names_interpreter(frame->module))
-        return function_of(picture, group);
+        return NULL;
     return arena_printf(
         picture->arena, "%s:%u",
         phrase_cut(picture->arena, text_basename(frame->file), FILE_WIDTH),
         frame->line);
+}
+
+/* If another party does the same in the same function, the place where this
+ * one's stack leaves that one's. Else NULL. */
+static const char *site_apart(const struct picture *picture,
+                              const Pb__Group *group)
+{
+    const Pb__Frame *frame = innermost(group);
+
+    for (size_t i = 0; frame && i < picture->party_count; i++) {
+        const Pb__Group *twin = picture->parties[i].group;
+        const Pb__Frame *theirs = innermost(twin);
+        const Pb__Frame *fork;
+        size_t depth;
+
+        if (twin == group || !theirs || twin->state != group->state ||
+            !text_equal(twin->call, group->call) ||
+            !text_equal(theirs->function, frame->function))
+            continue;
+        depth = parting_depth(group, twin);
+        fork = parting_frame_at(group, depth ? depth : 1);
+        return line_of(picture, fork) ? line_of(picture, fork)
+                                      : address_of(picture, fork);
+    }
+    return NULL;
+}
+
+const char *describe_site(const struct picture *picture, const Pb__Group *group)
+{
+    const char *site = site_apart(picture, group);
+
+    if (!site)
+        site = line_of(picture, innermost(group));
+    return site ? site : function_of(picture, innermost(group));
 }
 
 const char *describe_call(const Pb__Group *group)
@@ -119,32 +158,18 @@ static const char *action_of(const Pb__Group *group,
                          actions[group->state][1]);
 }
 
-/* Whether another party would be described in the same words. */
-static bool has_twin(const struct picture *picture, const Pb__Group *group)
-{
-    const Pb__Frame *frame = innermost(group);
-
-    for (size_t i = 0; frame && i < picture->party_count; i++) {
-        const Pb__Group *other = picture->parties[i].group;
-        const Pb__Frame *theirs = innermost(other);
-
-        if (other != group && theirs && text_equal(other->call, group->call) &&
-            text_equal(theirs->function, frame->function))
-            return true;
-    }
-    return false;
-}
-
 static const char *describe_party(const struct picture *picture,
                                   const struct party *party)
 {
     const Pb__Group *group = party->group;
-    const char *place = has_twin(picture, group) ? describe_site(picture, group)
-                                                 : function_of(picture, group);
+    const char *place = function_of(picture, innermost(group));
+    const char *apart = site_apart(picture, group);
     const char *start = arena_printf(picture->arena, "%s %s",
                                      describe_ranks(picture, &party->ranks),
                                      action_of(group, &party->ranks));
 
+    if (apart && place && strcmp(apart, place) != 0)
+        place = arena_printf(picture->arena, "%s via %s", place, apart);
     if (!merge_in_call(group))
         return place ? arena_printf(picture->arena, "%s in %s", start, place)
                      : start;

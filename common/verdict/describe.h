@@ -13,8 +13,8 @@ const char *describe_ranks(const struct picture *picture,
 const char *describe_nodes(const struct picture *picture,
                            const struct rankset *ranks);
 
-/* The innermost line of the application, such as "io.c:88", or else its
- * function. NULL if the group has no frame of the application. */
+/* The line that sets the group apart, such as "io.c:88", or else its function.
+ * NULL if the group has no frame of the application. */
 const char *describe_site(const struct picture *picture,
                           const Pb__Group *group);
 

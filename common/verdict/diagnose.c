@@ -33,8 +33,7 @@ static json_t *conclude(const struct picture *picture, struct finding *finding,
 {
     struct side named = picture_side(picture, STATES_WAITING, has_transport);
 
-    finding->confirmed =
-        confirmed && picture_side(picture, ~0U, leaves_doubt).count == 0;
+    finding->confirmed = confirmed && !picture_has(picture, ~0U, leaves_doubt);
     if (named.party_count > 0)
         finding->transport = named.parties[0]->group->transport;
     finding_add_notes(picture, finding);

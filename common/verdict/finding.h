@@ -37,6 +37,9 @@ rule rule_deadlock;
 rule rule_collective_mismatch;
 rule rule_collective_stall;
 
+/* causes.c: adds what the culprits' threads show, and a better next step. */
+void finding_add_causes(const struct picture *picture, struct finding *finding);
+
 /* notes.c: adds what holds for any kind, and sets split_follows_nodes. */
 void finding_add_notes(const struct picture *picture, struct finding *finding);
 

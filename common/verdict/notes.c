@@ -71,7 +71,7 @@ static bool is_at_work(const Pb__Group *group)
 /* NULL if another note says why. */
 static const char *doubt(const struct picture *picture)
 {
-    if (picture_side(picture, STATES_LIVE, is_at_work).count > 0)
+    if (picture_has(picture, STATES_LIVE, is_at_work))
         return "from outside, long work and an endless loop look alike";
     if (picture->states & STATE_BIT(SLEEPING))
         return "a rank that is blocked outside MPI may yet wake up";

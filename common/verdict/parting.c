@@ -35,13 +35,20 @@ size_t parting_depth(const Pb__Group *a, const Pb__Group *b)
     }
 }
 
+const Pb__Frame *parting_frame_at(const Pb__Group *group, size_t depth)
+{
+    const Pb__Frame *frame = NULL;
+
+    for (size_t index = group->n_frames; depth > 0; depth--)
+        frame = step_in(group, &index);
+    return frame;
+}
+
 const Pb__Frame *parting_frame(const struct picture *picture)
 {
     struct side live = picture_side(picture, STATES_LIVE, NULL);
-    const Pb__Frame *frame = NULL;
     const Pb__Group *first;
     size_t depth = SIZE_MAX;
-    size_t index;
 
     if (live.party_count < 2)
         return NULL;
@@ -51,7 +58,5 @@ const Pb__Frame *parting_frame(const struct picture *picture)
 
         depth = shared < depth ? shared : depth;
     }
-    for (index = first->n_frames; depth > 0; depth--)
-        frame = step_in(first, &index);
-    return frame;
+    return parting_frame_at(first, depth);
 }

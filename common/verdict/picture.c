@@ -8,16 +8,6 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-static struct rankset keep_pile(const struct picture *picture,
-                                struct rankpile *pile)
-{
-    struct rankset set = {0};
-
-    rankset_add_pile(&set, pile);
-    rankpile_clear(pile);
-    return rankset_move(&set, picture->arena);
-}
-
 static int by_node_name(const void *a, const void *b)
 {
     return hostlist_compare(((const struct node_evidence *)a)->node,
@@ -190,12 +180,31 @@ static int by_size(const void *a, const void *b)
                                        : COMPARE(left, right);
 }
 
+/* The largest party may hold most ranges, and those need no sorting. */
+static struct rankset ranks_of(const struct picture *picture,
+                               const struct side *side)
+{
+    struct rankpile pile = {0};
+    struct rankset ranks = {0};
+
+    if (side->party_count == 1)
+        return side->parties[0]->ranks;
+    for (size_t i = 0; i < side->party_count; i++) {
+        if (i == 0)
+            rankset_add_set(&ranks, &side->parties[i]->ranks);
+        else
+            rankpile_add(&pile, &side->parties[i]->ranks);
+    }
+    rankset_add_pile(&ranks, &pile);
+    rankpile_clear(&pile);
+    return rankset_move(&ranks, picture->arena);
+}
+
 static struct side select_side(const struct picture *picture, unsigned states,
                                bool (*test)(const Pb__Group *group),
                                const struct rankset *others)
 {
     struct side side = {0};
-    struct rankpile pile = {0};
 
     side.parties = arena_alloc(picture->arena, picture->party_count,
                                sizeof(struct party *));
@@ -204,13 +213,11 @@ static struct side select_side(const struct picture *picture, unsigned states,
 
         if ((states >> party->group->state & 1) &&
             (!test || test(party->group)) &&
-            !(others && rankset_overlaps(&party->ranks, others))) {
+            !(others && rankset_overlaps(&party->ranks, others)))
             side.parties[side.party_count++] = party;
-            rankpile_add(&pile, &party->ranks);
-        }
     }
     qsort(side.parties, side.party_count, sizeof(struct party *), by_size);
-    side.ranks = keep_pile(picture, &pile);
+    side.ranks = ranks_of(picture, &side);
     side.count = rankset_count(&side.ranks);
     return side;
 }
@@ -219,6 +226,18 @@ struct side picture_side(const struct picture *picture, unsigned states,
                          bool (*test)(const Pb__Group *group))
 {
     return select_side(picture, states, test, NULL);
+}
+
+bool picture_has(const struct picture *picture, unsigned states,
+                 bool (*test)(const Pb__Group *group))
+{
+    for (size_t i = 0; i < picture->party_count; i++) {
+        const Pb__Group *group = picture->parties[i].group;
+
+        if ((states >> group->state & 1) && test(group))
+            return true;
+    }
+    return false;
 }
 
 struct side picture_rest(const struct picture *picture, unsigned states,

@@ -61,6 +61,10 @@ struct picture *picture_create(const struct evidence *evidence,
 struct side picture_side(const struct picture *picture, unsigned states,
                          bool (*test)(const Pb__Group *group));
 
+/* Whether picture_side() would find any, at less cost. */
+bool picture_has(const struct picture *picture, unsigned states,
+                 bool (*test)(const Pb__Group *group));
+
 /* The parties in one of states that have no rank in others. */
 struct side picture_rest(const struct picture *picture, unsigned states,
                          const struct rankset *others);

@@ -121,7 +121,8 @@ static const char *mismatch_step(const struct picture *picture,
     struct side done = waiting(picture, finalizes);
     const char *site;
 
-    if (done.count > 0 && done.count < waiting(picture, NULL).count)
+    if (done.count > 0 && done.count < waiting(picture, NULL).count &&
+        (odd->count == 0 || rankset_overlaps(&done.ranks, &odd->ranks)))
         return arena_printf(
             picture->arena,
             "find why %s reached MPI_Finalize early: an error, an exception "
