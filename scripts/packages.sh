@@ -24,6 +24,7 @@ DEMO_PACKAGES=(
     openmpi-bin
 )
 TEST_PACKAGES=(
+    clang
     e2fsprogs
     gdb
     gfortran
