@@ -1,0 +1,84 @@
+#include <string.h>
+
+#include "agent/discover/identity.h"
+#include "tests/unit/unit.h"
+
+/* The strings of text, which spaces separate. Valid until the next call. */
+static struct strings split(const char *text)
+{
+    static char bytes[512];
+    size_t size = strlen(text) + 1;
+
+    memcpy(bytes, text, size);
+    for (char *space = bytes; (space = strchr(space, ' '));)
+        *space++ = '\0';
+    return (struct strings){bytes, size};
+}
+
+static void launchers_are_told_apart(UNUSED void **state)
+{
+    static const struct {
+        const char *environment;
+        struct identity identity;
+    } cases[] = {
+        {"PMIX_RANK=0 SLURM_STEP_NUM_TASKS=2 OMPI_COMM_WORLD_RANK=5 "
+         "OMPI_COMM_WORLD_SIZE=8 OMPI_COMM_WORLD_LOCAL_SIZE=4 "
+         "PMIX_NAMESPACE=77",
+         {5, 8, true, "77"}},
+        {"PMI_JOBID=9.0 PMI_RANK=1 PMI_SIZE=2 MPI_LOCALNRANKS=2",
+         {1, 2, false, ""}},
+        {"PMIX_RANK=3 SLURM_STEP_NUM_TASKS=4 PMIX_NAMESPACE=slurm.pmix.9.0",
+         {3, 4, false, "slurm.pmix.9.0"}},
+        {"PMI_RANK=0 PMI_SIZE=1 PMI_JOBID=9\033.0", {0, 1, false, "9?.0"}},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct strings environment = split(cases[i].environment);
+        struct identity identity;
+
+        assert_true(identity_from_environment(&environment, &identity));
+        assert_int_equal(identity.rank, cases[i].identity.rank);
+        assert_int_equal(identity.size, cases[i].identity.size);
+        assert_int_equal(identity.elsewhere, cases[i].identity.elsewhere);
+        assert_string_equal(identity.world, cases[i].identity.world);
+    }
+}
+
+static void nonsense_is_no_rank(UNUSED void **state)
+{
+    static const char *const cases[] = {
+        "SLURM_PROCID=0 SLURM_NTASKS=4", "PMI_RANK=4 PMI_SIZE=4",
+        "PMI_RANK=-1 PMI_SIZE=4",        "PMI_RANK=0 PMI_SIZE=99999999999",
+        "PMI_RANK= PMI_SIZE=4",          "XPMI_RANK=0 PMI_SIZE=4",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct strings environment = split(cases[i]);
+        struct identity identity;
+
+        assert_false(identity_from_environment(&environment, &identity));
+    }
+}
+
+static void hydra_worlds_are_named_by_their_port(UNUSED void **state)
+{
+    struct strings arguments = split("proxy --control-port n1:40 --pgid 1");
+    struct identity identity;
+
+    identity_from_launcher(&arguments, 12, &identity);
+    assert_string_equal(identity.world, "hydra.n1:40.1");
+    arguments = split("other --control-port");
+    identity_from_launcher(&arguments, 12, &identity);
+    assert_string_equal(identity.world, "launcher.12");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(launchers_are_told_apart),
+        cmocka_unit_test(nonsense_is_no_rank),
+        cmocka_unit_test(hydra_worlds_are_named_by_their_port),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

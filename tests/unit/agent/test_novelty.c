@@ -1,0 +1,75 @@
+#include "agent/watch/novelty.h"
+#include "tests/unit/unit.h"
+
+enum {
+    PAGE = 4096,
+    HEAP = 0x10000000,
+    GAP = 0x20000000,
+    STACK = 0x30000000,
+    END = 0x40000000,
+    BURST = 150,
+};
+
+static const uint64_t bounds[] = {HEAP, GAP, STACK, END};
+static const struct regions regions = {bounds, COUNT_OF(bounds)};
+
+/* The first moving samples point at a new page from start on. */
+static void burst(struct novelty *novelty, uint64_t start, int moving)
+{
+    static uint64_t page;
+
+    for (int i = 0; i < BURST; i++) {
+        struct registers registers = {.known = UINT32_MAX};
+
+        registers.value[arch.sp] = STACK;
+        registers.value[0] = BURST - i <= moving ? start + ++page * PAGE : HEAP;
+        novelty_add_sample(novelty, &regions, &registers);
+    }
+    novelty_end_burst(novelty, false);
+}
+
+static bool works(uint64_t start, int moving)
+{
+    struct novelty *novelty = novelty_create();
+    bool result;
+
+    while (!novelty_is_known(novelty))
+        burst(novelty, start, moving);
+    result = novelty_shows_work(novelty);
+    novelty_destroy(novelty);
+    return result;
+}
+
+static void only_new_data_pages_are_work(UNUSED void **state)
+{
+    assert_true(works(HEAP, BURST));
+    assert_true(works(HEAP, 2));
+    assert_false(works(HEAP, 1));
+    assert_false(works(HEAP, 0));
+    assert_false(works(GAP, BURST));
+    assert_false(works(STACK, BURST));
+}
+
+static void work_fades_once_the_call_only_spins(UNUSED void **state)
+{
+    struct novelty *novelty = novelty_create();
+
+    for (int i = 0; i < 20; i++)
+        burst(novelty, HEAP, BURST);
+    burst(novelty, HEAP, 0);
+    assert_true(novelty_shows_work(novelty));
+    burst(novelty, HEAP, 0);
+    burst(novelty, HEAP, 0);
+    assert_false(novelty_shows_work(novelty));
+    novelty_destroy(novelty);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_new_data_pages_are_work),
+        cmocka_unit_test(work_fades_once_the_call_only_spins),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
