@@ -38,7 +38,7 @@ def test_resolves_when_a_stopped_rank_continues(sandbox, programs, mpi):
     os.kill(stopped, signal.SIGSTOP)
     job.wait_for_stderr("confirmed")
     os.kill(stopped, signal.SIGCONT)
-    job.wait_for_stderr("resolved|again")
+    job.wait_for_stderr("resolved")
     sandbox.write("stop", "")
     assert job.wait() == 0
     incident = job.incident

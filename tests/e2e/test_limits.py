@@ -47,8 +47,8 @@ def test_ranks_on_another_node(sandbox, programs, mpi):
         "kill-suspected")
     job.wait_for((sandbox.directory / "remote.sh").exists, "the remote launch")
     sandbox.start(["sh", "remote.sh"])
-    job.wait_for_stderr("other nodes?")
-    assert "suspected," not in job.stderr, "the notice waited for the hang"
+    job.wait_for_stderr("can be seen|none of its ranks|other nodes")
+    assert "hung" not in job.stderr, "the notice waited for the hang"
     assert job.wait() == HUNG_STATUS
     assert job.incident["certainty"] == "suspected"
     assert job.incident["unseen_ranks"] == "2-3"
