@@ -171,8 +171,7 @@ static const char *random_stack(struct arena *arena, uint32_t *seed)
         "advance_time_step",
         "_",
         "計算する関数のとても長い名前がここに入ります計算する関数",
-        "a_name_that_is_far_longer_than_anybody_would_want_to_read_in_a_report_"
-        "of_any_kind",
+        "a_name_that_is_far_longer_than_anybody_would_want_to_read_in_a_report",
     };
     const char *stack = "main:1";
 
