@@ -250,13 +250,22 @@ static int by_first(const void *a, const void *b)
     return (left->first > right->first) - (left->first < right->first);
 }
 
+static void sort_pile(struct rankpile *pile)
+{
+    for (size_t i = 1; i < pile->range_count; i++) {
+        if (pile->ranges[i].first < pile->ranges[i - 1].first) {
+            qsort(pile->ranges, pile->range_count, sizeof(*pile->ranges),
+                  by_first);
+            return;
+        }
+    }
+}
+
 void rankset_add_pile(struct rankset *set, struct rankpile *pile)
 {
     struct rankset sorted = {0};
 
-    if (pile->range_count == 0)
-        return;
-    qsort(pile->ranges, pile->range_count, sizeof(*pile->ranges), by_first);
+    sort_pile(pile);
     for (size_t i = 0; i < pile->range_count; i++)
         rankset_add_range(&sorted, pile->ranges[i].first, pile->ranges[i].last);
     rankset_add_set(set, &sorted);
@@ -269,7 +278,7 @@ void rankset_add_repeats(struct rankset *set, struct rankpile *pile)
 
     if (pile->range_count == 0)
         return;
-    qsort(pile->ranges, pile->range_count, sizeof(*pile->ranges), by_first);
+    sort_pile(pile);
     reached = pile->ranges[0].last;
     for (size_t i = 1; i < pile->range_count; i++) {
         struct rank_range range = pile->ranges[i];

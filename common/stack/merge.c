@@ -151,6 +151,16 @@ static void add_locked(struct entry *entry, const Pb__Group *group,
     rankset_clear(&some);
 }
 
+/* Piles up ranks with several such threads a second time. */
+static void add_repeated(struct entry *entry, const Pb__Group *group)
+{
+    struct rankset repeated = {0};
+
+    rankset_add_text(&repeated, group->repeated_ranks);
+    rankpile_add(&entry->ranks, &repeated);
+    rankset_clear(&repeated);
+}
+
 void merge_add(struct merge *merge, const Pb__Group *group)
 {
     struct rankset ranks = {0};
@@ -161,6 +171,8 @@ void merge_add(struct merge *merge, const Pb__Group *group)
         return;
     entry = entry_for(merge, key_of(group));
     rankpile_add(&entry->ranks, &ranks);
+    if (group->repeated_ranks)
+        add_repeated(entry, group);
     if (group->locked)
         add_locked(entry, group, &ranks);
     if (ranks.ranges[0].first < entry->lowest)
@@ -177,10 +189,14 @@ static Pb__Group *group_of(struct entry *entry, struct arena *arena)
                                            entry->member, entry->member_bytes));
     struct rankset ranks = {0};
     struct rankset locked = {0};
+    struct rankset repeated = {0};
 
     rankset_add_pile(&ranks, &entry->ranks);
     rankset_add_pile(&locked, &entry->locked);
+    rankset_add_repeats(&repeated, &entry->ranks);
     group->ranks = rankset_text(&ranks, arena);
+    group->repeated_ranks =
+        repeated.range_count ? rankset_text(&repeated, arena) : NULL;
     group->locked_ranks = group->locked && !rankset_equal(&locked, &ranks)
                               ? rankset_text(&locked, arena)
                               : NULL;
@@ -188,6 +204,7 @@ static Pb__Group *group_of(struct entry *entry, struct arena *arena)
         group->transport = text_scrub(arena_strdup(arena, entry->transport));
     rankset_clear(&ranks);
     rankset_clear(&locked);
+    rankset_clear(&repeated);
     return group;
 }
 

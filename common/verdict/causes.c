@@ -35,6 +35,18 @@ intersect(struct rankset *set, const struct rankset *other, struct arena *arena)
     return rankset_move(set, arena);
 }
 
+/* A rank with several threads in the party is piled up twice. */
+static void add_threads(struct rankpile *pile, const struct party *threads)
+{
+    struct rankset repeated = {0};
+
+    if (threads->group->repeated_ranks)
+        rankset_add_text(&repeated, threads->group->repeated_ranks);
+    rankpile_add(pile, &threads->ranks);
+    rankpile_add(pile, &repeated);
+    rankset_clear(&repeated);
+}
+
 static struct tally count_threads(const struct picture *picture,
                                   const struct rankset *culprits,
                                   bool (*test)(const Pb__Group *group))
@@ -49,7 +61,7 @@ static struct tally count_threads(const struct picture *picture,
     }
     for (size_t i = 0; i < picture->thread_count; i++) {
         if (test(picture->threads[i].group))
-            rankpile_add(&pile, &picture->threads[i].ranks);
+            add_threads(&pile, &picture->threads[i]);
     }
     rankset_add_pile(&any, &pile);
     rankset_add_repeats(&repeated, &pile);

@@ -54,11 +54,17 @@ const char *describe_nodes(const struct picture *picture,
     return hostlist_text(names, count, NODES_BYTES, picture->arena);
 }
 
+/* Stops at start-up code, beyond which lies a stripped program's _start. */
 static const Pb__Frame *innermost(const Pb__Group *group)
 {
     for (size_t i = 0; i < group->n_frames; i++) {
-        if (merge_frame_counts(group->frames[i]))
-            return group->frames[i];
+        const Pb__Frame *frame = group->frames[i];
+
+        if (merge_frame_counts(frame))
+            return frame;
+        if (frame->layer == PB__LAYER__SYSTEM && !frame->guessed &&
+            names_function_role(frame->function) == FUNCTION_STARTS)
+            break;
     }
     return NULL;
 }

@@ -1,3 +1,4 @@
+#include "common/stack/merge.h"
 #include "tests/unit/common/scene.h"
 
 #define S(state) PB__STATE__##state
@@ -227,6 +228,35 @@ static void a_stuck_rank_s_threads_say_why(void **state)
     assert_string_equal(text(scene, "culprit_basis"), "observed");
 }
 
+static void two_threads_locked_at_one_place_count_as_two(void **state)
+{
+    struct scene *scene = *state;
+    struct merge *merge = merge_create();
+    Pb__Group *thread =
+        scene_group(scene, "1", S(SLEEPING), NULL, "move:3 > %lock");
+
+    scene_wait(scene, "0", "MPI_Barrier", "main:1");
+    scene_add(scene, "1", S(SLEEPING), NULL, "main:2 > %pthread_join");
+    thread->locked = true;
+    merge_add(merge, thread);
+    merge_add(merge, thread);
+    scene->report->threads =
+        merge_groups(merge, scene->arena, &scene->report->n_threads);
+    merge_destroy(merge);
+    expect(scene, 2, "rank_stuck", "suspected", "1");
+    assert_contains(dump(scene, "notes"), "lock-order deadlock");
+}
+
+/* As when a stripped main() ends in a tail call. */
+static void start_up_code_is_no_place(void **state)
+{
+    scene_add(*state, "0", S(WAITING), "MPI_Finalize",
+              "_+1 > %__libc_start_main > *_");
+    expect(*state, 1, "collective_stall", "confirmed", "");
+    assert_string_equal(text(*state, "summary"),
+                        "Rank 0 waits in MPI_Finalize.");
+}
+
 static void the_limits_of_the_evidence_are_stated(void **state)
 {
     struct scene *scene = *state;
@@ -329,6 +359,8 @@ int main(void)
         SCENE_TEST(a_stall_names_transport_and_lock),
         SCENE_TEST(deadlocks_get_a_fitting_next_step),
         SCENE_TEST(a_stuck_rank_s_threads_say_why),
+        SCENE_TEST(two_threads_locked_at_one_place_count_as_two),
+        SCENE_TEST(start_up_code_is_no_place),
         SCENE_TEST(the_limits_of_the_evidence_are_stated),
         SCENE_TEST(signatures_follow_the_failure_and_not_the_job),
         SCENE_TEST(a_million_ranks_give_a_bounded_report),
