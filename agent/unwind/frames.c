@@ -134,6 +134,15 @@ static void add_with_source(struct builder *builder,
     }
 }
 
+/* Names are compared because a function's cold part has its own symbol. */
+static bool is_same_function(struct process *process, uint64_t a, uint64_t b)
+{
+    const struct symbol *first = process_symbol(process, a);
+    const struct symbol *second = process_symbol(process, b);
+
+    return first && second && text_equal(first->name, second->name);
+}
+
 /* function is the application's, and went on into MPI by a jump. */
 static void add_tail_caller(struct builder *builder, uint64_t function,
                             const struct raw_frame *callee,
@@ -146,7 +155,8 @@ static void add_tail_caller(struct builder *builder, uint64_t function,
     struct tail tail =
         calls_tail(builder->process, function, named ? call : NULL);
 
-    if (!named && tail.call)
+    if (tail.call &&
+        !is_same_function(builder->process, tail.call, callee->instruction))
         add_plain(builder, callee, tail.call, tail.call);
     if (!process_symbol(builder->process, function) &&
         !source_at(builder, function))
@@ -163,16 +173,13 @@ static void add_replaced(struct builder *builder,
 {
     struct process *process = builder->process;
     uint64_t target = calls_target(process, caller->address);
-    const struct symbol *symbol = process_symbol(process, target);
-    const struct symbol *inner = process_symbol(process, callee->instruction);
 
-    /* Names are compared because a function's cold part has its own symbol. */
-    if (!target || (symbol && inner && text_equal(symbol->name, inner->name)))
+    if (!target || is_same_function(process, target, callee->instruction))
         return;
     if (!is_communication(builder, target) &&
         layer_at(builder, target) == PB__LAYER__APPLICATION)
         add_tail_caller(builder, target, callee, caller);
-    else if (symbol)
+    else if (process_symbol(process, target))
         add_plain(builder, callee, target, target);
 }
 

@@ -133,28 +133,32 @@ static void try_out(const struct search *search, struct candidate *candidate)
         candidate->doubtful = joint ? joint : 1;
 }
 
-static bool is_passable(const struct candidate *candidate)
+/* Hand-written kernels are mostly called through their own library's tables.
+ * The C library's call of main() is of that shape too, and on every stack. */
+static bool is_dispatch(const struct search *search,
+                        const struct candidate *candidate)
 {
-    return candidate->end == STEP_ROOT ||
-           (candidate->end == STEP_STUCK && candidate->fit != FIT_OTHER);
+    return candidate->fit == FIT_POSSIBLE &&
+           is_in_own_module(search, candidate->cursor.registers.pc) &&
+           search->mapping->layer != PB__LAYER__SYSTEM;
 }
 
-/* next lies above best. All living frames further out pass the tests too, so
- * the lower one stays unless something speaks against it. */
-static bool is_better(const struct search *search, const struct candidate *next,
-                      const struct candidate *best)
+/* Whether next, which lies above best, wins if it unwinds to the root. Living
+ * frames further out do so too, so best stays unless something is against it.
+ */
+static bool outranks(const struct search *search, const struct candidate *next,
+                     const struct candidate *best)
 {
-    if (next->fit == FIT_SURE)
-        return true;
-    if (best->fit == FIT_OTHER)
-        return next->fit == FIT_POSSIBLE && next->end == STEP_ROOT &&
-               is_in_own_module(search, next->cursor.registers.pc);
-    return best->end == STEP_STUCK && next->end == STEP_ROOT &&
-           next->slot < best->end_sp;
+    if (best->end == STEP_ROOT)
+        return best->fit == FIT_OTHER && is_dispatch(search, next);
+    return next->slot < best->end_sp ||
+           (is_dispatch(search, next) && !is_dispatch(search, best));
 }
 
+/* Whether slot is a better candidate than best, which may be NULL. */
 static bool examine(const struct search *search, uint64_t slot,
-                    uint64_t address, struct candidate *candidate)
+                    uint64_t address, const struct candidate *best,
+                    struct candidate *candidate)
 {
     *candidate = (struct candidate){
         .cursor = caller_at(search, slot, address),
@@ -163,8 +167,14 @@ static bool examine(const struct search *search, uint64_t slot,
     };
     if (candidate->fit == FIT_POSSIBLE && is_expected(search, slot))
         candidate->fit = FIT_SURE;
+    if (best && candidate->fit != FIT_SURE &&
+        !outranks(search, candidate, best))
+        return false;
     try_out(search, candidate);
-    return is_passable(candidate);
+    if (candidate->end != STEP_STUCK)
+        return candidate->end == STEP_ROOT;
+    return candidate->fit == FIT_SURE ||
+           (candidate->fit == FIT_POSSIBLE && !best);
 }
 
 /* A function that has saved nothing yet, or a call through a bad pointer. */
@@ -207,8 +217,7 @@ static bool search_stack(const struct search *search, struct candidate *best,
         if (!word || !calls_precede(inner->process, word))
             continue;
         *budget -= TRIAL_COST;
-        if (!examine(search, slot, word, &next) ||
-            (found && !is_better(search, &next, best)))
+        if (!examine(search, slot, word, found ? best : NULL, &next))
             continue;
         *best = next;
         found = true;

@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,23 +61,69 @@ static void await_death(pid_t pid)
     assert_int_equal(waitid(P_PID, (id_t)pid, &info, WEXITED | WNOWAIT), 0);
 }
 
-static void replaces_a_worker_that_does_not_answer(void **state)
+static void time_out(struct subject *subject, pid_t worker)
 {
-    struct subject *subject = *state;
     Pb__WorkerRequest request = PB__WORKER_REQUEST__INIT;
-    pid_t first;
 
-    subject_start(subject, "shapes-gcc", "plain");
-    first = started_worker(subject);
-    kill(first, SIGSTOP);
+    kill(worker, SIGSTOP);
     request.task = PB__TASK__REGIONS;
     request.pid = (uint32_t)subject->pid;
     assert_null(worker_ask(subject->worker, &request, 50, subject->arena,
                            &subject->err));
     assert_int_equal(errno, ETIMEDOUT);
+}
+
+static void replaces_a_worker_that_does_not_answer(void **state)
+{
+    struct subject *subject = *state;
+    pid_t first;
+
+    subject_start(subject, "shapes-gcc", "plain");
+    first = started_worker(subject);
+    time_out(subject, first);
     await_death(first);
     assert_int_not_equal(started_worker(subject), first);
     assert_int_equal(waitpid(first, NULL, WNOHANG), -1);
+}
+
+/* A parent cannot reap a child for as long as its tracer ignores it. */
+static pid_t start_tracer(pid_t worker)
+{
+    pid_t tracer = fork();
+    int status;
+
+    assert_true(tracer >= 0);
+    if (tracer == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (ptrace(PTRACE_SEIZE, worker, NULL, NULL) == 0)
+            raise(SIGSTOP);
+        _exit(EXIT_FAILURE);
+    }
+    assert_int_equal(waitpid(tracer, &status, WUNTRACED), tracer);
+    assert_true(WIFSTOPPED(status));
+    return tracer;
+}
+
+static void bounds_the_workers_that_will_not_go(void **state)
+{
+    struct subject *subject = *state;
+    pid_t workers[4];
+    pid_t tracers[4];
+
+    subject_need_root();
+    subject_start(subject, "shapes-gcc", "plain");
+    for (size_t i = 0; i < COUNT_OF(workers); i++) {
+        workers[i] = started_worker(subject);
+        tracers[i] = start_tracer(workers[i]);
+        time_out(subject, workers[i]);
+    }
+    assert_fails(subject, EBUSY, "stuck");
+    for (size_t i = 0; i < COUNT_OF(workers); i++) {
+        kill(tracers[i], SIGKILL);
+        waitpid(tracers[i], NULL, 0);
+        await_death(workers[i]);
+    }
+    assert_non_null(inspect(subject));
 }
 
 static void replaces_a_worker_that_has_died(void **state)
@@ -200,6 +248,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SUBJECT_TEST(replaces_a_worker_that_does_not_answer),
+        SUBJECT_TEST(bounds_the_workers_that_will_not_go),
         SUBJECT_TEST(replaces_a_worker_that_has_died),
         SUBJECT_TEST(says_why_a_worker_cannot_start),
         SUBJECT_TEST(says_that_a_process_is_gone),

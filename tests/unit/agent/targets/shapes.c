@@ -99,6 +99,7 @@ static KEEP void fault(void)
 
     sigaltstack(&other, NULL);
     sigaction(SIGSEGV, &action, NULL);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): on purpose */
     *nowhere = 1; /* at: fault */
 }
 
