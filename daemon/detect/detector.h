@@ -40,9 +40,9 @@ struct detector *detector_create(const struct detect_config *config,
 /* Accepts NULL. */
 void detector_destroy(struct detector *detector);
 
-/* May resolve the incident. All work that grows with the number of nodes is
- * left to the tick. */
-void detector_report(struct detector *detector, const char *node,
+/* Takes a report from the node of that name, and may resolve the incident. All
+ * work that grows with the number of nodes is left to the tick. */
+void detector_report(struct detector *detector, const char *name,
                      const Pb__Report *report, int64_t now_ms);
 
 /* May ask nodes, and open or update the incident. Returns what it saw. */
