@@ -12,18 +12,13 @@ DEFAULT_BLOCKED_AFTER = 10
 LATENESS = 3  # what a report may take beyond its threshold
 
 
-def delay_of_report(job, pattern):
-    """Seconds from the onset that the program prints until pattern shows."""
-    onset = float(job.wait_for_stdout(r"leaving at (\S+)\n")[1])
-    job.wait_for_stderr(pattern)
-    return time.time() - onset
-
-
 @pytest.mark.quick_on("openmpi")
 def test_reported_on_time_at_default_settings(sandbox, programs, mpi):
     job = sandbox.watch(mpi.launch(4, programs.build("short_loop.c", mpi), 1),
                         on_hang="kill")
-    delay = delay_of_report(job, r"short_loop\.c:\d+")
+    onset = float(job.wait_for_stdout(r"leaving at (\S+)\n")[1])
+    job.wait_for_stderr(r"short_loop\.c:\d+")
+    delay = time.time() - onset
     assert DEFAULT_BLOCKED_AFTER - 1 < delay < DEFAULT_BLOCKED_AFTER + LATENESS
     assert job.wait() == HUNG_STATUS
     assert job.incident["certainty"] == "confirmed"
@@ -49,11 +44,12 @@ def test_resolves_when_a_stopped_rank_continues(sandbox, programs, mpi):
 @pytest.mark.quick_on("mpich")
 def test_a_pause_that_ended_raises_the_threshold(sandbox, programs, mpi):
     job = sandbox.watch(
-        mpi.launch(2, programs.build("pause_then_hang.c", mpi), 3),
-        EAGER | {"agent.interval": "0.5s"}, "kill")
-    assert delay_of_report(job, "confirmed") > 1 + LATENESS
-    assert job.wait() == HUNG_STATUS
-    assert job.incident["kind"] == "deadlock"
+        mpi.launch(2, programs.build("recurring_pause.c", mpi), 3),
+        {"detect.quiet_after": "1s", "agent.interval": "0.5s"})
+    assert job.wait() == 0
+    incident = job.incident  # the second pause is no news
+    assert incident["certainty"] == "suspected"
+    assert incident["resolved"]
 
 
 @pytest.mark.quick_on("mpich")
