@@ -48,7 +48,7 @@ static int open_store(struct recorder *recorder, struct error *err)
         pthread_mutex_unlock(&recorder->lock);
     }
     path = xasprintf("%s/live.db", recorder->scratch);
-    recorder->store = store_open(path, err);
+    recorder->store = store_open_scratch(path, err);
     free(path);
     return recorder->store ? 0 : -1;
 }

@@ -157,8 +157,11 @@ static void on_client_message(void *owner, const ProtobufCMessage *message)
     const Pb__JobStart *start = MESSAGE_AS(message, JobStart, job_start);
     const Pb__JobEnding *ending = MESSAGE_AS(message, JobEnding, job_ending);
     const Pb__JobEnd *end = MESSAGE_AS(message, JobEnd, job_end);
+    const Pb__Notice *notice = MESSAGE_AS(message, Notice, notice);
     struct server *server = owner;
 
+    if (notice && server->job)
+        job_keep_notice(server->job, notice->text);
     if (start && claim(server, start->job))
         job_start(server->job, start);
     if (ending && claim(server, ending->job))

@@ -53,6 +53,7 @@ static void terminate(pid_t helper)
 
 void watch_give_up(struct watch *watch, const char *reason)
 {
+    Pb__Notice notice = PB__NOTICE__INIT;
     char *text;
 
     if (watch->given_up)
@@ -63,6 +64,10 @@ void watch_give_up(struct watch *watch, const char *reason)
                          ? "the job runs on, but is no longer watched"
                          : "the job's record may be incomplete");
     tell(watch, text_scrub(text));
+    /* Or the history would show a healthy job. */
+    notice.text = text;
+    if (watch->channel)
+        channel_send(watch->channel, &notice.base, NULL);
     free(text);
     terminate(watch->agent);
 }

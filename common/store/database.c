@@ -131,17 +131,29 @@ int database_migrate(sqlite3 *db, struct error *err)
     return database_finish(db, apply_migrations(db, err), err);
 }
 
-struct store *store_open(const char *path, struct error *err)
+static struct store *open_with(const char *path, const char *settings,
+                               struct error *err)
 {
     struct store *store = xcalloc(1, sizeof(*store));
     struct error cause;
 
     if (database_connect(path, "mode=rwc", &store->db, &cause) == 0 &&
+        database_run(store->db, settings, &cause) == 0 &&
         database_migrate(store->db, &cause) == 0)
         return store;
     error_set(err, "opening %s: %s", path, cause.text);
     store_close(store);
     return NULL;
+}
+
+struct store *store_open(const char *path, struct error *err)
+{
+    return open_with(path, "PRAGMA synchronous = FULL", err);
+}
+
+struct store *store_open_scratch(const char *path, struct error *err)
+{
+    return open_with(path, "PRAGMA synchronous = OFF", err);
 }
 
 void store_close(struct store *store)

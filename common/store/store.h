@@ -18,6 +18,9 @@ struct store;
  * on a local file system. Returns NULL on failure. */
 struct store *store_open(const char *path, struct error *err);
 
+/* The same for a database that is thrown away, and so waits for no disk. */
+struct store *store_open_scratch(const char *path, struct error *err);
+
 /* Loads a file that store_write_archive() wrote into memory, and migrates it
  * there. Takes no lock and never changes the file, so it is safe on NFS and
  * while the run goes on. Returns NULL on failure; err names the file. */

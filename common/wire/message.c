@@ -18,7 +18,7 @@ static const struct message_type types[] = {
     {&pb__job_start__descriptor, 5, 32 * KIB, CLIENT},
     {&pb__job_ending__descriptor, 6, KIB, CLIENT},
     {&pb__job_end__descriptor, 7, KIB, CLIENT},
-    {&pb__notice__descriptor, 8, 4 * KIB, DAEMON},
+    {&pb__notice__descriptor, 8, 4 * KIB, DAEMON | CLIENT},
     {&pb__incident_change__descriptor, 9, 32 * MIB, DAEMON},
     {&pb__job_report__descriptor, 10, 32 * MIB, DAEMON},
 };

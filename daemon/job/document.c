@@ -1,33 +1,11 @@
 #include "daemon/job/document.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/base/signame.h"
 #include "common/base/text.h"
 #include "common/store/store.h"
-
-#define NAMED(signal) [signal] = #signal
-
-/* The C library has no such table before glibc 2.32. */
-static const char *const signal_names[] = {
-    NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT),   NAMED(SIGILL),
-    NAMED(SIGTRAP), NAMED(SIGABRT), NAMED(SIGBUS),    NAMED(SIGFPE),
-    NAMED(SIGKILL), NAMED(SIGUSR1), NAMED(SIGSEGV),   NAMED(SIGUSR2),
-    NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM),   NAMED(SIGSTKFLT),
-    NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM), NAMED(SIGPROF),
-    NAMED(SIGIO),   NAMED(SIGPWR),  NAMED(SIGSYS),
-};
-
-static json_t *signal_name(int number)
-{
-    if (number > 0 && number < (int)COUNT_OF(signal_names) &&
-        signal_names[number])
-        return json_string(signal_names[number]);
-    if (number >= SIGRTMIN && number <= SIGRTMAX)
-        return json_sprintf("SIGRTMIN+%d", number - SIGRTMIN);
-    return json_sprintf("SIG%d", number);
-}
 
 void document_init(struct document *document, const char *cluster,
                    const Pb__JobKey *key)
@@ -79,7 +57,8 @@ void document_set_end(struct document *document, const Pb__JobEnd *end)
         json_object_set_new(document->job, "exit_code",
                             json_integer(end->exit_code));
     if (end->has_signal)
-        json_object_set_new(document->job, "signal", signal_name(end->signal));
+        set_text(document->job, "signal",
+                 signame_format(end->signal, (char[SIGNAME_SIZE]){0}));
 }
 
 void document_put_world(struct document *document, json_t *world)

@@ -119,6 +119,11 @@ void job_notice(struct job *job, const char *text)
         tell_notice(job, text);
 }
 
+void job_keep_notice(struct job *job, const char *text)
+{
+    document_add_notice(&job->document, text);
+}
+
 void job_start(struct job *job, const Pb__JobStart *start)
 {
     json_t *value;

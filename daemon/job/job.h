@@ -42,6 +42,9 @@ void job_tick(struct job *job, int64_t now_ms);
 /* Tells the job's owner, unless they have been told the same. */
 void job_notice(struct job *job, const char *text);
 
+/* Stores what the job's owner has been told already. */
+void job_keep_notice(struct job *job, const char *text);
+
 /* From now on no incident opens, updates or resolves. */
 void job_freeze(struct job *job);
 
