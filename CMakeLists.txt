@@ -40,9 +40,6 @@ function(folder_library folder)
 endfunction()
 
 function(program name folder)
-  if(NOT EXISTS ${CMAKE_SOURCE_DIR}/${folder}/main.c)
-    return()
-  endif()
   folder_library(${folder} common ${ARGN})
   add_executable(${name} ${folder}/main.c)
   target_link_libraries(${name} PRIVATE ${folder})
@@ -51,7 +48,7 @@ endfunction()
 
 folder_library(common generated PkgConfig::EVENT PkgConfig::JANSSON
                PkgConfig::SQLITE PkgConfig::YAML Threads::Threads m)
-program(jobpulse-agent agent PkgConfig::DW ${CXX_RUNTIME})
+program(jobpulse-agent agent PkgConfig::DW PkgConfig::MNL ${CXX_RUNTIME})
 program(jobpulsed daemon)
 program(jobpulse cli)
 

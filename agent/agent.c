@@ -35,17 +35,17 @@ struct agent {
     bool leaving;
 };
 
-static struct senses find_senses(const struct agent_config *config)
+static struct means find_means(const struct agent_config *config)
 {
-    struct senses senses = {.ptrace = config->ptrace};
+    struct means means = {.ptrace = config->ptrace};
 
-    senses.samples = config->perf_events && sampler_works();
-    senses.tripwires = senses.samples && tripwire_works();
-    if (config->perf_events && !senses.tripwires)
+    means.samples = config->perf_events && sampler_works();
+    means.tripwires = means.samples && tripwire_works();
+    if (config->perf_events && !means.tripwires)
         log_info("%s are not available: %s",
-                 senses.samples ? "hardware breakpoints" : "perf events",
+                 means.samples ? "hardware breakpoints" : "perf events",
                  strerror(errno));
-    return senses;
+    return means;
 }
 
 static void send_message(struct agent *agent, const ProtobufCMessage *message)
@@ -200,7 +200,7 @@ int agent_run(const struct config *config, const struct agent_options *options,
                                    config->node,    on_message,
                                    on_close,        &agent};
 
-    agent.setup = (struct world_setup){config, find_senses(&config->agent),
+    agent.setup = (struct world_setup){config, find_means(&config->agent),
                                        "/proc/self/exe"};
     pb__job_key__init(&agent.job);
     agent.job.id = options->job_id;

@@ -11,6 +11,7 @@ BUILD_PACKAGES=(
     libelf-dev
     libevent-dev
     libjansson-dev
+    libmnl-dev
     libprotobuf-c-dev
     libsqlite3-dev
     libyaml-dev
@@ -28,12 +29,14 @@ TEST_PACKAGES=(
     e2fsprogs
     gdb
     gfortran
+    iproute2
     lammps
     libcmocka-dev
     libmpich-dev
     libopenmpi-dev
     mount
     mpich
+    nftables
     openmpi-bin
     python3-jsonschema
     python3-mpi4py

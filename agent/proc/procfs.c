@@ -217,6 +217,19 @@ int procfs_io(int dir, pid_t tid, struct proc_io *io)
     return 0;
 }
 
+int procfs_descriptor(int dir, int fd, char *target, size_t size)
+{
+    char link[32];
+    ssize_t length;
+
+    snprintf(link, sizeof(link), "fd/%d", fd);
+    length = readlinkat(dir, link, target, size - 1);
+    if (length < 0)
+        return -1;
+    target[length] = '\0';
+    return 0;
+}
+
 size_t procfs_list(int dir, const char *name, int *numbers, size_t max)
 {
     int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -64,6 +64,9 @@ int procfs_syscall(int dir, pid_t tid, struct proc_syscall *call);
 int procfs_schedstat(int dir, pid_t tid, struct proc_schedstat *times);
 int procfs_io(int dir, pid_t tid, struct proc_io *io);
 
+/* What the descriptor is open on, cut to size. No file system is asked. */
+int procfs_descriptor(int dir, int fd, char *target, size_t size);
+
 /* Stores the numeric entries of the directory name, up to max of them. Returns
  * how many there are, at most max + 1. */
 size_t procfs_list(int dir, const char *name, int *numbers, size_t max);

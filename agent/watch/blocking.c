@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "agent/arch/arch.h"
 #include "common/base/text.h"
@@ -17,14 +16,11 @@ static bool is_one_of(const char *name, const char *list)
     return strstr(list, word) != NULL;
 }
 
-/* Reading the link does not touch the file's file system. */
 static bool is_file(int dir, uint64_t fd)
 {
-    char link[32];
-    char target[8] = "";
+    char target[8];
 
-    snprintf(link, sizeof(link), "fd/%d", (int)fd);
-    return readlinkat(dir, link, target, sizeof(target) - 1) > 0 &&
+    return procfs_descriptor(dir, (int)fd, target, sizeof(target)) == 0 &&
            target[0] == '/' && !text_starts_with(target, "/dev/");
 }
 

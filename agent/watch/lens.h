@@ -6,14 +6,14 @@
 #include "agent/worker/worker.h"
 
 /* What the kernel and the configuration allow on this node. */
-struct senses {
+struct means {
     bool samples;
     bool tripwires;
     bool ptrace;
 };
 
 struct lens {
-    struct senses senses;
+    struct means means;
     struct worker *worker;
     int timeouts; /* each one makes the next deadline longer */
 };

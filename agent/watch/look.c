@@ -49,7 +49,7 @@ static bool see(struct lens *lens, struct rank *rank, struct thread *thread,
     /* Seeing may move the wires, and so must not come before reading them. */
     bool fired = thread_check_wires(thread, rank->program, now_ms);
 
-    return (sight && thread_see(thread, sight, &lens->senses, now_ms)) || fired;
+    return (sight && thread_see(thread, sight, &lens->means, now_ms)) || fired;
 }
 
 /* Whether the stack cannot have changed in a way that matters. */
@@ -141,7 +141,7 @@ static bool visit_rank(struct lens *lens, struct rank *rank,
         if (depth != LOOK_GLANCE || thread->is_main || thread->calls_mpi)
             progress |= visit(lens, rank, thread, batch);
     }
-    if (!lens->senses.tripwires && rank->program)
+    if (!lens->means.tripwires && rank->program)
         progress |= mark_changed(lens, rank);
     return progress;
 }
@@ -170,9 +170,9 @@ static bool see_running(struct lens *lens, struct batch *batch,
     };
     bool progress = false;
 
-    if (lens->senses.samples)
+    if (lens->means.samples)
         sampler_run(&sampling);
-    else if (lens->senses.ptrace && depth == LOOK_DUMP)
+    else if (lens->means.ptrace && depth == LOOK_DUMP)
         halt_run(&sampling);
     for (size_t i = 0; i < batch->count; i++) {
         struct target *target = &batch->targets[i];
@@ -181,7 +181,7 @@ static bool see_running(struct lens *lens, struct batch *batch,
         if (target->sampled)
             progress |= see(lens, target->rank, target->thread, &target->sample,
                             BLOCKING_NONE);
-        else if (!lens->senses.samples && now->sight &&
+        else if (!lens->means.samples && now->sight &&
                  now->sight->blocking == BLOCKING_NONE)
             now->seen_ms = clock_now_ms(); /* spares it another stop */
         else if (now->wire.address && !now->verified)
@@ -196,7 +196,7 @@ static size_t aim_hunts(const struct lens *lens, struct rank *rank)
     size_t hunters = 0;
     size_t entries = 0;
 
-    if (!lens->senses.tripwires || !rank->program)
+    if (!lens->means.tripwires || !rank->program)
         return 0;
     for (size_t i = 0; i < rank->thread_count; i++) {
         struct thread *thread = &rank->threads[i];

@@ -65,19 +65,19 @@ static void enter_call(struct thread *thread, const struct call_site *site)
 
 /* Returns whether the thread is in another call than before, or in none. */
 static bool follow_call(struct thread *thread, const struct sight *sight,
-                        const struct senses *senses)
+                        const struct means *means)
 {
     struct thread_memory *now = &thread->now;
     bool moved = sight->site.address != now->site.address ||
                  sight->site.sp != now->site.sp;
 
     /* Without a tripwire, only the caller's variables tell two calls apart. */
-    if (!senses->tripwires)
+    if (!means->tripwires)
         moved |= sight->site.fingerprint != now->site.fingerprint;
     if (moved)
         enter_call(thread, &sight->site);
     now->verified = now->wire.address != 0;
-    if (now->site.address && !now->wire.address && senses->tripwires) {
+    if (now->site.address && !now->wire.address && means->tripwires) {
         hunt_disarm(&thread->hunt);
         tripwire_arm(&now->wire, thread->tid, now->site.address);
     }
@@ -99,7 +99,7 @@ static bool tells_more(const struct thread *thread, const struct sight *old,
 }
 
 bool thread_see(struct thread *thread, struct sight *sight,
-                const struct senses *senses, int64_t now_ms)
+                const struct means *means, int64_t now_ms)
 {
     struct thread_memory *now = &thread->now;
     struct sight *old = now->sight;
@@ -113,7 +113,7 @@ bool thread_see(struct thread *thread, struct sight *sight,
     /* A signal handler interrupts a call without ending it. */
     if (sight->activity != ACTIVITY_UNSEEN &&
         (!sight->class.in_handler || sight->site.address))
-        moved = follow_call(thread, sight, senses) && was_seen &&
+        moved = follow_call(thread, sight, means) && was_seen &&
                 !old->class.in_handler;
     if (sight->activity == ACTIVITY_POLLING)
         note_poll(thread, sight->class.call, now_ms);

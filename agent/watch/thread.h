@@ -45,7 +45,7 @@ int thread_read_counters(struct thread *thread, int dir, int64_t now_ms);
 
 /* Takes over sight. Returns whether it shows that a call began or ended. */
 bool thread_see(struct thread *thread, struct sight *sight,
-                const struct senses *senses, int64_t now_ms);
+                const struct means *means, int64_t now_ms);
 
 /* Whether a tripwire shows progress. program may be NULL if it never hunted. */
 bool thread_check_wires(struct thread *thread, const Pb__InspectReply *program,

@@ -7,7 +7,7 @@
 
 #include "agent/watch/dump.h"
 #include "agent/watch/look.h"
-#include "agent/watch/roster.h"
+#include "agent/watch/sense.h"
 #include "agent/watch/stance.h"
 #include "agent/watch/stillness.h"
 #include "common/base/clock.h"
@@ -30,6 +30,9 @@ struct world {
     struct lens lens;
     struct roster roster;
     struct stillness still;
+    struct scene scene;
+    void **sense_states; /* one for each of all_senses */
+    size_t sense_count;
     uint64_t incarnation;
     uint64_t sequence;
     bool watches_all;
@@ -50,18 +53,27 @@ struct world *world_create(const struct world_setup *setup,
     world->sighting = *sighting;
     world->sighting.job.id = arena_strdup(world->arena, sighting->job.id);
     world->sighting.world = arena_strdup(world->arena, sighting->world);
-    world->lens.senses = setup->senses;
+    world->lens.means = setup->means;
     world->lens.worker =
         worker_create(setup->worker_program, sighting->job.uid);
     world->still = stillness_start(clock_now_ms());
     if (getrandom(&world->incarnation, sizeof(uint64_t), GRND_NONBLOCK) < 0)
         world->incarnation = (uint64_t)clock_wall_ms();
     world_update(world, sighting);
+    world->scene = (struct scene){.setup = setup,
+                                  .sighting = &world->sighting,
+                                  .lens = &world->lens,
+                                  .roster = &world->roster};
+    for (const struct sense *const *sense = all_senses; *sense; sense++)
+        ARENA_APPEND(world->arena, world->sense_states, world->sense_count,
+                     (*sense)->create(&world->scene));
     return world;
 }
 
 void world_destroy(struct world *world)
 {
+    for (size_t i = 0; i < world->sense_count; i++)
+        all_senses[i]->destroy(world->sense_states[i]);
     roster_clear(&world->roster);
     worker_destroy(world->lens.worker);
     arena_destroy(world->arena);
@@ -141,7 +153,7 @@ static void watch_all(struct world *world, enum look_depth depth)
     const struct roster *roster = &world->roster;
     int64_t fresh_ms = fresh_since(world, clock_now_ms());
     bool progress = look_at(&world->lens, roster->ranks, roster->count, depth);
-    bool blocked = world->lens.senses.tripwires;
+    bool blocked = world->lens.means.tripwires;
     bool computes = false;
 
     if (depth == LOOK_DUMP && !progress)
@@ -191,7 +203,7 @@ static bool scout(struct world *world)
         return_to_scouting(world);
         return false;
     }
-    if (world->lens.senses.tripwires)
+    if (world->lens.means.tripwires)
         poll(NULL, 0, (int)(world->config->agent.interval_ms / 5));
     if (check_wires(world))
         return false;
@@ -200,7 +212,7 @@ static bool scout(struct world *world)
 
         all_wait &= state == PB__STATE__WAITING || state == PB__STATE__IO ||
                     state == PB__STATE__STOPPED ||
-                    (state == PB__STATE__UNSEEN && world->lens.senses.samples);
+                    (state == PB__STATE__UNSEEN && world->lens.means.samples);
     }
     if (patience_ms > MAX_SCOUTING_MS)
         patience_ms = MAX_SCOUTING_MS;
@@ -266,7 +278,7 @@ static Pb__Report *make_report(struct world *world, int64_t began_ms,
     report->incarnation = world->incarnation;
     report->sequence = ++world->sequence;
     report->rung =
-        world->lens.senses.tripwires ? PB__RUNG__TRIPWIRES : PB__RUNG__PROC;
+        world->lens.means.tripwires ? PB__RUNG__TRIPWIRES : PB__RUNG__PROC;
     report->uses_mpi = world->uses_mpi;
     report->elsewhere = world->sighting.elsewhere;
     report->pause = launcher_is_stopped(world) ? PB__PAUSE__LAUNCHER_STOPPED
@@ -274,6 +286,17 @@ static Pb__Report *make_report(struct world *world, int64_t began_ms,
     report_ranks(world, fresh_since(world, began_ms), report, arena);
     stillness_report(&world->still, report);
     return report;
+}
+
+static void ask_senses(struct world *world, int64_t began_ms, bool leaving,
+                       Pb__Report *report, struct arena *arena)
+{
+    world->scene.watches_all = world->watches_all && !leaving;
+    world->scene.last = leaving || report->ended;
+    world->scene.fresh_ms = fresh_since(world, began_ms);
+    for (size_t i = 0; i < world->sense_count; i++)
+        all_senses[i]->report(world->sense_states[i], &world->scene, report,
+                              arena);
 }
 
 static Pb__Context *read_context(struct world *world, struct arena *arena)
@@ -306,6 +329,7 @@ Pb__Report *world_sample(struct world *world, struct arena *arena)
         report->context = read_context(world, arena);
         world->context_reports += report->context != NULL;
     }
+    ask_senses(world, began_ms, false, report, arena);
     return report;
 }
 
@@ -332,11 +356,17 @@ Pb__Report *world_answer(struct world *world, uint64_t round,
         dump_stacks(&world->lens, roster->ranks, roster->count, fresh_ms, false,
                     report, arena);
     }
+    ask_senses(world, began_ms, false, report, arena);
     return report;
 }
 
 Pb__Report *world_leave(struct world *world, struct arena *arena)
 {
+    int64_t began_ms = clock_now_ms();
+    Pb__Report *report;
+
     refresh(world);
-    return make_report(world, clock_now_ms(), arena);
+    report = make_report(world, began_ms, arena);
+    ask_senses(world, began_ms, true, report, arena);
+    return report;
 }

@@ -14,7 +14,7 @@ struct world;
 /* What all worlds on a node share. It must outlive them. */
 struct world_setup {
     const struct config *config;
-    struct senses senses;
+    struct means means;
     const char *worker_program;
 };
 

@@ -8,6 +8,7 @@ static const struct {
     rule *fits;
 } rules[] = {
     {"rank_lost", rule_rank_lost},
+    {"network_stall", rule_network_stall},
     {"rank_stuck", rule_rank_stuck},
     {"deadlock", rule_deadlock},
     {"collective_mismatch", rule_collective_mismatch},
@@ -33,9 +34,11 @@ static json_t *conclude(const struct picture *picture, struct finding *finding,
 {
     struct side named = picture_side(picture, STATES_WAITING, has_transport);
 
-    finding->confirmed = confirmed && !picture_has(picture, ~0U, leaves_doubt);
+    finding->confirmed = confirmed && !finding->doubted &&
+                         !picture_has(picture, ~0U, leaves_doubt);
     if (named.party_count > 0)
         finding->transport = named.parties[0]->group->transport;
+    finding_add_network(picture, finding);
     finding_add_notes(picture, finding);
     return finding_json(picture, finding);
 }
@@ -51,6 +54,7 @@ json_t *diagnose(const struct evidence *evidence)
 
         if (rules[i].fits(picture, &finding))
             incident = conclude(picture, &finding, evidence->confirmed);
+        json_decref(finding.members);
     }
     arena_destroy(arena);
     return incident;

@@ -9,6 +9,7 @@ struct finding {
     const char *kind;
     struct side culprits;
     bool culprits_guessed;
+    bool doubted; /* the rule itself cannot be sure */
     bool confirmed;
     bool split_follows_nodes;
     const char *transport; /* or NULL */
@@ -16,6 +17,9 @@ struct finding {
     const char *next_step;
     const char **notes; /* sentences, the most telling first */
     size_t note_count;
+    /* Members that are added to the incident or replace its own. NULL until
+     * finding_set() is called. */
+    json_t *members;
 };
 
 #define FINDING_NOTE(picture, finding, ...)                                    \
@@ -26,6 +30,11 @@ struct finding {
  * else leaves finding alone. It may assume that no earlier rule in the table
  * of diagnose.c fits. */
 typedef bool rule(const struct picture *picture, struct finding *finding);
+
+/* network.c: also adds the evidence to an incident of any kind. */
+rule rule_network_stall;
+void finding_add_network(const struct picture *picture,
+                         struct finding *finding);
 
 /* outside.c: some ranks do not wait in communication. */
 rule rule_rank_lost;
@@ -46,6 +55,9 @@ void finding_add_notes(const struct picture *picture, struct finding *finding);
 /* signature.c: equal for the same failure in another job. */
 uint64_t finding_signature(const struct picture *picture,
                            const struct finding *finding);
+
+/* incident.c: takes over value. */
+void finding_set(struct finding *finding, const char *key, json_t *value);
 
 /* incident.c: the caller owns the result. */
 json_t *finding_json(const struct picture *picture,

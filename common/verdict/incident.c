@@ -269,6 +269,13 @@ static void put_verdict(json_t *json, const struct picture *picture,
     put(json, "next_step", text_json(finding->next_step));
 }
 
+void finding_set(struct finding *finding, const char *key, json_t *value)
+{
+    if (!finding->members)
+        finding->members = xcheck(json_object());
+    put(finding->members, key, value);
+}
+
 json_t *finding_json(const struct picture *picture,
                      const struct finding *finding)
 {
@@ -289,5 +296,7 @@ json_t *finding_json(const struct picture *picture,
     put(json, "context", context_json(picture));
     put_groups(json, picture, finding);
     put(json, "threads", threads_json(picture, finding));
+    if (finding->members)
+        json_object_update(json, finding->members);
     return json;
 }

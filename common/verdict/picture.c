@@ -228,6 +228,24 @@ struct side picture_side(const struct picture *picture, unsigned states,
     return select_side(picture, states, test, NULL);
 }
 
+struct side picture_side_of(const struct picture *picture,
+                            const struct rankset *ranks)
+{
+    struct side side = picture_side(picture, ~0U, NULL);
+    struct rankset copy = {0};
+    size_t kept = 0;
+
+    for (size_t i = 0; i < side.party_count; i++) {
+        if (rankset_overlaps(&side.parties[i]->ranks, ranks))
+            side.parties[kept++] = side.parties[i];
+    }
+    side.party_count = kept;
+    rankset_add_set(&copy, ranks);
+    side.ranks = rankset_move(&copy, picture->arena);
+    side.count = rankset_count(ranks);
+    return side;
+}
+
 bool picture_has(const struct picture *picture, unsigned states,
                  bool (*test)(const Pb__Group *group))
 {

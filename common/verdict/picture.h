@@ -65,6 +65,10 @@ struct side picture_side(const struct picture *picture, unsigned states,
 bool picture_has(const struct picture *picture, unsigned states,
                  bool (*test)(const Pb__Group *group));
 
+/* Just these ranks, and the parties that they are in. Copies ranks. */
+struct side picture_side_of(const struct picture *picture,
+                            const struct rankset *ranks);
+
 /* The parties in one of states that have no rank in others. */
 struct side picture_rest(const struct picture *picture, unsigned states,
                          const struct rankset *others);

@@ -175,6 +175,16 @@ static int64_t until_suspected(const struct detector *detector,
                                       ages);
 }
 
+static int64_t until_io_stall(const struct detector *detector,
+                              const struct moment *moment,
+                              const struct ages *ages)
+{
+    if (detector->diagnosis && !has_resettled(detector, moment))
+        return FOREVER;
+    return thresholds_until_io_stall(&moment->thresholds, &moment->survey,
+                                     ages);
+}
+
 /* The time left until the next verdict, or FOREVER if none is near. It is
  * worth a short wait to confirm a hang rather than suspect it first. */
 static int64_t until_verdict(const struct detector *detector,
@@ -186,6 +196,9 @@ static int64_t until_verdict(const struct detector *detector,
     int64_t left_ms = until_confirmed(detector, moment, ages);
 
     if (left_ms <= leads * lead_ms(moment, moment->thresholds.blocked_ms))
+        return left_ms;
+    left_ms = until_io_stall(detector, moment, ages);
+    if (left_ms <= leads * lead_ms(moment, moment->thresholds.io_ms))
         return left_ms;
     left_ms = until_suspected(detector, moment, ages);
     if (left_ms <= leads * lead_ms(moment, moment->thresholds.quiet_ms))
@@ -211,7 +224,9 @@ static void record(struct detector *detector, const struct moment *moment,
     struct hang *hang = &detector->hang;
     bool is_new = !detector->diagnosis;
 
-    if (!is_new && same_verdict(detector->diagnosis, diagnosis))
+    if (!is_new &&
+        (same_verdict(detector->diagnosis, diagnosis) ||
+         (is_confirmed(detector->diagnosis) && !is_confirmed(diagnosis))))
         return;
     if (is_new) {
         hang->began_ms = moment->now_ms - moment->survey.projected.quiet_ms;
@@ -278,6 +293,12 @@ static void conclude(struct detector *detector, const struct moment *moment)
         proof == ROUNDS_BLOCKED && until_confirmed(detector, moment, ages) <= 0;
     may_suspect =
         proof != ROUNDS_NOTHING && until_suspected(detector, moment, ages) <= 0;
+    /* The diagnosis doubts a stall while any rank is unseen or at work. */
+    if (proof != ROUNDS_NOTHING &&
+        until_io_stall(detector, moment, ages) <= 0) {
+        may_confirm = !moment->survey.proc;
+        may_suspect = true;
+    }
     if (may_confirm || may_suspect)
         run_diagnosis(detector, moment, may_confirm, may_suspect);
     rounds_end(&detector->rounds, &detector->roster);

@@ -65,7 +65,7 @@ static int read_ranks(const Pb__Report *report, struct ranks_read *read)
         rankset_add_text(&read->ranks, report->ranks) < 0 ||
         !within(&read->ranks, report->size))
         goto out;
-    read->hash = report->has_blocked_ms;
+    read->hash = !!report->has_blocked_ms + 2 * !!report->has_io_ms;
     for (size_t i = 0; i < report->n_states; i++) {
         const Pb__StateRanks *entry = report->states[i];
 
@@ -137,10 +137,17 @@ static int64_t age(uint64_t ms)
 static struct ages read_ages(const Pb__Report *report)
 {
     int64_t data_ms = report->has_data_ms ? age(report->data_ms) : FOREVER;
-    struct ages ages = {.quiet_ms = MIN(age(report->still_ms), data_ms)};
+    struct ages ages = {
+        .quiet_ms = MIN(age(report->still_ms), data_ms),
+        .still_ms = age(report->still_ms),
+        .io_ms = report->has_io_ms ? age(report->io_ms) : LONG_AGO,
+    };
 
     if (report->has_blocked_ms)
         ages.blocked_ms = MIN(age(report->blocked_ms), data_ms);
+    /* Traffic may be another's, so it never holds off a suspicion. */
+    if (report->has_network_ms)
+        ages.blocked_ms = MIN(ages.blocked_ms, age(report->network_ms));
     ages.idle_ms = MIN(age(report->idle_ms), ages.quiet_ms);
     return ages;
 }

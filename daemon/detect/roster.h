@@ -31,9 +31,11 @@ struct counters {
 
 /* A report's durations. */
 struct ages {
-    int64_t blocked_ms; /* every rank blocked, and no data moved */
+    int64_t blocked_ms; /* every rank blocked, and no bytes moved */
     int64_t quiet_ms;   /* no progress, and no data moved */
     int64_t idle_ms;    /* quiet, and nothing computed */
+    int64_t still_ms;   /* no progress */
+    int64_t io_ms;      /* a rank stalled in file I/O; LONG_AGO if none is */
 };
 
 /* A node's part in the current rounds. rounds.c fills it in. */

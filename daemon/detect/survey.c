@@ -11,6 +11,9 @@ static void lower(struct ages *least, const struct ages *ages, int64_t added_ms,
     least->quiet_ms =
         MIN(least->quiet_ms, MIN(ages->quiet_ms + added_ms, cap_ms));
     least->idle_ms = MIN(least->idle_ms, MIN(ages->idle_ms + added_ms, cap_ms));
+    least->still_ms =
+        MIN(least->still_ms, MIN(ages->still_ms + added_ms, cap_ms));
+    least->io_ms = MAX(least->io_ms, MIN(ages->io_ms + added_ms, cap_ms));
 }
 
 /* When the clocks last restarted. The world was suspended as late as each of
@@ -41,8 +44,8 @@ struct survey survey_take(struct roster *roster, int64_t now_ms)
 {
     int64_t from_ms = counted_from_ms(roster, now_ms);
     struct survey survey = {
-        .observed = {FOREVER, FOREVER, FOREVER},
-        .projected = {FOREVER, FOREVER, FOREVER},
+        .observed = {FOREVER, FOREVER, FOREVER, FOREVER, LONG_AGO},
+        .projected = {FOREVER, FOREVER, FOREVER, FOREVER, LONG_AGO},
         .oldest_ms = now_ms,
         .blocked = roster_covers_world(roster),
         .uses_mpi = roster->uses_mpi,

@@ -5,7 +5,8 @@
 #include "daemon/detect/roster.h"
 
 struct survey {
-    /* The least over the nodes, and none reaches back past a pause. */
+    /* The least over the nodes, but the most for io_ms. None reaches back past
+     * a pause. */
     struct ages observed;
     /* What they are by now, if nothing has happened since the reports. These
      * may time a question, but never decide a verdict. */

@@ -12,6 +12,7 @@ void pauses_end(struct pauses *pauses)
     if (pauses->natural) {
         raise_to(&pauses->longest.blocked_ms, pauses->current.blocked_ms);
         raise_to(&pauses->longest.quiet_ms, pauses->current.quiet_ms);
+        raise_to(&pauses->longest.io_ms, pauses->current.io_ms);
     }
     pauses->current = (struct pause_lengths){0};
     pauses->natural = true;
@@ -29,6 +30,7 @@ void pauses_note_survey(struct pauses *pauses, const struct survey *survey)
     if (survey->stale_nodes > 0 || survey->live_nodes == 0)
         return;
     raise_to(&pauses->current.quiet_ms, survey->observed.quiet_ms);
+    raise_to(&pauses->current.io_ms, survey->observed.io_ms);
     if (survey->blocked)
         raise_to(&pauses->current.blocked_ms, survey->observed.blocked_ms);
 }
@@ -50,6 +52,7 @@ struct pause_lengths thresholds_for(const struct detect_config *config,
                   starting),
         threshold(config, config->quiet_after_ms, pauses->longest.quiet_ms,
                   starting),
+        threshold(config, config->io_after_ms, pauses->longest.io_ms, starting),
     };
 }
 
@@ -67,8 +70,8 @@ int64_t thresholds_until_suspected(const struct pause_lengths *thresholds,
                                    const struct survey *survey,
                                    const struct ages *ages)
 {
-    const unsigned held =
-        STATE_BIT(WAITING) | STATE_BIT(POLLING) | STATE_BIT(STOPPED);
+    const unsigned held = STATE_BIT(WAITING) | STATE_BIT(POLLING) |
+                          STATE_BIT(STOPPED) | STATE_BIT(IO);
     unsigned live = survey->states & ~STATE_BIT(GONE);
 
     if (survey->paused || !survey->uses_mpi)
@@ -79,4 +82,14 @@ int64_t thresholds_until_suspected(const struct pause_lengths *thresholds,
     if ((live & held) || survey->proc)
         return thresholds->quiet_ms - ages->quiet_ms;
     return FOREVER;
+}
+
+/* Files that move elsewhere do not help the rank that is stalled. */
+int64_t thresholds_until_io_stall(const struct pause_lengths *thresholds,
+                                  const struct survey *survey,
+                                  const struct ages *ages)
+{
+    if (survey->paused || !survey->uses_mpi || ages->io_ms < 0)
+        return FOREVER;
+    return thresholds->io_ms - MIN(ages->io_ms, ages->still_ms);
 }

@@ -9,6 +9,7 @@
 struct pause_lengths {
     int64_t blocked_ms;
     int64_t quiet_ms;
+    int64_t io_ms;
 };
 
 /* Start from {0}. */
@@ -36,5 +37,8 @@ int64_t thresholds_until_confirmed(const struct pause_lengths *thresholds,
 int64_t thresholds_until_suspected(const struct pause_lengths *thresholds,
                                    const struct survey *survey,
                                    const struct ages *ages);
+int64_t thresholds_until_io_stall(const struct pause_lengths *thresholds,
+                                  const struct survey *survey,
+                                  const struct ages *ages);
 
 #endif
