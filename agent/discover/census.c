@@ -72,10 +72,18 @@ static void forget(struct census *census, struct process *process)
 
 void census_destroy(struct census *census)
 {
+    struct process *process;
+
     if (!census)
         return;
-    while (census->processes)
-        forget(census, census->processes);
+    process = census->processes;
+    HASH_CLEAR(hh, census->processes);
+    while (process) {
+        struct process *next = process->hh.next;
+
+        free(process);
+        process = next;
+    }
     arena_destroy(census->arena);
     free(census);
 }

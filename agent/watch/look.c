@@ -11,6 +11,7 @@ enum {
     SAMPLE_TIMEOUT_MS = 150,
     SAMPLE_TIMEOUT_EACH_MS = 4,
     BURST_TIMEOUT_MS = 100,
+    BLOCKED_TRIES = 4,
     MAX_HUNTERS = 4, /* in a rank, beside threads known to call MPI */
     CLOSER_PAUSE_MS = 10,
     CLOSER_MAX_MS = 1500,
@@ -41,15 +42,45 @@ static void batch_add(struct batch *batch, struct rank *rank,
                  ((struct target){.rank = rank, .thread = thread}));
 }
 
+/* Takes over sight, which may be NULL. */
 static bool see(struct lens *lens, struct rank *rank, struct thread *thread,
-                const struct sample *sample, enum blocking blocking)
+                struct sight *sight)
 {
-    struct sight *sight = sight_take(lens, &rank->process, sample, blocking);
     int64_t now_ms = clock_now_ms();
     /* Seeing may move the wires, and so must not come before reading them. */
     bool fired = thread_check_wires(thread, rank->program, now_ms);
 
     return (sight && thread_see(thread, sight, &lens->means, now_ms)) || fired;
+}
+
+/* A blocked thread's stack is read a moment after its registers. One that naps
+ * in a loop may have run in between, and left a stack that never was. */
+static struct sight *take_blocked(struct lens *lens, struct rank *rank,
+                                  const struct thread *thread,
+                                  const struct sample *sample,
+                                  enum blocking blocking)
+{
+    for (int i = 0; i < BLOCKED_TRIES; i++) {
+        struct sight *sight =
+            sight_take(lens, &rank->process, sample, blocking);
+        bool as_before =
+            sight && sight->site.address == thread->now.site.address;
+        struct proc_schedstat times;
+        struct proc_syscall call;
+
+        if (!sight || (sight->clean && (as_before || i > 0)))
+            return sight;
+        if (procfs_syscall(rank->process.dir, thread->tid, &call) == 0 &&
+            !call.running &&
+            procfs_schedstat(rank->process.dir, thread->tid, &times) == 0 &&
+            times.run_ns == thread->now.times.run_ns)
+            return sight;
+        /* Some stacks always need a guess, but then they agree with before. */
+        if (i == BLOCKED_TRIES - 1 && (as_before || !thread->now.sight))
+            return sight;
+        sight_destroy(sight);
+    }
+    return NULL;
 }
 
 /* Whether the stack cannot have changed in a way that matters. */
@@ -90,7 +121,8 @@ static bool visit(struct lens *lens, struct rank *rank, struct thread *thread,
     sample.registers.known = UINT64_C(1) << arch.sp;
     blocking = blocking_of(dir, stat.state, &call);
     if (!is_unchanged(thread, &sample, blocking))
-        return see(lens, rank, thread, &sample, blocking);
+        return see(lens, rank, thread,
+                   take_blocked(lens, rank, thread, &sample, blocking));
     thread->now.seen_ms = clock_now_ms();
     thread->now.verified = thread->now.wire.address != 0;
     return false;
@@ -179,8 +211,9 @@ static bool see_running(struct lens *lens, struct batch *batch,
         struct thread_memory *now = &target->thread->now;
 
         if (target->sampled)
-            progress |= see(lens, target->rank, target->thread, &target->sample,
-                            BLOCKING_NONE);
+            progress |= see(lens, target->rank, target->thread,
+                            sight_take(lens, &target->rank->process,
+                                       &target->sample, BLOCKING_NONE));
         else if (!lens->means.samples && now->sight &&
                  now->sight->blocking == BLOCKING_NONE)
             now->seen_ms = clock_now_ms(); /* spares it another stop */

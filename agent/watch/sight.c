@@ -73,6 +73,9 @@ static void judge(struct sight *sight, const Pb__UnwindReply *reply)
 {
     const Pb__UnwoundFrame *caller;
 
+    sight->clean = reply->complete;
+    for (size_t i = 0; i < sight->frame_count; i++)
+        sight->clean &= !sight->frames[i]->guessed;
     sight->class = stack_classify(sight->frames, sight->frame_count);
     sight->activity =
         sight_activity(&sight->class, reply->complete, sight->blocking);
@@ -102,6 +105,10 @@ struct sight *sight_take(struct lens *lens, struct subject *subject,
     sight->arena = arena;
     sight->sample = *sample;
     sight->sample.stack = arena_copy(arena, sample->stack, sample->stack_bytes);
+    if (reply->has_stack) {
+        sight->sample.stack = reply->stack.data;
+        sight->sample.stack_bytes = reply->stack.len;
+    }
     sight->blocking = blocking;
     sight->frames = frames_of(reply, arena);
     sight->frame_count = reply->n_frames;

@@ -35,6 +35,7 @@ struct sight {
     struct stack_class class;
     struct call_site site;
     enum activity activity;
+    bool clean; /* unwound to its first frame without a guess */
 };
 
 /* Unwinds sample, and keeps a copy of it. NULL if the worker cannot. */

@@ -17,7 +17,8 @@
 
 enum {
     /* A library may have been replaced by another at the same address. */
-    DUMP_MAPS_AGE_MS = 1000
+    DUMP_MAPS_AGE_MS = 1000,
+    SNAPSHOT_BYTES = 4096,
 };
 
 static struct registers registers_of(const Pb__UnwindRequest *request)
@@ -51,6 +52,7 @@ static Pb__UnwindReply *unwind(struct process *process,
 {
     struct memory memory;
     struct cursor cursor = {process, &memory, registers_of(request), true};
+    ProtobufCBinaryData stack = request->stack;
     Pb__UnwindReply *reply;
     struct walk walk;
 
@@ -61,10 +63,17 @@ static Pb__UnwindReply *unwind(struct process *process,
     if (request->lines && clock_now_ms() - process->read_ms > DUMP_MAPS_AGE_MS)
         process_refresh(process, NULL);
     memory_init(&memory, &process->maps, process->memory);
-    memory_set_copy(&memory, cursor_sp(&cursor), request->stack.data,
-                    request->stack.len);
+    /* The thread may wake at any time, so read its stack at once, and once. */
+    if (stack.len == 0) {
+        stack.data = arena_alloc(arena, SNAPSHOT_BYTES, 1);
+        stack.len = memory_read(&memory, cursor_sp(&cursor), stack.data,
+                                SNAPSHOT_BYTES);
+    }
+    memory_set_copy(&memory, cursor_sp(&cursor), stack.data, stack.len);
     walk = walk_afresh_if_need_be(cursor, arena);
     reply = frames_describe(process, &memory, &walk, request->lines, arena);
+    reply->has_stack = request->stack.len == 0;
+    reply->stack = stack;
     /* Templates' names could otherwise outgrow a packet. */
     for (size_t i = 0; i < reply->n_frames; i++)
         reply_cut(reply->frames[i]->frame->function, REPLY_MAX_NAME_BYTES);
