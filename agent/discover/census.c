@@ -205,16 +205,16 @@ static void identify(struct census *census, struct process *process,
         (!is_rank || is_inherited(&own, &parent->identity))) {
         process->identity = parent->identity;
         process->launcher = parent->launcher;
-    } else if (!is_rank ||
-               (process->is_member && is_inherited(&own, &process->identity))) {
-        return;
-    } else if (own.world[0] || process->stat.parent != census->root) {
+    } else {
+        /* An orphan's world can no longer be told from its launcher. */
+        if (!is_rank ||
+            (!own.world[0] && process->stat.parent == census->root) ||
+            (process->is_member && is_inherited(&own, &process->identity)))
+            return;
         process->identity = own;
         process->launcher = process->stat.parent;
         if (!own.world[0])
             name_after_launcher(process);
-    } else {
-        return; /* an orphan, whose world can no longer be told */
     }
     process->is_member = true;
     census->changed = true;

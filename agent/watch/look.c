@@ -96,7 +96,7 @@ static bool is_unchanged(const struct thread *thread,
                sample->registers.value[arch.sp];
 }
 
-/* Sees a blocked thread now, and leaves a running one to the batch. */
+/* Sees a blocked thread now, and leaves a running one to the batch, if any. */
 static bool visit(struct lens *lens, struct rank *rank, struct thread *thread,
                   struct batch *batch)
 {
@@ -106,14 +106,14 @@ static bool visit(struct lens *lens, struct rank *rank, struct thread *thread,
     struct proc_stat stat;
     enum blocking blocking;
 
-    if (thread_read_counters(thread, dir, clock_now_ms()) < 0 ||
-        procfs_stat(dir, thread->tid, &stat) < 0)
+    if (procfs_stat(dir, thread->tid, &stat) < 0)
         return false;
     call.running = stat.state == 'R';
     if (!call.running && procfs_syscall(dir, thread->tid, &call) < 0)
         return false;
     if (call.running) {
-        batch_add(batch, rank, thread);
+        if (batch)
+            batch_add(batch, rank, thread);
         return false;
     }
     sample.registers.pc = call.pc;
@@ -170,7 +170,9 @@ static bool visit_rank(struct lens *lens, struct rank *rank,
     for (size_t i = 0; i < rank->thread_count; i++) {
         struct thread *thread = &rank->threads[i];
 
-        if (depth != LOOK_GLANCE || thread->is_main || thread->calls_mpi)
+        if ((depth != LOOK_GLANCE || thread->is_main || thread->calls_mpi) &&
+            thread_read_counters(thread, rank->process.dir, clock_now_ms()) ==
+                0)
             progress |= visit(lens, rank, thread, batch);
     }
     if (!lens->means.tripwires && rank->program)
@@ -200,6 +202,7 @@ static bool see_running(struct lens *lens, struct batch *batch,
         .on_sample = keep_sample,
         .owner = batch,
     };
+    int64_t began_ms = clock_now_ms();
     bool progress = false;
 
     if (lens->means.samples)
@@ -214,8 +217,12 @@ static bool see_running(struct lens *lens, struct batch *batch,
             progress |= see(lens, target->rank, target->thread,
                             sight_take(lens, &target->rank->process,
                                        &target->sample, BLOCKING_NONE));
-        else if (!lens->means.samples && now->sight &&
-                 now->sight->blocking == BLOCKING_NONE)
+        else /* It may have blocked since. */
+            progress |= visit(lens, target->rank, target->thread, NULL);
+        if (now->seen_ms >= began_ms)
+            continue;
+        if (!lens->means.samples && now->sight &&
+            now->sight->blocking == BLOCKING_NONE)
             now->seen_ms = clock_now_ms(); /* spares it another stop */
         else if (now->wire.address && !now->verified)
             thread_forget(target->thread); /* it may have left that call */
