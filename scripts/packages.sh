@@ -30,6 +30,7 @@ TEST_PACKAGES=(
     gdb
     gfortran
     iproute2
+    libfuse3-dev
     lammps
     libcmocka-dev
     libmpich-dev

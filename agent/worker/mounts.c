@@ -4,12 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 
 #include "common/base/text.h"
-
-enum {
-    MOUNT_POINT_FIELD = 5
-};
 
 /* The kernel writes blanks and backslashes in octal, as in "\040". */
 static void unescape(char *text)
@@ -28,24 +25,32 @@ static void unescape(char *text)
     *to = '\0';
 }
 
-/* Returns the mount point, or NULL. Both results point into line. */
-static const char *parse(char *line, const char **type)
+/* The texts of mount point into line. */
+static bool parse(char *line, struct mount *mount)
 {
     char *rest = strstr(line, " - ");
+    char *device;
+    unsigned long major;
 
     if (!rest)
-        return NULL;
+        return false;
     *rest = '\0';
     rest += strlen(" - ");
-    rest[strcspn(rest, " ")] = '\0';
-    *type = rest;
-    for (int i = 1; i < MOUNT_POINT_FIELD; i++) {
-        line += strcspn(line, " ");
-        line += *line == ' ';
-    }
-    line[strcspn(line, " ")] = '\0';
-    unescape(line);
-    return line;
+    mount->type = strsep(&rest, " ");
+    mount->source = strsep(&rest, " ");
+    strsep(&line, " "); /* its id */
+    strsep(&line, " "); /* its parent's */
+    device = strsep(&line, " ");
+    strsep(&line, " "); /* the root within the file system */
+    mount->point = strsep(&line, " ");
+    if (!mount->point || !mount->source)
+        return false;
+    major = strtoul(device, &device, 10);
+    mount->device =
+        makedev(major, strtoul(device + (*device == ':'), NULL, 10));
+    unescape(mount->point);
+    unescape(mount->source);
+    return true;
 }
 
 static bool holds(const char *point, const char *path)
@@ -57,29 +62,37 @@ static bool holds(const char *point, const char *path)
             (path[length] == '/' || path[length] == '\0'));
 }
 
-char *mounts_type(int proc, const char *path, struct arena *arena)
+struct mount mounts_find(int proc, const char *path, struct arena *arena)
 {
     int fd = openat(proc, "mountinfo", O_RDONLY | O_CLOEXEC);
-    char *found = NULL;
+    struct mount found = {0};
     size_t longest = 0;
     char *line = NULL;
     size_t capacity = 0;
     FILE *file;
 
     if (fd < 0)
-        return NULL;
+        return found;
     file = xcheck(fdopen(fd, "r"));
     while (getline(&line, &capacity, file) > 0) {
-        const char *type;
-        const char *point = parse(line, &type);
+        struct mount mount;
 
         /* Of two mounts in one place, the later hides the earlier. */
-        if (point && holds(point, path) && strlen(point) >= longest) {
-            longest = strlen(point);
-            found = arena_strdup(arena, type);
+        if (parse(line, &mount) && holds(mount.point, path) &&
+            strlen(mount.point) >= longest) {
+            longest = strlen(mount.point);
+            found =
+                (struct mount){arena_strdup(arena, mount.point),
+                               arena_strdup(arena, mount.type),
+                               arena_strdup(arena, mount.source), mount.device};
         }
     }
     free(line);
     fclose(file);
     return found;
+}
+
+char *mounts_type(int proc, const char *path, struct arena *arena)
+{
+    return mounts_find(proc, path, arena).type;
 }

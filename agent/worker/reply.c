@@ -77,6 +77,9 @@ bool reply_validate(Pb__WorkerReply *reply, Pb__Task task)
         return reply->regions && validate_regions(reply->regions);
     case PB__TASK__MARK:
         return reply->mark != NULL;
+    case PB__TASK__PROBE:
+        return reply->probe &&
+               reply->probe->redirect.len <= REPLY_MAX_PATH_BYTES;
     default:
         return false;
     }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "agent/storage/knock.h"
 #include "agent/unwind/frames.h"
 #include "agent/worker/inspect.h"
 #include "agent/worker/mark.h"
@@ -113,6 +114,10 @@ static int perform(const Pb__WorkerRequest *request, struct process *process,
     bool cached = process->maps.arena && (request->task == PB__TASK__UNWIND ||
                                           request->task == PB__TASK__MARK);
 
+    if (request->task == PB__TASK__PROBE && request->probe) {
+        reply->probe = knock(process->proc, request->probe, arena, err);
+        return reply->probe ? 0 : -1;
+    }
     if (!cached && process_refresh(process, err) < 0)
         return -1;
     switch (request->task) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,13 +12,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/proc/errand.h"
 #include "agent/worker/packet.h"
 #include "agent/worker/reply.h"
 #include "agent/worker/spawn.h"
 #include "common/base/clock.h"
 
 enum {
-    MAX_STUCK = 4
+    MAX_STUCK = 4,
+    /* For a packet that the other side is ready for. */
+    PACKET_TIMEOUT_MS = 100,
 };
 
 struct worker {
@@ -109,7 +113,8 @@ void worker_destroy(struct worker *worker)
 
 /* The kernel makes root the owner of the memory of a process that its own user
  * may not read. Asking after the open as well catches a set-id exec between. */
-static struct packet_fds open_process(uint32_t pid, uid_t uid, gid_t *gid)
+static struct packet_fds open_process(uint32_t pid, uid_t uid, bool with_memory,
+                                      gid_t *gid)
 {
     struct packet_fds fds = {-1, -1};
     struct stat status;
@@ -119,7 +124,8 @@ static struct packet_fds open_process(uint32_t pid, uid_t uid, gid_t *gid)
     fds.proc = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fds.proc < 0)
         return fds;
-    fds.memory = openat(fds.proc, "mem", O_RDONLY | O_CLOEXEC);
+    if (with_memory)
+        fds.memory = openat(fds.proc, "mem", O_RDONLY | O_CLOEXEC);
     if ((fds.memory >= 0 &&
          (fstat(fds.memory, &status) < 0 || status.st_uid != uid)) ||
         fstatat(fds.proc, "mem", &status, 0) < 0 || status.st_uid != uid ||
@@ -128,6 +134,40 @@ static struct packet_fds open_process(uint32_t pid, uid_t uid, gid_t *gid)
     else
         *gid = status.st_gid;
     return fds;
+}
+
+struct opening {
+    uint32_t pid;
+    uid_t uid;
+    gid_t gid;
+    struct packet_fds fds;
+};
+
+static void run_opening(void *task)
+{
+    struct opening *opening = task;
+
+    opening->fds =
+        open_process(opening->pid, opening->uid, true, &opening->gid);
+}
+
+static void discard_opening(void *task)
+{
+    packet_fds_close(&((struct opening *)task)->fds);
+    free(task);
+}
+
+/* Opening the memory waits for an exec, which may wait for a file system. */
+static int open_in_time(struct opening *result, int timeout_ms)
+{
+    struct opening *opening = xcalloc(1, sizeof(*opening));
+
+    *opening = *result;
+    if (errand_run(run_opening, discard_opening, opening, timeout_ms) < 0)
+        return -1;
+    *result = *opening;
+    free(opening);
+    return 0;
 }
 
 static int start(struct worker *worker, int proc, struct arena *arena,
@@ -161,27 +201,6 @@ static int start(struct worker *worker, int proc, struct arena *arena,
     return 0;
 }
 
-static Pb__WorkerReply *exchange(struct worker *worker,
-                                 const Pb__WorkerRequest *request,
-                                 struct packet_fds fds, int64_t deadline_ms,
-                                 struct arena *arena)
-{
-    Pb__WorkerReply *reply;
-
-    /* A process that could not start has left the reason behind. */
-    if (packet_send(worker->channel, &request->base, fds, deadline_ms, arena) <
-            0 &&
-        errno != EPIPE)
-        return NULL;
-    reply = packet_receive(worker->channel, &pb__worker_reply__descriptor, NULL,
-                           deadline_ms, arena);
-    if (reply && !reply_validate(reply, request->task)) {
-        errno = EBADMSG;
-        return NULL;
-    }
-    return reply;
-}
-
 static void give_up(struct worker *worker, int timeout_ms, struct error *err)
 {
     int cause = errno;
@@ -197,35 +216,100 @@ static void give_up(struct worker *worker, int timeout_ms, struct error *err)
     errno = cause;
 }
 
+static int send_request(struct worker *worker, const Pb__WorkerRequest *request,
+                        struct opening *opening, int timeout_ms,
+                        struct arena *arena, struct error *err)
+{
+    int64_t deadline_ms = clock_now_ms() + timeout_ms;
+
+    /* The kernel shows mappings only to a reader with the same group. */
+    if (worker->uid != geteuid() && opening->gid != worker->gid)
+        stop(worker);
+    reap(worker, false);
+    if (!is_running(worker) && start(worker, opening->fds.proc, arena, err) < 0)
+        return -1;
+    /* A process that could not start has left the reason behind. */
+    if (packet_send(worker->channel, &request->base, opening->fds, deadline_ms,
+                    arena) == 0 ||
+        errno == EPIPE)
+        return 0;
+    give_up(worker, timeout_ms, err);
+    return -1;
+}
+
+static const Pb__WorkerReply *receive(struct worker *worker, Pb__Task task,
+                                      int64_t began_ms, int timeout_ms,
+                                      struct arena *arena, struct error *err)
+{
+    Pb__WorkerReply *reply =
+        packet_receive(worker->channel, &pb__worker_reply__descriptor, NULL,
+                       began_ms + timeout_ms, arena);
+
+    if (reply && !reply_validate(reply, task)) {
+        errno = EBADMSG;
+        reply = NULL;
+    }
+    if (!reply) {
+        give_up(worker, timeout_ms, err);
+    } else if (reply->error) {
+        error_set(err, "%s", reply->error);
+        errno = EIO;
+        reply = NULL;
+    }
+    return reply;
+}
+
 const Pb__WorkerReply *worker_ask(struct worker *worker,
                                   const Pb__WorkerRequest *request,
                                   int timeout_ms, struct arena *arena,
                                   struct error *err)
 {
-    int64_t deadline_ms = clock_now_ms() + timeout_ms;
-    gid_t gid = worker->gid;
-    struct packet_fds fds = open_process(request->pid, worker->uid, &gid);
+    int64_t began_ms = clock_now_ms();
+    struct opening opening = {request->pid, worker->uid, worker->gid, {-1, -1}};
     const Pb__WorkerReply *reply = NULL;
     int cause;
 
-    /* The kernel shows mappings only to a reader with the same group. */
-    if (worker->uid != geteuid() && gid != worker->gid)
-        stop(worker);
-    reap(worker, false);
-    if (is_running(worker) || start(worker, fds.proc, arena, err) == 0) {
-        reply = exchange(worker, request, fds, deadline_ms, arena);
-        if (!reply)
-            give_up(worker, timeout_ms, err);
+    if (open_in_time(&opening, timeout_ms) < 0) {
+        error_set(err, "its memory did not open in %d ms", timeout_ms);
+        errno = ETIMEDOUT;
+    } else if (send_request(worker, request, &opening,
+                            timeout_ms - (int)(clock_now_ms() - began_ms),
+                            arena, err) == 0) {
+        reply =
+            receive(worker, request->task, began_ms, timeout_ms, arena, err);
     }
-    if (reply && reply->error) {
-        errno = fds.proc < 0 ? ESRCH : EIO;
-        error_set(err, "%s", reply->error);
-        reply = NULL;
-    }
-    cause = errno;
-    packet_fds_close(&fds);
+    cause = errno == EIO && opening.fds.proc < 0 ? ESRCH : errno;
+    packet_fds_close(&opening.fds);
     if (!reply && err)
         error_set(err, "examining process %u: %s", request->pid, err->text);
     errno = cause;
     return reply;
+}
+
+int worker_post(struct worker *worker, const Pb__WorkerRequest *request,
+                struct arena *arena, struct error *err)
+{
+    struct opening opening = {.gid = worker->gid};
+    int cause;
+    int rc;
+
+    opening.fds = open_process(request->pid, worker->uid, false, &opening.gid);
+    rc = send_request(worker, request, &opening, PACKET_TIMEOUT_MS, arena, err);
+    cause = errno;
+    packet_fds_close(&opening.fds);
+    errno = cause;
+    return rc;
+}
+
+bool worker_wait(struct worker *worker, int timeout_ms)
+{
+    struct pollfd channel = {.fd = worker->channel, .events = POLLIN};
+
+    return poll(&channel, 1, timeout_ms) > 0;
+}
+
+const Pb__WorkerReply *worker_collect(struct worker *worker, Pb__Task task,
+                                      struct arena *arena, struct error *err)
+{
+    return receive(worker, task, clock_now_ms(), PACKET_TIMEOUT_MS, arena, err);
 }

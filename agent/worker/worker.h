@@ -4,6 +4,7 @@
 #ifndef AGENT_WORKER_H
 #define AGENT_WORKER_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "common/base/arena.h"
@@ -27,6 +28,18 @@ const Pb__WorkerReply *worker_ask(struct worker *worker,
                                   const Pb__WorkerRequest *request,
                                   int timeout_ms, struct arena *arena,
                                   struct error *err);
+
+/* The same in three steps, for a request that needs no memory and is left to
+ * take as long as it takes. Returns 0, or -1 with errno set. */
+int worker_post(struct worker *worker, const Pb__WorkerRequest *request,
+                struct arena *arena, struct error *err);
+
+/* Whether the posted request has been answered, or has failed. */
+bool worker_wait(struct worker *worker, int timeout_ms);
+
+/* Once worker_wait() is true. The result is as that of worker_ask(). */
+const Pb__WorkerReply *worker_collect(struct worker *worker, Pb__Task task,
+                                      struct arena *arena, struct error *err);
 
 /* The worker's own main function. Returns its exit status. */
 int worker_main(void);

@@ -11,6 +11,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import tree  # noqa: E402
+from harness.mounts import Disk, Fuse  # noqa: E402
 from harness.mpi import MPIS  # noqa: E402
 from harness.pace import DEFAULTS, QUICK  # noqa: E402
 from harness.programs import Programs  # noqa: E402
@@ -101,3 +102,19 @@ def sandbox(stage, bin_directory, user):
     box = Sandbox(stage, bin_directory, user)
     yield box
     box.close()
+
+
+# These two ask for the sandbox so as to be thawed before it is closed: a
+# process that is blocked in them cannot be killed.
+@pytest.fixture
+def disk(stage, sandbox):
+    mount = Disk(stage)
+    yield mount
+    mount.close()
+
+
+@pytest.fixture
+def fuse(stage, programs, sandbox):
+    mount = Fuse(stage, programs)
+    yield mount
+    mount.close()
