@@ -212,6 +212,19 @@ static void add_boundary(struct builder *builder,
     }
 }
 
+/* Stripping takes the name of the program's entry, which would then pass for
+ * one of the application's functions. */
+static void name_entry(struct builder *builder)
+{
+    Pb__UnwoundFrame **frames = builder->reply->frames;
+    size_t count = builder->reply->n_frames;
+
+    if (count >= 2 && !frames[count - 1]->frame->function &&
+        text_equal(frames[count - 2]->frame->function, "__libc_start_main"))
+        frames[count - 1]->frame->function =
+            arena_strdup(builder->arena, "_start");
+}
+
 static void drop_middle(Pb__UnwindReply *reply)
 {
     if (reply->n_frames <= FRAMES_MAX)
@@ -241,6 +254,7 @@ Pb__UnwindReply *frames_describe(struct process *process, struct memory *memory,
         else
             add_with_source(&builder, raw, raw->address, raw->instruction);
     }
+    name_entry(&builder);
     drop_middle(builder.reply);
     builder.reply->complete = walk->complete;
     return builder.reply;

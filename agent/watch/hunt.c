@@ -1,6 +1,12 @@
 #include "agent/watch/hunt.h"
 
+#include "common/base/hash.h"
 #include "common/stack/names.h"
+
+enum {
+    COMMON = 4, /* entries come commonest first */
+    SWEEP_ONE_IN = 2,
+};
 
 struct catch hunt_check(struct hunt *hunt, const Pb__InspectReply *program)
 {
@@ -22,17 +28,31 @@ struct catch hunt_check(struct hunt *hunt, const Pb__InspectReply *program)
     return caught;
 }
 
-void hunt_aim(struct hunt *hunt, const Pb__InspectReply *program, pid_t tid)
+size_t hunt_choose(struct hunt *hunt, size_t wire, size_t count, uint64_t turn,
+                   bool sweep)
+{
+    /* A fixed order could keep step with the program, and miss it for good. */
+    uint64_t chance = hash_number(hash_number(HASH_START, turn), turn) >> 32;
+    size_t common = (hunt->place + chance / SWEEP_ONE_IN) % COMMON;
+
+    if (count <= HUNT_WIRES)
+        return wire;
+    /* The call that worked last time keeps one wire to itself. */
+    if (wire == 0)
+        return hunt->favourite ? hunt->favourite - 1 : common % count;
+    if (sweep || count <= COMMON || chance % SWEEP_ONE_IN == 0)
+        return (hunt->place * HUNT_WIRES + hunt->swept++) % count;
+    return (hunt->favourite ? common : COMMON + common) % count;
+}
+
+void hunt_aim(struct hunt *hunt, const Pb__InspectReply *program, pid_t tid,
+              uint64_t turn, bool sweep)
 {
     size_t count = program->n_entries;
 
     for (size_t i = 0; i < HUNT_WIRES && i < count; i++) {
-        size_t entry = i;
+        size_t entry = hunt_choose(hunt, i, count, turn, sweep);
 
-        /* The call that worked last time keeps one wire to itself. */
-        if (count > HUNT_WIRES)
-            entry = i == 0 && hunt->favourite ? hunt->favourite - 1
-                                              : hunt->next++ % count;
         if (hunt->wires[i].address == program->entries[entry]->address)
             continue;
         tripwire_disarm(&hunt->wires[i]);

@@ -1,7 +1,9 @@
 /* hunt.h - watches a thread that is in no blocking call for its next call.
  *
  * Samples rarely land in a quick call, so two tripwires take turns over the
- * entries of the MPI functions that the program uses. */
+ * entries of the MPI functions that the program uses. A binding such as mpi4py
+ * imports them all, and a program whose steps are long makes few calls, so most
+ * turns go to the commonest. */
 #ifndef AGENT_HUNT_H
 #define AGENT_HUNT_H
 
@@ -16,7 +18,8 @@
 struct hunt {
     struct tripwire wires[HUNT_WIRES];
     size_t aimed_at[HUNT_WIRES];
-    size_t next;      /* counts up; start threads apart to cover more at once */
+    size_t place; /* the rank's number: neighbours cover different entries */
+    size_t swept; /* how many turns the sweep over all entries has made */
     size_t favourite; /* 1 + the entry that last showed progress, or 0 */
 };
 
@@ -29,8 +32,14 @@ struct catch
 /* Collects what the wires caught. */
 struct catch hunt_check(struct hunt *hunt, const Pb__InspectReply *program);
 
+/* The next entry, of count, for one wire. Hunts that share a turn cover the
+ * commonest entries between them. With sweep, count turns cover all. */
+size_t hunt_choose(struct hunt *hunt, size_t wire, size_t count, uint64_t turn,
+                   bool sweep);
+
 /* Moves the wires on. Check first: moving a wire loses its hit. */
-void hunt_aim(struct hunt *hunt, const Pb__InspectReply *program, pid_t tid);
+void hunt_aim(struct hunt *hunt, const Pb__InspectReply *program, pid_t tid,
+              uint64_t turn, bool sweep);
 
 void hunt_disarm(struct hunt *hunt);
 

@@ -231,7 +231,8 @@ static bool see_running(struct lens *lens, struct batch *batch,
 }
 
 /* Moves the entry tripwires on. Returns the most entries that a rank has. */
-static size_t aim_hunts(const struct lens *lens, struct rank *rank)
+static size_t aim_hunts(const struct lens *lens, struct rank *rank,
+                        uint64_t turn, bool sweep)
 {
     size_t hunters = 0;
     size_t entries = 0;
@@ -246,7 +247,7 @@ static size_t aim_hunts(const struct lens *lens, struct rank *rank)
         if (thread->is_main || thread->calls_mpi ||
             (thread_activity(thread, 0) >= ACTIVITY_SLEEPING &&
              hunters++ < MAX_HUNTERS)) {
-            hunt_aim(&thread->hunt, rank->program, thread->tid);
+            hunt_aim(&thread->hunt, rank->program, thread->tid, turn, sweep);
             entries = rank->program->n_entries;
         }
     }
@@ -254,8 +255,9 @@ static size_t aim_hunts(const struct lens *lens, struct rank *rank)
 }
 
 static bool check_and_aim(const struct lens *lens, struct rank *const *ranks,
-                          size_t count, size_t *entries)
+                          size_t count, bool sweep, size_t *entries)
 {
+    uint64_t turn = (uint64_t)clock_now_ms();
     bool progress = false;
 
     *entries = 0;
@@ -263,7 +265,7 @@ static bool check_and_aim(const struct lens *lens, struct rank *const *ranks,
         size_t own;
 
         progress |= rank_check_wires(ranks[i], clock_now_ms());
-        own = aim_hunts(lens, ranks[i]);
+        own = aim_hunts(lens, ranks[i], turn, sweep);
         *entries = own > *entries ? own : *entries;
     }
     return progress;
@@ -346,7 +348,7 @@ bool look_at(struct lens *lens, struct rank *const *ranks, size_t count,
     for (size_t i = 0; i < count; i++)
         progress |= visit_rank(lens, ranks[i], depth, &batch);
     progress |= see_running(lens, &batch, depth);
-    progress |= check_and_aim(lens, ranks, count, &entries);
+    progress |= check_and_aim(lens, ranks, count, false, &entries);
     if (depth != LOOK_GLANCE && !progress)
         take_bursts(lens, ranks, count, false);
     arena_destroy(batch.arena);
@@ -359,7 +361,7 @@ bool look_closer(struct lens *lens, struct rank *const *ranks, size_t count)
     size_t entries;
 
     for (size_t turn = 0; clock_now_ms() < deadline_ms; turn++) {
-        if (check_and_aim(lens, ranks, count, &entries))
+        if (check_and_aim(lens, ranks, count, true, &entries))
             return true;
         if (take_bursts(lens, ranks, count, true) == 0 && turn >= entries)
             break;

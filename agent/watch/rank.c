@@ -131,7 +131,7 @@ void rank_list_threads(struct rank *rank)
         }
         threads[i].tid = tids[i];
         threads[i].is_main = tids[i] == rank->process.pid;
-        threads[i].hunt.next = (size_t)rank->number * HUNT_WIRES;
+        threads[i].hunt.place = rank->number;
     }
     while (old < rank->thread_count)
         thread_forget(&rank->threads[old++]);

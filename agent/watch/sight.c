@@ -33,7 +33,7 @@ enum activity sight_activity(const struct stack_class *class, bool complete,
         break;
     case PLACE_FOREIGN:
         /* Unknown code may be at work, unless only another thread can help. */
-        if (!parked)
+        if (!parked && !class->locks)
             break;
         /* fall through */
     case PLACE_CALL:

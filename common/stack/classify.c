@@ -129,7 +129,8 @@ static void classify_call(Pb__Frame *const *frames, size_t entry, size_t end,
     if (callback < entry)
         class->place = PLACE_CALLBACK;
     else if (leaf->layer == PB__LAYER__APPLICATION &&
-             !text_equal(leaf->module, frames[entry]->module))
+             !text_equal(leaf->module, frames[entry]->module) &&
+             !names_call_only_moves(class->call))
         class->place = PLACE_FOREIGN;
     else
         class->place = PLACE_CALL;

@@ -86,15 +86,15 @@ static const struct {
 };
 
 static const char *const tripwire_calls[] = {
-    "MPI_Allreduce",   "MPI_Isend",      "MPI_Barrier",
-    "MPI_Send",        "MPI_Bcast",      "MPI_Iprobe",
+    "MPI_Allreduce",   "MPI_Barrier",    "MPI_Send",
+    "MPI_Bcast",       "MPI_Isend",      "MPI_Gather",
+    "MPI_Allgather",   "MPI_Sendrecv",   "MPI_Iprobe",
     "MPI_Irecv",       "MPI_Test",       "MPI_Recv",
-    "MPI_Testall",     "MPI_Sendrecv",   "MPI_Startall",
-    "MPI_Start",       "MPI_Reduce",     "MPI_Iallreduce",
-    "MPI_Testany",     "MPI_Testsome",   "MPI_Improbe",
-    "MPI_Issend",      "MPI_Ssend",      "MPI_Ibarrier",
-    "MPI_Ibcast",      "MPI_Allgather",  "MPI_Allgatherv",
-    "MPI_Alltoall",    "MPI_Alltoallv",  "MPI_Gather",
+    "MPI_Testall",     "MPI_Startall",   "MPI_Start",
+    "MPI_Reduce",      "MPI_Iallreduce", "MPI_Testany",
+    "MPI_Testsome",    "MPI_Improbe",    "MPI_Issend",
+    "MPI_Ssend",       "MPI_Ibarrier",   "MPI_Ibcast",
+    "MPI_Allgatherv",  "MPI_Alltoall",   "MPI_Alltoallv",
     "MPI_Gatherv",     "MPI_Scatter",    "MPI_Scatterv",
     "MPI_Put",         "MPI_Get",        "MPI_Accumulate",
     "MPI_Rput",        "MPI_Rget",       "MPI_Win_fence",
@@ -229,6 +229,14 @@ enum call_class names_call_class(const char *call)
             return classes[i].class;
     }
     return CALL_LOCAL;
+}
+
+bool names_call_only_moves(const char *call)
+{
+    return matches("MPI_Barrier MPI_Bcast MPI_Gather* MPI_Scatter* "
+                   "MPI_Allgather* MPI_Alltoall* MPI_Neighbor_* MPI_Send* "
+                   "MPI_Ssend MPI_Recv",
+                   call);
 }
 
 const char *names_tripwire_call(size_t index)

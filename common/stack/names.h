@@ -25,6 +25,9 @@ bool names_call(const char *function, char call[NAMES_CALL_SIZE]);
 /* call is a result of names_call(). */
 enum call_class names_call_class(const char *call);
 
+/* Whether call only moves data, and so runs none of the user's functions. */
+bool names_call_only_moves(const char *call);
+
 /* The calls whose entries are worth a tripwire in a rank that is not blocked,
  * commonest first. NULL past the last. */
 const char *names_tripwire_call(size_t index);

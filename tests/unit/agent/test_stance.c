@@ -90,7 +90,7 @@ static void a_cut_stack_is_never_outside_mpi(UNUSED void **state)
                      ACTIVITY_COMPUTING);
 }
 
-static void unknown_code_in_a_call_waits_only_if_parked(UNUSED void **state)
+static void unknown_code_in_a_call_waits_only_for_a_thread(UNUSED void **state)
 {
     struct stack_class class = {.place = PLACE_FOREIGN, .call = "MPI_Reduce"};
 
@@ -100,6 +100,9 @@ static void unknown_code_in_a_call_waits_only_if_parked(UNUSED void **state)
                      ACTIVITY_SLEEPING);
     assert_int_equal(sight_activity(&class, true, BLOCKING_PARKED),
                      ACTIVITY_WAITING);
+    class.locks = true;
+    assert_int_equal(sight_activity(&class, true, BLOCKING_NONE),
+                     ACTIVITY_WAITING);
 }
 
 int main(void)
@@ -107,7 +110,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_and_children_make_the_stance),
         cmocka_unit_test(a_cut_stack_is_never_outside_mpi),
-        cmocka_unit_test(unknown_code_in_a_call_waits_only_if_parked),
+        cmocka_unit_test(unknown_code_in_a_call_waits_only_for_a_thread),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -75,6 +75,7 @@ static void unwinds_a_stripped_program(void **state)
 
     subject_start(subject, "shapes-stripped", "dynamic");
     assert_path(subject, blocked(subject, true), "- > - > -");
+    assert_non_null(subject_frame(blocked(subject, false), "_start"));
 }
 
 static void goes_through_a_signal(void **state)

@@ -55,6 +55,9 @@ static const struct {
      PLACE_CALLBACK, "MPI_Reduce", 3, NULL},
     {"pump@libvendor.so PMPI_Reduce@libmpi.so.40 main@app", PLACE_FOREIGN,
      "MPI_Reduce", 2, "libvendor.so"},
+    /* No function of the user's runs beneath a call that only moves data. */
+    {"pump@libvendor.so PMPI_Alltoallv@libmpi.so.40 main@app", PLACE_CALL,
+     "MPI_Alltoallv", 2, "libvendor.so"},
     {"PMPI_Wtime@libmpi.so.40 main@app", PLACE_APPLICATION, "", 0, NULL},
     {"ucp_worker_progress@libucp.so.0 main@app", PLACE_APPLICATION, "", 0,
      NULL},

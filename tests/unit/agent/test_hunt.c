@@ -1,0 +1,61 @@
+#include "agent/watch/hunt.h"
+#include "tests/unit/unit.h"
+
+enum {
+    ENTRIES = 54,
+    RANKS = 4,
+    TURNS = 1000
+};
+
+/* In how many turns some rank watches entry. */
+static unsigned turns_watched(size_t entry, size_t favourite)
+{
+    struct hunt hunts[RANKS];
+    unsigned watched = 0;
+
+    for (size_t rank = 0; rank < RANKS; rank++)
+        hunts[rank] = (struct hunt){.place = rank, .favourite = favourite};
+    for (uint64_t turn = 0; turn < TURNS; turn++) {
+        bool found = false;
+
+        for (size_t i = 0; i < (size_t)RANKS * HUNT_WIRES; i++)
+            found |= hunt_choose(&hunts[i / HUNT_WIRES], i % HUNT_WIRES,
+                                 ENTRIES, turn * 1000, false) == entry;
+        watched += found;
+    }
+    return watched;
+}
+
+static void a_few_ranks_cover_the_commonest_calls(UNUSED void **state)
+{
+    for (size_t entry = 0; entry < 4; entry++) {
+        assert_int_equal(turns_watched(entry, 0), TURNS);
+        assert_in_range(turns_watched(4 + entry, 0), TURNS / 3, TURNS);
+        assert_in_range(turns_watched(entry, ENTRIES), TURNS / 3, TURNS);
+    }
+    assert_int_equal(turns_watched(ENTRIES - 1, ENTRIES), TURNS);
+    assert_int_not_equal(turns_watched(ENTRIES - 1, 0), 0);
+}
+
+static void a_sweep_covers_every_entry(UNUSED void **state)
+{
+    for (size_t count = HUNT_WIRES; count <= ENTRIES; count++) {
+        struct hunt hunt = {.place = count};
+        uint64_t covered = 0;
+
+        for (size_t i = 0; i < count * HUNT_WIRES; i++)
+            covered |= UINT64_C(1)
+                       << hunt_choose(&hunt, i % HUNT_WIRES, count, 7, true);
+        assert_int_equal(covered, (UINT64_C(1) << count) - 1);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_few_ranks_cover_the_commonest_calls),
+        cmocka_unit_test(a_sweep_covers_every_entry),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
