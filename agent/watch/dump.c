@@ -25,7 +25,7 @@ static void add_stack(struct dump *dump, struct merge *merge, struct rank *rank,
         if (call[0] && group->state != PB__STATE__UNSEEN)
             group->call = (char *)call;
         group->transport = (char *)sight->class.transport;
-        group->locked = sight->class.locks;
+        group->locked = sight_waits_for_lock(&sight->class, sight->blocking);
         group->frames = sight->frames;
         group->n_frames = sight->frame_count;
         if (dump->lines && !dump->failed)

@@ -33,13 +33,19 @@ enum activity sight_activity(const struct stack_class *class, bool complete,
         break;
     case PLACE_FOREIGN:
         /* Unknown code may be at work, unless only another thread can help. */
-        if (!parked && !class->locks)
+        if (!parked && !class->spins)
             break;
         /* fall through */
     case PLACE_CALL:
         return is_poll(class) ? ACTIVITY_POLLING : ACTIVITY_WAITING;
     }
     return runs ? ACTIVITY_COMPUTING : ACTIVITY_SLEEPING;
+}
+
+bool sight_waits_for_lock(const struct stack_class *class,
+                          enum blocking blocking)
+{
+    return class->spins || (class->locks && blocking != BLOCKING_NONE);
 }
 
 static const Pb__UnwindReply *unwind(struct lens *lens, struct subject *subject,

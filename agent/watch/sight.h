@@ -55,4 +55,9 @@ int sight_add_lines(const struct sight *sight, struct lens *lens,
 enum activity sight_activity(const struct stack_class *class, bool complete,
                              enum blocking blocking);
 
+/* A pure function. A thread that runs in a mutex's code is only passing
+ * through, as MPI's progress loop does all the time. */
+bool sight_waits_for_lock(const struct stack_class *class,
+                          enum blocking blocking);
+
 #endif

@@ -158,7 +158,9 @@ struct stack_class stack_classify(Pb__Frame *const *frames, size_t count)
 
         class.copies |= role == FUNCTION_COPIES && !frames[i]->guessed;
         class.locks |= role == FUNCTION_LOCKS && !frames[i]->guessed;
+        class.spins |= role == FUNCTION_SPINS && !frames[i]->guessed;
     }
+    class.locks |= class.spins;
     if (entry < end) {
         classify_call(frames, entry, end, &class);
     } else {

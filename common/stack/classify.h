@@ -24,6 +24,7 @@ struct stack_class {
     const char *transport;      /* a frame's module, or NULL */
     bool copies;                /* packing, copying or reducing */
     bool locks;                 /* taking a lock */
+    bool spins;                 /* for which it may wait without sleeping */
     bool in_handler;            /* only the handler's frames were judged */
 };
 

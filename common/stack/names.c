@@ -133,8 +133,8 @@ static const struct {
      "MPIR_Localcopy MPIR_Reduce_local MPIR_SUM MPIR_PROD MPIR_MAXF MPIR_MINF "
      "yaksa_ipack yaksa_iunpack yaksuri_* ucp_dt_pack"},
     {FUNCTION_LOCKS, "*pthread_mutex_lock* *pthread_rwlock_*lock* "
-                     "*lll_lock_wait* *pthread_spin_lock omp_set_*lock* "
-                     "GOMP_critical_*start"},
+                     "*lll_lock_wait*"},
+    {FUNCTION_SPINS, "*pthread_spin_lock omp_set_*lock* GOMP_critical_*start"},
     {FUNCTION_STARTS, "_start __libc_start_* start_thread clone clone3 "
                       "__clone* __GI___clone* thread_start"},
 };

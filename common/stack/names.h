@@ -58,6 +58,7 @@ enum function_role {
     FUNCTION_OTHER,
     FUNCTION_COPIES, /* copies, packs or reduces data */
     FUNCTION_LOCKS,  /* takes a mutex or a like lock */
+    FUNCTION_SPINS,  /* takes a lock for which it may wait without sleeping */
     FUNCTION_STARTS, /* start-up code below main or a thread's function */
 };
 

@@ -100,15 +100,26 @@ static void unknown_code_in_a_call_waits_only_for_a_thread(UNUSED void **state)
                      ACTIVITY_SLEEPING);
     assert_int_equal(sight_activity(&class, true, BLOCKING_PARKED),
                      ACTIVITY_WAITING);
-    class.locks = true;
+    class.spins = true;
     assert_int_equal(sight_activity(&class, true, BLOCKING_NONE),
                      ACTIVITY_WAITING);
+}
+
+static void passing_through_a_mutex_is_no_wait(UNUSED void **state)
+{
+    struct stack_class class = {.place = PLACE_CALL, .locks = true};
+
+    assert_false(sight_waits_for_lock(&class, BLOCKING_NONE));
+    assert_true(sight_waits_for_lock(&class, BLOCKING_PARKED));
+    class.spins = true;
+    assert_true(sight_waits_for_lock(&class, BLOCKING_NONE));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_and_children_make_the_stance),
+        cmocka_unit_test(passing_through_a_mutex_is_no_wait),
         cmocka_unit_test(a_cut_stack_is_never_outside_mpi),
         cmocka_unit_test(unknown_code_in_a_call_waits_only_for_a_thread),
     };
