@@ -30,11 +30,12 @@ static const struct {
     CALL(recvmmsg), CALL(sendto), CALL(sendmsg), CALL(sendmmsg), CALL(semop),
     CALL(semtimedop), CALL(msgrcv), CALL(msgsnd), CALL(mq_timedreceive),
     CALL(mq_timedsend), CALL(process_vm_readv), CALL(process_vm_writev),
+    CALL(fchmod), CALL(fchmodat), CALL(fchown), CALL(fchownat), CALL(utimensat),
 #ifdef SYS_open /* Newer architectures have none of these. */
     CALL(open), CALL(creat), CALL(stat), CALL(lstat), CALL(access),
     CALL(getdents), CALL(readlink), CALL(mkdir), CALL(rmdir), CALL(unlink),
     CALL(rename), CALL(link), CALL(symlink), CALL(vfork), CALL(pause),
-    CALL(poll), CALL(select), CALL(epoll_wait),
+    CALL(poll), CALL(select), CALL(epoll_wait), CALL(chmod),
 #endif
     /* Newer than the oldest headers, and the same on each architecture. */
     {426, "io_uring_enter"}, {435, "clone3"}, {437, "openat2"},

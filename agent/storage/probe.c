@@ -86,9 +86,9 @@ static struct slot *take(const struct probe_view *view, struct probe *probe)
     if (slot) {
         slot->taken = true;
         slot->wanted_ms = clock_now_ms();
-        probe->outcome = slot->wanted_ms - slot->began_ms >= PROBE_BLOCKS_MS
-                             ? PROBE_BLOCKS
-                             : PROBE_PENDING;
+        probe->silent_ms = slot->wanted_ms - slot->began_ms;
+        probe->outcome =
+            probe->silent_ms >= PROBE_BLOCKS_MS ? PROBE_BLOCKS : PROBE_PENDING;
     }
     pthread_mutex_unlock(&slots_lock);
     return got ? slot : NULL;

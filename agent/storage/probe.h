@@ -37,6 +37,7 @@ enum probe_outcome {
 
 struct probe {
     enum probe_outcome outcome;
+    int64_t silent_ms;     /* if it is pending or blocks */
     Pb__Shortage shortage; /* known only if it answers */
     bool special;          /* the path is a FIFO, a socket or a device */
     const char *path;      /* with the symbolic links resolved so far */

@@ -1,44 +1,62 @@
 #include "agent/watch/blocking.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "agent/arch/arch.h"
+#include "agent/storage/filecall.h"
+#include "common/base/alloc.h"
 #include "common/base/text.h"
 
 #define FUTEX_TIMEOUT_ARGUMENT 3
 
-static bool is_one_of(const char *name, const char *list)
+/* A FIFO's path looks like any file's, and stat() may block. The kernel
+ * function in which a thread sleeps tells them apart. */
+static bool waits_for_no_storage(int dir, pid_t tid)
 {
-    char word[40];
+    static const char *const parts[] = {
+        "pipe_",        "fifo_",     "wait_for_partner", "tty_",
+        "wait_woken",   "userfault", "freezer",          "refrigerator",
+        "kernel_clone", "do_fork",
+    };
+    char wchan[128];
 
-    snprintf(word, sizeof(word), " %s ", name ? name : "?");
-    return strstr(list, word) != NULL;
+    if (procfs_read(dir, tid, "wchan", wchan, sizeof(wchan)) < 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (strstr(wchan, parts[i]))
+            return true;
+    }
+    return false;
 }
 
-static bool is_file(int dir, uint64_t fd)
+static bool is_about_file(int dir, const struct proc_syscall *call)
 {
-    char target[8];
+    const struct filecall *file = filecall_of(call);
+    char target[16];
 
-    return procfs_descriptor(dir, (int)fd, target, sizeof(target)) == 0 &&
-           target[0] == '/' && !text_starts_with(target, "/dev/");
+    if (!file || file->fd == FILECALL_NONE || file->path != FILECALL_NONE)
+        return file != NULL;
+    return procfs_descriptor(dir, (int)call->arguments[file->fd], target,
+                             sizeof(target)) == 0 &&
+           filecall_is_stored(target);
 }
 
-enum blocking blocking_of(int dir, char state, const struct proc_syscall *call)
+enum blocking blocking_of(int dir, pid_t tid, char state,
+                          const struct proc_syscall *call)
 {
     const char *name = arch_syscall_name(call->number);
 
-    if (call->running || (call->number < 0 && state != 'D'))
+    if (call->running || (call->number < 0 && state != 'D' && state != 'S'))
         return BLOCKING_NONE;
-    if (is_one_of(name, " futex "))
+    if (text_equal(name, "futex"))
         return call->arguments[FUTEX_TIMEOUT_ARGUMENT] ? BLOCKING_ASLEEP
                                                        : BLOCKING_PARKED;
-    if (is_one_of(name, " pause rt_sigsuspend rt_sigtimedwait "))
+    if (text_equal(name, "pause") || text_equal(name, "rt_sigsuspend") ||
+        text_equal(name, "rt_sigtimedwait"))
         return BLOCKING_PARKED;
-    if (state == 'D' ||
-        (is_one_of(name, " read write pread64 pwrite64 readv writev preadv "
-                         "pwritev fsync fdatasync fcntl flock ") &&
-         is_file(dir, call->arguments[0])))
+    /* FUSE and NFS sleep in state S, even in a page fault. */
+    if ((state == 'D' || call->number < 0 || is_about_file(dir, call)) &&
+        !waits_for_no_storage(dir, tid))
         return BLOCKING_FILE;
     return BLOCKING_ASLEEP;
 }

@@ -12,6 +12,7 @@ enum blocking {
 };
 
 /* dir is the process's /proc directory, and state the thread's letter. */
-enum blocking blocking_of(int dir, char state, const struct proc_syscall *call);
+enum blocking blocking_of(int dir, pid_t tid, char state,
+                          const struct proc_syscall *call);
 
 #endif

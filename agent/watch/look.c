@@ -119,7 +119,7 @@ static bool visit(struct lens *lens, struct rank *rank, struct thread *thread,
     sample.registers.pc = call.pc;
     sample.registers.value[arch.sp] = call.sp;
     sample.registers.known = UINT64_C(1) << arch.sp;
-    blocking = blocking_of(dir, stat.state, &call);
+    blocking = blocking_of(dir, thread->tid, stat.state, &call);
     if (!is_unchanged(thread, &sample, blocking))
         return see(lens, rank, thread,
                    take_blocked(lens, rank, thread, &sample, blocking));

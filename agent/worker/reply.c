@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agent/storage/locate.h"
 #include "agent/unwind/frames.h"
 #include "common/stack/names.h"
 
@@ -62,6 +63,15 @@ static bool validate_regions(const Pb__RegionsReply *regions)
     return true;
 }
 
+static bool validate_locate(const Pb__LocateReply *locate)
+{
+    for (size_t i = 0; i < locate->n_paths; i++) {
+        if (locate->paths[i].len > REPLY_MAX_PATH_BYTES)
+            return false;
+    }
+    return locate->n_paths <= LOCATE_MAX_PATHS;
+}
+
 bool reply_validate(Pb__WorkerReply *reply, Pb__Task task)
 {
     if (reply->error) {
@@ -77,6 +87,8 @@ bool reply_validate(Pb__WorkerReply *reply, Pb__Task task)
         return reply->regions && validate_regions(reply->regions);
     case PB__TASK__MARK:
         return reply->mark != NULL;
+    case PB__TASK__LOCATE:
+        return reply->locate && validate_locate(reply->locate);
     case PB__TASK__PROBE:
         return reply->probe &&
                reply->probe->redirect.len <= REPLY_MAX_PATH_BYTES;

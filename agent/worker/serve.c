@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 
 #include "agent/storage/knock.h"
+#include "agent/storage/locate.h"
 #include "agent/unwind/frames.h"
 #include "agent/worker/inspect.h"
 #include "agent/worker/mark.h"
@@ -117,6 +118,12 @@ static int perform(const Pb__WorkerRequest *request, struct process *process,
     if (request->task == PB__TASK__PROBE && request->probe) {
         reply->probe = knock(process->proc, request->probe, arena, err);
         return reply->probe ? 0 : -1;
+    }
+    if (request->task == PB__TASK__LOCATE && request->locate) {
+        reply->locate =
+            locate((struct packet_fds){process->proc, process->memory},
+                   request->locate, arena);
+        return 0;
     }
     if (!cached && process_refresh(process, err) < 0)
         return -1;

@@ -8,6 +8,7 @@ static const struct {
     rule *fits;
 } rules[] = {
     {"rank_lost", rule_rank_lost},
+    {"io_stall", rule_io_stall},
     {"network_stall", rule_network_stall},
     {"rank_stuck", rule_rank_stuck},
     {"deadlock", rule_deadlock},

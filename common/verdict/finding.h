@@ -36,6 +36,9 @@ rule rule_network_stall;
 void finding_add_network(const struct picture *picture,
                          struct finding *finding);
 
+/* storage.c */
+rule rule_io_stall;
+
 /* outside.c: some ranks do not wait in communication. */
 rule rule_rank_lost;
 rule rule_rank_stuck;

@@ -179,7 +179,14 @@ static int64_t until_io_stall(const struct detector *detector,
                               const struct moment *moment,
                               const struct ages *ages)
 {
-    if (detector->diagnosis && !has_resettled(detector, moment))
+    const unsigned doubtful =
+        STATE_BIT(COMPUTING) | STATE_BIT(SLEEPING) | STATE_BIT(GONE);
+    /* A stack or a node that was missing may be there in the next round. */
+    bool may_improve = !is_confirmed(detector->diagnosis) &&
+                       !moment->survey.proc &&
+                       !(moment->survey.states & doubtful);
+
+    if (detector->diagnosis && !may_improve && !has_resettled(detector, moment))
         return FOREVER;
     return thresholds_until_io_stall(&moment->thresholds, &moment->survey,
                                      ages);

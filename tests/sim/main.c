@@ -28,7 +28,8 @@ static void run_job(uint64_t seed, struct totals *totals)
 
     totals->confirmed += referee.found && referee.confirmed;
     totals->suspected += referee.found && !referee.confirmed;
-    if (referee.confirmed && !script.rough)
+    if (referee.confirmed && !script.rough &&
+        referee.hang->kind != PHASE_IO_STALL)
         totals->worst_excess_ms =
             MAX(totals->worst_excess_ms,
                 referee.delay_ms - script.blocked_threshold_ms);

@@ -20,6 +20,7 @@ struct model model_start(struct dice *dice, int64_t now_ms)
         .moved_ms = now_ms,
         .computed_ms = now_ms,
         .wrote_ms = LONG_AGO,
+        .flowed_ms = now_ms,
     };
 
     model.aim_ms = dice_between(dice, 0, MODEL_MAX_AIM_MS);
@@ -46,6 +47,8 @@ void model_observe(struct model *model, const struct activity *activity,
         model->computed_ms = now_ms;
     if (activity->writing)
         model->wrote_ms = now_ms;
+    if (!activity->stalled)
+        model->flowed_ms = now_ms;
     if (blocked && !model->blocked)
         model->watched_ms = now_ms + model->aim_ms;
     if (!blocked && model->blocked)
@@ -126,6 +129,8 @@ static void set_facts(Pb__Report *report, const struct snapshot *snapshot)
     report->blocked_ms = taken_ms - model->watched_ms;
     report->has_data_ms = model->wrote_ms != LONG_AGO;
     report->data_ms = taken_ms - model->wrote_ms;
+    report->has_io_ms = model->activity.stalled;
+    report->io_ms = taken_ms - model->flowed_ms;
     report->pause = model->activity.pause;
     report->starting = model->activity.starting;
     report->uses_mpi = true;
@@ -145,6 +150,8 @@ void model_deliver(const struct snapshot *snapshot, const struct script *script,
     Pb__JobKey key = PB__JOB_KEY__INIT;
     Pb__StateRanks *states[2];
     Pb__Group *groups[2];
+    Pb__Stall stall = PB__STALL__INIT;
+    Pb__Stall *stalls[] = {&stall};
     struct part parts[2];
     char ranks[TEXT_SIZE];
 
@@ -161,6 +168,11 @@ void model_deliver(const struct snapshot *snapshot, const struct script *script,
     write_ranks(parts[0].ranks, first, first);
     add_part(&report, &parts[0], &activity->first, activity->advancing);
     parts[0].group.working = activity->working;
+    stall.ranks = parts[0].ranks;
+    stall.storage = PB__STORAGE__BLOCKS;
+    stall.has_stalled_ms = true;
+    report.stalls = stalls;
+    report.n_stalls = activity->stalled && report.has_round;
     if (snapshot->blurred)
         parts[0].group.state = PB__STATE__UNSEEN;
     if (last > first) {

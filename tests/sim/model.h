@@ -18,6 +18,7 @@ struct model {
     int64_t moved_ms;
     int64_t computed_ms;
     int64_t wrote_ms;   /* or LONG_AGO */
+    int64_t flowed_ms;  /* when its storage last answered */
     int64_t watched_ms; /* when the tripwires were, or will be, all armed */
     bool blocked;
 };

@@ -32,6 +32,7 @@ static const struct {
     [PHASE_ENDLESS_LOOP] = {"rank_stuck", false, ODD_RANK},
     [PHASE_POLLING] = {"deadlock", false, NOBODY},
     [PHASE_IDLE] = {"job_idle", false, NOBODY},
+    [PHASE_IO_STALL] = {"io_stall", true, ODD_RANK},
     [PHASE_LATE_MISMATCH] = {"collective_mismatch", true, ODD_RANK},
 };
 
@@ -82,6 +83,8 @@ static void check_delay(struct referee *referee, int64_t now_ms)
     int64_t most_ms = referee->confirmed ? script->blocked_threshold_ms
                                          : script->quiet_threshold_ms;
 
+    if (referee->hang->kind == PHASE_IO_STALL)
+        least_ms = most_ms = script->config.io_after_ms;
     referee->delay_ms =
         now_ms -
         (referee->confirmed ? referee->became_provable_ms : referee->hung_ms);

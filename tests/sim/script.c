@@ -11,6 +11,7 @@
 static const struct rank_activity reducing = {PB__STATE__WAITING,
                                               "MPI_Allreduce"};
 static const struct rank_activity computing = {PB__STATE__COMPUTING, NULL};
+static const struct rank_activity in_io = {PB__STATE__IO, NULL};
 static const struct rank_activity stopped = {PB__STATE__STOPPED, NULL};
 static const struct rank_activity gone = {PB__STATE__GONE, NULL};
 
@@ -86,6 +87,8 @@ static void add_healthy(struct script *script, struct dice *dice)
     else if (kind == PHASE_SERIAL)
         add_pause(script, dice, kind, quiet_ms * share / 100)->node =
             (int)dice_between(dice, 0, script->node_count - 1);
+    else if (kind == PHASE_SLOW_SYNC)
+        add_pause(script, dice, kind, quiet_ms * share / 100);
     else if (kind == PHASE_WAVE)
         add_pause(script, dice, kind,
                   quiet_ms * share / (script->rough ? 15 : 100));
@@ -137,6 +140,7 @@ struct script script_invent(struct dice *dice)
         floors_ms[dice_between(dice, 0, COUNT_OF(floors_ms) - 1)];
     struct script script = {
         .config = {.blocked_after_ms = floor_ms,
+                   .io_after_ms = 2 * floor_ms,
                    .quiet_after_ms = 4 * floor_ms,
                    .stale_after_ms = 5000,
                    .pause_factor = 2,
@@ -193,6 +197,12 @@ static struct activity hung_activity(enum phase_kind kind, bool odd)
     case PHASE_ENDLESS_LOOP:
     case PHASE_LATE_MISMATCH:
         return but(odd, computing);
+    case PHASE_IO_STALL: {
+        struct activity activity = but(odd, in_io);
+
+        activity.stalled = odd;
+        return activity;
+    }
     case PHASE_POLLING:
         return all((struct rank_activity){PB__STATE__POLLING, "MPI_Iprobe"});
     case PHASE_IDLE:
@@ -242,6 +252,8 @@ struct activity script_activity(const struct script *script,
     case PHASE_FILE_IO:
         activity.writing = odd;
         return activity;
+    case PHASE_SLOW_SYNC:
+        return but(odd, in_io);
     case PHASE_SUSPEND:
         return held ? all(stopped) : activity;
     case PHASE_DEBUGGER:

@@ -12,14 +12,15 @@
 enum phase_kind {
     /* Healthy. */
     PHASE_ADVANCE,
-    PHASE_STARTUP,  /* all wait in MPI_Init */
-    PHASE_SERIAL,   /* one rank computes while the rest wait */
-    PHASE_LULL,     /* all wait, and then go on */
-    PHASE_WAVE,     /* all nodes wait but one, and which one keeps changing */
-    PHASE_FILE_IO,  /* all wait while a data file is written */
-    PHASE_SUSPEND,  /* all are stopped, in the middle of a lull */
-    PHASE_DEBUGGER, /* one rank is held, in the middle of a lull */
-    PHASE_TEARDOWN, /* node after node is killed */
+    PHASE_STARTUP,   /* all wait in MPI_Init */
+    PHASE_SERIAL,    /* one rank computes while the rest wait */
+    PHASE_LULL,      /* all wait, and then go on */
+    PHASE_WAVE,      /* all nodes wait but one, and which one keeps changing */
+    PHASE_FILE_IO,   /* all wait while a data file is written */
+    PHASE_SLOW_SYNC, /* one rank is in file I/O, and its storage answers */
+    PHASE_SUSPEND,   /* all are stopped, in the middle of a lull */
+    PHASE_DEBUGGER,  /* one rank is held, in the middle of a lull */
+    PHASE_TEARDOWN,  /* node after node is killed */
     /* Hung. */
     PHASE_DEADLOCK,
     PHASE_MISMATCH,
@@ -29,6 +30,7 @@ enum phase_kind {
     PHASE_ENDLESS_LOOP,
     PHASE_POLLING,
     PHASE_IDLE,
+    PHASE_IO_STALL,
     PHASE_LATE_MISMATCH, /* an endless loop, until it has been suspected */
     PHASE_KINDS,
 };
@@ -66,6 +68,7 @@ struct activity {
     bool advancing;
     bool working; /* on a thread of a rank that waits */
     bool writing;
+    bool stalled; /* the first rank's storage does not answer */
     bool starting;
     Pb__Pause pause;
 };

@@ -9,6 +9,7 @@
 
 #define NODES 2
 #define BLOCKED_MS 10000
+#define IO_MS 20000
 #define QUIET_MS 60000
 
 /* A world of two nodes with one rank each. Their agents report every second
@@ -27,6 +28,8 @@ struct agent {
     bool flickers; /* its watch breaks between any two reports */
     bool unseen;   /* its answers have no stack */
     bool working;
+    Pb__Storage storage; /* behind the file that it is blocked on, if any */
+    Pb__Pause pause;
 };
 
 struct bench {
@@ -65,6 +68,20 @@ static void on_change(void *owner, Pb__Change change, const struct hang *hang,
              json_string_value(json_object_get(hang->diagnosis, "kind")));
 }
 
+static void add_stall(const struct agent *agent, Pb__Report *report,
+                      struct arena *arena)
+{
+    Pb__Stall *stall = codec_new(arena, &pb__stall__descriptor);
+
+    stall->ranks = report->ranks;
+    stall->storage = agent->storage;
+    report->has_blocked_ms = false;
+    report->has_io_ms = stall->has_stalled_ms =
+        agent->storage == PB__STORAGE__BLOCKS;
+    report->io_ms = stall->blocked_ms = report->still_ms;
+    ARENA_APPEND(arena, report->stalls, report->n_stalls, stall);
+}
+
 static void report_as(struct bench *bench, int node, struct agent *agent)
 {
     struct arena *arena = arena_create();
@@ -85,6 +102,9 @@ static void report_as(struct bench *bench, int node, struct agent *agent)
     report->still_ms = report->blocked_ms =
         bench->now_ms - agent->still_since_ms;
     report->has_blocked_ms = agent->state != PB__STATE__COMPUTING;
+    report->pause = agent->pause;
+    if (agent->state == PB__STATE__IO)
+        add_stall(agent, report, arena);
     state->state = agent->state;
     ARENA_APPEND(arena, report->states, report->n_states, state);
     report->has_round = agent->asked != 0;
@@ -126,6 +146,7 @@ static int set_up(void **state)
     struct detector_actions actions = {on_ask, on_change, bench};
 
     bench->config = (struct detect_config){.blocked_after_ms = BLOCKED_MS,
+                                           .io_after_ms = IO_MS,
                                            .quiet_after_ms = QUIET_MS,
                                            .stale_after_ms = 5000,
                                            .pause_factor = 2,
@@ -324,6 +345,55 @@ static void rung_proc_dumps_once_a_threshold(void **state)
     assert_changes(bench, 0, 0, 0);
 }
 
+static struct bench *block_in_io(void **state, Pb__Storage storage)
+{
+    struct bench *bench = *state;
+
+    bench->agents[1].state = PB__STATE__IO;
+    bench->agents[1].storage = storage;
+    return bench;
+}
+
+static void dead_storage_is_confirmed_at_its_threshold(void **state)
+{
+    struct bench *bench = block_in_io(state, PB__STORAGE__BLOCKS);
+
+    pass(bench, 2 * QUIET_MS);
+    assert_changes(bench, 1, 0, 0);
+    assert_string_equal(bench->verdict, "confirmed io_stall");
+    assert_int_equal(bench->changed_ms, IO_MS + DETECTOR_TICK_MS);
+}
+
+static void a_stall_is_confirmed_once_nothing_computes(void **state)
+{
+    struct bench *bench = block_in_io(state, PB__STORAGE__BLOCKS);
+
+    bench->agents[0].state = PB__STATE__COMPUTING;
+    pass(bench, IO_MS + 1000);
+    assert_string_equal(bench->verdict, "suspected io_stall");
+    bench->agents[0].state = PB__STATE__WAITING;
+    pass(bench, BLOCKED_MS + 3000);
+    assert_changes(bench, 1, 1, 0);
+    assert_string_equal(bench->verdict, "confirmed io_stall");
+}
+
+static void storage_that_answers_is_only_suspected(void **state)
+{
+    struct bench *bench = block_in_io(state, PB__STORAGE__ANSWERS);
+
+    assert_only_suspected_in_time(bench);
+    assert_string_equal(bench->verdict, "suspected io_stall");
+}
+
+static void a_frozen_rank_is_no_stall(void **state)
+{
+    struct bench *bench = block_in_io(state, PB__STORAGE__BLOCKS);
+
+    bench->agents[1].pause = PB__PAUSE__FROZEN;
+    pass(bench, 2 * QUIET_MS);
+    assert_changes(bench, 0, 0, 0);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -340,6 +410,10 @@ int main(void)
         TEST(a_superseded_incarnation_is_dropped),
         TEST(settled_states_update_but_never_downgrade),
         TEST(nothing_changes_once_frozen),
+        TEST(dead_storage_is_confirmed_at_its_threshold),
+        TEST(a_stall_is_confirmed_once_nothing_computes),
+        TEST(storage_that_answers_is_only_suspected),
+        TEST(a_frozen_rank_is_no_stall),
         TEST(the_daemons_own_waiting_does_not_count),
         TEST(rung_proc_dumps_once_a_threshold),
     };
