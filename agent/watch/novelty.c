@@ -10,6 +10,9 @@ enum {
     SLOTS = 1024,
     /* By then a spinning thread has shown nearly all of its pages. */
     WARM_UP_SAMPLES = 128,
+    /* The rest belong to its rare paths, such as Open MPI's event loop, and
+     * turn up over seconds. They run out, and a working call's do not. */
+    RARE_PAGES = 12,
     /* Where ranks share a core, a working call spins for most of its time
      * slice, so a few novel samples in several bursts have to do. */
     RECENT_BURSTS = 4,
@@ -24,7 +27,8 @@ struct novelty {
     unsigned samples;
     unsigned novel_samples; /* in the open burst */
     unsigned burst_samples;
-    unsigned bursts; /* since the warm-up */
+    unsigned bursts;            /* since the warm-up */
+    unsigned all_novel_samples; /* counted until they pass RARE_PAGES */
     unsigned scores[RECENT_BURSTS];
 };
 
@@ -101,20 +105,30 @@ void novelty_end_burst(struct novelty *novelty, bool copied)
         copied || novelty->novel_samples > MAX_BURST_SCORE
             ? MAX_BURST_SCORE
             : novelty->novel_samples;
+    if (novelty->all_novel_samples <= RARE_PAGES)
+        novelty->all_novel_samples +=
+            copied ? RARE_PAGES + 1 : novelty->novel_samples;
     novelty->burst_samples = 0;
     novelty->novel_samples = 0;
 }
 
+static bool scores_high(const struct novelty *novelty)
+{
+    unsigned score = 0;
+
+    for (size_t i = 0; i < RECENT_BURSTS; i++)
+        score += novelty->scores[i];
+    return score >= WORK_SCORE;
+}
+
 bool novelty_is_known(const struct novelty *novelty)
 {
-    return novelty && novelty->bursts >= KNOWN_BURSTS;
+    return novelty && novelty->bursts >= KNOWN_BURSTS &&
+           (!scores_high(novelty) || novelty_shows_work(novelty));
 }
 
 bool novelty_shows_work(const struct novelty *novelty)
 {
-    unsigned score = 0;
-
-    for (size_t i = 0; novelty && i < RECENT_BURSTS; i++)
-        score += novelty->scores[i];
-    return score >= WORK_SCORE;
+    return novelty && novelty->all_novel_samples > RARE_PAGES &&
+           scores_high(novelty);
 }

@@ -64,10 +64,24 @@ static void work_fades_once_the_call_only_spins(UNUSED void **state)
     novelty_destroy(novelty);
 }
 
+static void a_few_rare_pages_are_no_work(UNUSED void **state)
+{
+    static const int novel[] = {0, 2, 1, 3, 4, 0, 0, 1};
+    struct novelty *novelty = novelty_create();
+
+    for (size_t i = 0; i < COUNT_OF(novel); i++) {
+        burst(novelty, HEAP, novel[i]);
+        assert_false(novelty_shows_work(novelty));
+    }
+    assert_true(novelty_is_known(novelty));
+    novelty_destroy(novelty);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_new_data_pages_are_work),
+        cmocka_unit_test(a_few_rare_pages_are_no_work),
         cmocka_unit_test(work_fades_once_the_call_only_spins),
     };
 
