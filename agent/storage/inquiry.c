@@ -175,6 +175,15 @@ static bool is_child(const struct roster *roster, const struct stall *stall)
     return true;
 }
 
+static bool is_on_storage(const struct stall *stall, const Pb__Stall *result)
+{
+    /* Drivers, such as a GPU's, sleep in state D too. */
+    if (stall->call.number >= 0 && !filecall_of(&stall->call))
+        return result->storage == PB__STORAGE__BLOCKS;
+    return !stall->located || stall->guessed ||
+           (stall->place_count > 0 && !stall->places->special);
+}
+
 Pb__Stall *inquire(struct inquiry *inquiry, struct stall *stall)
 {
     Pb__Stall *result = codec_new(inquiry->arena, &pb__stall__descriptor);
@@ -199,8 +208,5 @@ Pb__Stall *inquire(struct inquiry *inquiry, struct stall *stall)
     if (inquiry->in_full)
         add_kernel(inquiry, stall->tid, process.dir, result);
     subject_close(&process);
-    if (stall->located && !stall->guessed &&
-        (stall->place_count == 0 || stall->places->special))
-        return NULL;
-    return result;
+    return is_on_storage(stall, result) ? result : NULL;
 }

@@ -76,7 +76,7 @@ static const char *doubt(const struct picture *picture)
     if (picture->states & STATE_BIT(SLEEPING))
         return "a rank that is blocked outside MPI may yet wake up";
     if (picture->states & STATE_BIT(IO))
-        return "the file I/O may only be slow";
+        return "the file I/O may only be slow, or a lock be released";
     if (picture->states & STATE_BIT(POLLING))
         return "a rank that polls may be doing work between its polls";
     if (picture->unseen.range_count > 0 || picture->rung == PB__RUNG__PROC)

@@ -114,7 +114,7 @@ static const char *lead_text(const struct picture *picture,
     }
     who = describe_ranks(picture, ranks);
     if (stall.child)
-        who = arena_printf(arena, "%s, a process of %s, is", stall.child, who);
+        who = arena_printf(arena, "process %s of %s is", stall.child, who);
     else
         who = arena_printf(arena, "%s %s", who,
                            describe_verb(ranks, "is", "are"));

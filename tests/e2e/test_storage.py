@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import tree
+from harness.process import wait_until
 from harness.verdict import (HUNG_STATUS, expect_healthy, expect_stack,
                              frames_of)
 
@@ -169,6 +170,22 @@ def test_lock_held_outside_the_job(sandbox, programs, mpi):
     assert (lock["holder_rank"], lock["holder_pid"]) == (None, os.getpid())
 
 
+@pytest.mark.quick_on("mpich")
+def test_holder_that_writes_is_no_alarm(sandbox, programs, mpi):
+    go(sandbox)
+    expect_healthy(start(sandbox, programs, mpi, "turns", sandbox.directory,
+                         compute=4), 3)
+
+
+@pytest.mark.full
+def test_silent_server_and_kill(sandbox, programs, mpi, fuse):
+    job = start(sandbox, programs, mpi, "write", fuse.path, on_hang="kill")
+    fuse.freeze()
+    go(sandbox)
+    assert job.wait(30) == HUNG_STATUS
+    expect_stall(job.incident, "confirmed", **blocked_on(fuse))
+
+
 @pytest.mark.quick_on("openmpi")
 @pytest.mark.parametrize("call", ["fsync", slow("write")])
 def test_slow_call_is_no_alarm(sandbox, programs, mpi, fuse, call):
@@ -238,13 +255,27 @@ def test_frozen_cgroup_is_a_pause(sandbox, programs, mpi, freezer):
     expect_healthy(job, 3)
 
 
+def freeze_in_write(disk, pid):
+    """Thaws the disk again if the process runs into it with another call."""
+    def kernel_stack():
+        stack = Path(f"/proc/{pid}/stack").read_text()
+        return "percpu_" in stack and stack
+
+    disk.freeze()
+    if "vfs_write" in wait_until(kernel_stack, "the writer to block"):
+        return True
+    disk.thaw()
+    return False
+
+
 @pytest.mark.mpis("openmpi")
 def test_lammps_restart_frozen_and_thawed(sandbox, programs, mpi, disk):
     job = sandbox.watch(
         mpi.launch(2, "lmp", "-in", programs.build("restarts.lammps"),
                    "-var", "directory", disk.path, "-log", "none"), SETTINGS)
     job.wait_for_stdout(r"^ *40 ")
-    disk.freeze()
+    writer = job.rank_pid(0)
+    job.wait_for(lambda: freeze_in_write(disk, writer), "a freeze in a write")
     job.wait_for_stderr("^Next: ", 30)
     disk.thaw()
     job.wait_for_stderr(RESOLVED, 30)
@@ -254,7 +285,9 @@ def test_lammps_restart_frozen_and_thawed(sandbox, programs, mpi, disk):
     assert incident["certainty"] == "confirmed"
     assert incident["culprit_ranks"] == "0"
     assert incident["resolved"] is not None
-    assert incident["io"]["stalls"][0]["file"].endswith(".restart")
+    [stall] = incident["io"]["stalls"]
+    assert stall["system_call"] == "write"
+    assert stall["file"].endswith(".restart")
     assert any("WriteRestart::write" in (frame["function"] or "")
                for frame in frames_of(incident, "0"))
     assert "WriteRestart" in job.stderr

@@ -64,7 +64,7 @@ static FRAME void *save(void *unused)
 
 static void prepare(int rank)
 {
-    bool locks = is("posix") || is("ofd") || is("flock");
+    bool locks = is("posix") || is("ofd") || is("flock") || is("turns");
 
     if (rank != 1 && !(rank == 0 && locks))
         return;
@@ -76,6 +76,17 @@ static void prepare(int rank)
     if (is("mpi-io"))
         MPI_File_open(MPI_COMM_SELF, "state", MPI_MODE_RDWR, MPI_INFO_NULL,
                       &shared);
+}
+
+static void write_and_unlock(double seconds)
+{
+    static const char block[4096];
+
+    for (double end = now() + seconds; now() < end; usleep(50000)) {
+        if (write(fd, block, sizeof(block)) < 0)
+            abort();
+    }
+    close(fd);
 }
 
 int main(int argc, char **argv)
@@ -94,7 +105,9 @@ int main(int argc, char **argv)
         MPI_Bcast(&go, 1, MPI_INT, 0, MPI_COMM_WORLD);
         usleep(10000);
     }
-    if (world_rank() != 1)
+    if (world_rank() == 0 && is("turns"))
+        write_and_unlock(number_argument(argc, argv, 4));
+    else if (world_rank() != 1)
         compute_for(number_argument(argc, argv, 4));
     else if (!is("thread"))
         save(NULL);
