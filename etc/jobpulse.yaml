@@ -45,3 +45,15 @@ agent:
 
   # Without perf events, take a suspected hang's stacks by ptrace.
   #ptrace: true
+
+# Shell patterns, as a list or with commas between them. Letter case does not
+# matter. A list that is given replaces the default.
+checkpoint:
+  # Names of checkpoint files and directories.
+  #names: "*restart*,*.rst,*chk*,*ckpt*,*checkpoint*,*.cpt,wrfrst_*"
+
+  # Names that a checkpoint has until it is complete.
+  #temporary_names: "*.tmp*,*.temp,*.temp[!el]*,*_tmp,*.part,*.partial,tmp-checkpoint-*,*.orbax-checkpoint-tmp*,*_step*.cpt"
+
+  # Names of files whose reading and writing is no progress.
+  #log_names: "*.log,*.log.*,log,log.*,*[_-]log,*.out,*.err,slurm-*,rsl.*,*heartbeat*,*.lock,*.lck,*.pid"

@@ -42,3 +42,15 @@ CREATE INDEX incidents_by_job ON incidents (job);
 CREATE INDEX incidents_by_kind ON incidents (kind, certainty, detected_ms);
 CREATE INDEX incidents_by_signature ON incidents (signature);
 CREATE INDEX incidents_by_detection ON incidents (detected_ms);
+
+CREATE TABLE checkpoints (
+    serial   INTEGER PRIMARY KEY,
+    job      INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    pattern  TEXT,
+    files    INTEGER,
+    bytes    INTEGER,
+    began_ms INTEGER,
+    ended_ms INTEGER,
+    body     TEXT NOT NULL
+);
+CREATE INDEX checkpoints_by_job ON checkpoints (job);

@@ -33,6 +33,8 @@ TEST_PACKAGES=(
     libfuse3-dev
     lammps
     libcmocka-dev
+    libhdf5-mpich-dev
+    libhdf5-openmpi-dev
     libmpich-dev
     libopenmpi-dev
     mount

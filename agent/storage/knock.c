@@ -126,7 +126,7 @@ static bool is_over_quota(int fd, const char *source, int type, unsigned id)
                     quota.dqb_ihardlimit, quota.dqb_itime);
 }
 
-static Pb__Shortage shortage_of(int fd, const char *source)
+Pb__Shortage knock_shortage(int fd, const char *source)
 {
     struct statfs room;
 
@@ -170,7 +170,7 @@ Pb__ProbeReply *knock(int proc, const Pb__ProbeRequest *request,
                          S_ISCHR(reach.mode) || S_ISBLK(reach.mode);
         mode_of(last, AT_STATX_FORCE_SYNC);
         ask_to_write(reach.directory);
-        reply->shortage = shortage_of(last, request->source);
+        reply->shortage = knock_shortage(last, request->source);
     }
     if (reach.file >= 0)
         close(reach.file);

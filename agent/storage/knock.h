@@ -11,4 +11,7 @@
 Pb__ProbeReply *knock(int proc, const Pb__ProbeRequest *request,
                       struct arena *arena, struct error *err);
 
+/* What the file system of fd lacks. source is its mount's, or NULL. */
+Pb__Shortage knock_shortage(int fd, const char *source);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agent/files/notify.h"
 #include "agent/storage/locate.h"
 #include "agent/unwind/frames.h"
 #include "common/stack/names.h"
@@ -72,6 +73,29 @@ static bool validate_locate(const Pb__LocateReply *locate)
     return locate->n_paths <= LOCATE_MAX_PATHS;
 }
 
+static void bound_status(Pb__FileStatus *status)
+{
+    if (status && (status->modified_ms < 1 || status->modified_ms >> 48))
+        status->modified_ms = 1;
+}
+
+static bool validate_files(Pb__FilesReply *files)
+{
+    for (size_t i = 0; i < files->n_events; i++) {
+        Pb__FileEvent *event = files->events[i];
+
+        if (*event->path != '/' || (event->to && *event->to != '/') ||
+            event->at_ms < 0 || event->at_ms >> 48)
+            return false;
+        reply_cut(event->path, REPLY_MAX_PATH_BYTES);
+        reply_cut(event->to, REPLY_MAX_PATH_BYTES);
+        bound_status(event->status);
+    }
+    for (size_t i = 0; i < files->n_answers; i++)
+        bound_status(files->answers[i]->status);
+    return files->n_events <= NOTIFY_MAX_EVENTS;
+}
+
 bool reply_validate(Pb__WorkerReply *reply, Pb__Task task)
 {
     if (reply->error) {
@@ -89,6 +113,8 @@ bool reply_validate(Pb__WorkerReply *reply, Pb__Task task)
         return reply->mark != NULL;
     case PB__TASK__LOCATE:
         return reply->locate && validate_locate(reply->locate);
+    case PB__TASK__FILES:
+        return reply->files && validate_files(reply->files);
     case PB__TASK__PROBE:
         return reply->probe &&
                reply->probe->redirect.len <= REPLY_MAX_PATH_BYTES;

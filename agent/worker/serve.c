@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "agent/files/lookout.h"
 #include "agent/storage/knock.h"
 #include "agent/storage/locate.h"
 #include "agent/unwind/frames.h"
@@ -115,6 +116,10 @@ static int perform(const Pb__WorkerRequest *request, struct process *process,
     bool cached = process->maps.arena && (request->task == PB__TASK__UNWIND ||
                                           request->task == PB__TASK__MARK);
 
+    if (request->task == PB__TASK__FILES && request->files) {
+        reply->files = lookout_answer(request->files, arena);
+        return 0;
+    }
     if (request->task == PB__TASK__PROBE && request->probe) {
         reply->probe = knock(process->proc, request->probe, arena, err);
         return reply->probe ? 0 : -1;
@@ -184,9 +189,9 @@ int worker_main(void)
     /* The exec has undone this, and has named the process after a number. */
     prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
     prctl(PR_SET_NAME, "jobpulse-worker", 0, 0, 0);
-    do
-        cause = serve_one();
-    while (cause == 0);
+    while ((cause = serve_one()) == 0)
+        lookout_wait(PACKET_WORKER_FD);
+    lookout_stop();
     process_forget_all();
     if (cause == EPIPE)
         return EXIT_SUCCESS;

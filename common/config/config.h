@@ -23,12 +23,20 @@ struct agent_config {
     bool ptrace;         /* true */
 };
 
+/* Shell patterns, with a comma between them. */
+struct checkpoint_config {
+    char *names;
+    char *temporary_names;
+    char *log_names;
+};
+
 struct config {
     char *cluster;            /* "main" */
     char *node;               /* the short host name */
     enum log_level log_level; /* warning */
     struct detect_config detect;
     struct agent_config agent;
+    struct checkpoint_config checkpoint;
     /* "KEY=VALUE" for each key that was given. As overrides they rebuild this
      * configuration in another process, without the file. */
     char **settings;

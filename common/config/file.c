@@ -114,6 +114,27 @@ static int open_section(struct reader *reader, struct path *path,
     return 0;
 }
 
+/* From the start of a sequence to its end. */
+static int read_list(struct reader *reader, const char *name, size_t line,
+                     struct error *err)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = xcheck(open_memstream(&text, &size));
+    int rc;
+
+    while ((rc = advance(reader, err)) == 0 &&
+           reader->event.type == YAML_SCALAR_EVENT)
+        fprintf(out, "%s,", at_null(reader) ? "" : scalar(reader));
+    fclose(out);
+    if (rc == 0 && reader->event.type != YAML_SEQUENCE_END_EVENT)
+        rc = error_set(err, "each item of %s must be plain text", name);
+    if (rc == 0)
+        rc = reader->visit(reader->owner, name, xcheck(text), line, err);
+    free(text);
+    return rc;
+}
+
 /* From a key's event to the first event of its value. */
 static int read_value(struct reader *reader, struct path *path,
                       const char *name, struct error *err)
@@ -126,6 +147,8 @@ static int read_value(struct reader *reader, struct path *path,
     if (reader->event.type == YAML_MAPPING_START_EVENT)
         return open_section(reader, path, name, err);
     if (reader->event.type != YAML_SCALAR_EVENT) {
+        if (key_find(name) && key_find(name)->type == KEY_LIST)
+            return read_list(reader, name, line, err);
         if (key_find(name) || key_is_section(name))
             return error_set(err, "%s does not take a list", name);
         return reader->visit(reader->owner, name, "", line, err);

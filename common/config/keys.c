@@ -45,6 +45,17 @@ const struct key keys[] = {
      .help = "Use perf events to see progress and to take stacks."},
     {"agent.ptrace", KEY_BOOL, FIELD(agent.ptrace), .preset = "true",
      .help = "Without perf events, take a suspected hang's stacks by ptrace."},
+    {"checkpoint.names", KEY_LIST, FIELD(checkpoint.names),
+     .preset = "*restart*,*.rst,*chk*,*ckpt*,*checkpoint*,*.cpt,wrfrst_*",
+     .help = "Names of checkpoint files and directories."},
+    {"checkpoint.temporary_names", KEY_LIST, FIELD(checkpoint.temporary_names),
+     .preset = "*.tmp*,*.temp,*.temp[!el]*,*_tmp,*.part,*.partial,tmp-"
+               "checkpoint-*,*.orbax-checkpoint-tmp*,*_step*.cpt",
+     .help = "Names that a checkpoint has until it is complete."},
+    {"checkpoint.log_names", KEY_LIST, FIELD(checkpoint.log_names),
+     .preset = "*.log,*.log.*,log,log.*,*[_-]log,*.out,*.err,slurm-*,rsl.*,*"
+               "heartbeat*,*.lock,*.lck,*.pid",
+     .help = "Names of files whose reading and writing is no progress."},
 };
 
 const size_t key_count = COUNT_OF(keys);

@@ -14,6 +14,7 @@ enum key_type {
     KEY_BOOL,     /* bool */
     KEY_CHOICE,   /* an enum: the index into choices */
     KEY_TEXT,     /* char *, owned by the configuration */
+    KEY_LIST,     /* likewise: items with a comma between them */
 };
 
 struct key {

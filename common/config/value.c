@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 
 #define MAX_TEXT_BYTES 255
+#define MAX_LIST_BYTES 4096
 #define MAX_DURATION_MS 1e15
 #define DIGITS "0123456789"
 #define SPACES " \t"
@@ -176,6 +177,52 @@ static int store_text(char **field, const char *text, struct error *err)
     return 0;
 }
 
+/* Cuts the spaces around item, and then any quotes. */
+static char *bare_item(char *item)
+{
+    size_t length;
+
+    item += strspn(item, SPACES);
+    length = strlen(item);
+    while (length > 0 && strchr(SPACES, item[length - 1]))
+        length--;
+    if (length >= 2 && strchr("\"'", *item) && item[length - 1] == *item) {
+        item++;
+        length -= 2;
+    }
+    item[length] = '\0';
+    return item;
+}
+
+static int store_list(char **field, const char *text, struct error *err)
+{
+    size_t length = strlen(text);
+    char *copy = text_scrub(xstrdup(text));
+    char *rest = copy;
+    char *end;
+
+    if (length > MAX_LIST_BYTES || strcmp(copy, text) != 0) {
+        free(copy);
+        return error_set(err, "a list such as a,b of up to %d printable bytes",
+                         MAX_LIST_BYTES);
+    }
+    /* As in the file: [a, b]. A pattern may have brackets of its own. */
+    if (*copy == '[' && strchr(copy, ']') == copy + length - 1) {
+        copy[length - 1] = '\0';
+        rest++;
+    }
+    free(*field);
+    *field = end = xcalloc(length + 1, 1);
+    for (char *item; (item = strsep(&rest, ","));) {
+        item = bare_item(item);
+        if (*item && end != *field)
+            *end++ = ',';
+        end = stpcpy(end, item);
+    }
+    free(copy);
+    return 0;
+}
+
 int value_store(struct config *config, const struct key *key, const char *text,
                 struct error *err)
 {
@@ -190,6 +237,8 @@ int value_store(struct config *config, const struct key *key, const char *text,
         return store_bool(field, text, err);
     case KEY_CHOICE:
         return store_choice(field, key, text, err);
+    case KEY_LIST:
+        return store_list(field, text, err);
     case KEY_TEXT:
         break;
     }

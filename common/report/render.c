@@ -7,6 +7,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/report/checkpoints.h"
 #include "common/report/field.h"
 #include "common/report/listing.h"
 #include "common/report/phrase.h"
@@ -108,6 +109,19 @@ static void add_headline(struct page *page, const json_t *job,
               2);
 }
 
+static void add_incomplete_headline(struct page *page, const json_t *job,
+                                    const json_t *incident)
+{
+    bool confirmed = field_is(incident, "certainty", "confirmed");
+
+    page_wrap(page, confirmed ? TONE_ALARM : TONE_WARNING,
+              arena_printf(page->arena, "%s has ended (%s): %s",
+                           job_title(page->arena, job),
+                           confirmed ? "confirmed" : "suspected",
+                           kind_of(page->arena, incident)),
+              2);
+}
+
 static void add_resolution(struct page *page, const json_t *job,
                            const json_t *incident)
 {
@@ -165,9 +179,13 @@ static void add_incident(struct page *page, const json_t *job,
     struct page foot = head;
     size_t room = page->style.full ? SIZE_MAX : less(SCREEN_LINES, used_lines);
 
-    add_headline(&head, job, incident);
+    if (field_is(incident, "kind", "checkpoint_incomplete"))
+        add_incomplete_headline(&head, job, incident);
+    else
+        add_headline(&head, job, incident);
     page_wrap(&head, TONE_PLAIN, summary ? summary : "", 4);
     page_line(&head, "");
+    checkpoints_draw_facts(&foot, incident);
     if (next)
         page_wrap(&foot, TONE_STRONG, arena_printf(arena, "Next: %s", next), 3);
     if (field_text(arena, incident, "resolved"))
@@ -290,6 +308,7 @@ void render_report(FILE *out, const json_t *report,
     struct page page = page_start(arena_create(), style);
 
     add_job(&page, job);
+    checkpoints_draw_history(&page, json_object_get(report, "checkpoints"));
     for (size_t i = 0; i < json_array_size(notices); i++) {
         const char *text = field_string(page.arena, json_array_get(notices, i));
 

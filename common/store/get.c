@@ -62,6 +62,9 @@ static const struct part {
      JSON_OBJECT, false},
     {"worlds", "SELECT body FROM worlds WHERE job = ? ORDER BY serial",
      JSON_OBJECT, false},
+    {"checkpoints",
+     "SELECT body FROM checkpoints WHERE job = ? ORDER BY serial", JSON_OBJECT,
+     false},
     {"notices", "SELECT notices FROM jobs WHERE serial = ?", JSON_ARRAY, true},
 };
 

@@ -29,6 +29,11 @@ static const char put_incident_sql[] =
     " ON CONFLICT (id) DO UPDATE SET kind = :kind, certainty = :certainty,"
     " signature = :signature, began_ms = @began, detected_ms = @detected,"
     " resolved_ms = @resolved, body = $body";
+static const char drop_checkpoints_sql[] =
+    "DELETE FROM checkpoints WHERE job = $job";
+static const char put_checkpoint_sql[] =
+    "INSERT INTO checkpoints (job, pattern, files, bytes, began_ms, ended_ms,"
+    " body) VALUES ($job, :pattern, :files, :bytes, @began, @ended, $body)";
 
 static int bind_member(sqlite3_stmt *stmt, int index, const json_t *object,
                        int64_t job)
@@ -91,12 +96,17 @@ static int put_rows(sqlite3 *db, const json_t *report, struct error *err)
 {
     const json_t *job = json_object_get(report, "job");
     const json_t *notices = json_object_get(report, "notices");
+    const json_t *checkpoints = json_object_get(report, "checkpoints");
     int64_t serial = 0;
 
     if (run(db, put_job_sql, job, &serial, err) < 0 ||
         run(db, find_job_sql, job, &serial, err) < 0)
         return -1;
     if (notices && run(db, put_notices_sql, notices, &serial, err) < 0)
+        return -1;
+    if (checkpoints &&
+        (run(db, drop_checkpoints_sql, job, &serial, err) < 0 ||
+         run_each(db, put_checkpoint_sql, checkpoints, serial, err) < 0))
         return -1;
     if (run_each(db, put_world_sql, json_object_get(report, "worlds"), serial,
                  err) < 0)

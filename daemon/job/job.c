@@ -4,7 +4,9 @@
 #include <uthash.h>
 
 #include "common/base/arena.h"
+#include "common/base/clock.h"
 #include "common/wire/codec.h"
+#include "daemon/job/checkpoints.h"
 #include "daemon/job/document.h"
 #include "daemon/job/world.h"
 
@@ -20,6 +22,7 @@ struct job {
     struct job_actions actions;
     struct live_world *worlds; /* a hash table by name */
     struct document document;
+    struct checkpoints *checkpoints;
     bool started;
     bool frozen;
     bool finished;
@@ -34,6 +37,7 @@ struct job *job_create(const Pb__JobKey *key, const struct config *config,
     job->key = codec_copy(job->arena, &key->base);
     job->config = config;
     job->actions = *actions;
+    job->checkpoints = checkpoints_create();
     document_init(&job->document, config->cluster, key);
     return job;
 }
@@ -60,6 +64,7 @@ void job_destroy(struct job *job)
         free(entry);
         entry = next;
     }
+    checkpoints_destroy(job->checkpoints);
     document_clear(&job->document);
     arena_destroy(job->arena);
     free(job);
@@ -68,9 +73,14 @@ void job_destroy(struct job *job)
 /* With one incident, or with all if that is NULL. The caller owns it. */
 static json_t *make_report(struct job *job, json_t *incident)
 {
+    json_t *report;
+
     for (struct live_world *each = job->worlds; each; each = each->hh.next)
         document_put_world(&job->document, world_summary(each->world));
-    return document_report(&job->document, incident);
+    report = document_report(&job->document, incident);
+    json_object_set_new(report, "checkpoints",
+                        checkpoints_history(job->checkpoints));
+    return report;
 }
 
 static void record_all(struct job *job)
@@ -154,10 +164,8 @@ static void on_ask(void *owner, const char *world, const char *node,
     job->actions.ask(job->actions.owner, node, &round);
 }
 
-static void on_change(void *owner, Pb__Change change, json_t *incident)
+static void take_change(struct job *job, Pb__Change change, json_t *incident)
 {
-    struct job *job = owner;
-
     if (change == PB__CHANGE__OPENED) {
         int64_t id = job->actions.next_incident_id(job->actions.owner);
 
@@ -168,6 +176,15 @@ static void on_change(void *owner, Pb__Change change, json_t *incident)
     }
     if (job->started)
         publish_change(job, change, incident);
+}
+
+static void on_change(void *owner, Pb__Change change, json_t *incident)
+{
+    struct job *job = owner;
+
+    if (change != PB__CHANGE__RESOLVED)
+        checkpoints_annotate(job->checkpoints, incident, clock_wall_ms());
+    take_change(job, change, incident);
 }
 
 static void on_notice(void *job, const char *text)
@@ -204,8 +221,10 @@ void job_report(struct job *job, const char *node, const Pb__Report *report,
     struct world *world =
         job->finished ? NULL : find_world(job, report->world, now_ms);
 
-    if (world)
-        world_report(world, node, report, now_ms);
+    if (!world)
+        return;
+    checkpoints_report(job->checkpoints, node, report, clock_wall_ms());
+    world_report(world, node, report, now_ms);
 }
 
 static void retire(struct job *job, struct live_world *entry)
@@ -238,6 +257,31 @@ void job_end(struct job *job, const Pb__JobEnd *end)
     document_set_end(&job->document, end);
 }
 
+/* A hang that the job came back from explains no partial checkpoint. */
+static void judge_checkpoints(struct job *job)
+{
+    const json_t *code = json_object_get(job->document.job, "exit_code");
+    enum ending ending = ENDING_FAILED;
+    json_t *incident;
+    size_t i;
+
+    json_array_foreach (job->document.incidents, i, incident) {
+        if (json_is_null(json_object_get(incident, "resolved")))
+            return;
+    }
+    if (json_is_null(json_object_get(job->document.job, "ended")))
+        return;
+    /* Launchers and shells pass a signal on as 128 and its number. */
+    if (job->frozen || json_is_null(code) || json_integer_value(code) > 128)
+        ending = ENDING_KILLED;
+    else if (json_integer_value(code) == 0)
+        ending = ENDING_CLEAN;
+    incident = checkpoints_judge(job->checkpoints, ending, clock_wall_ms());
+    if (incident)
+        take_change(job, PB__CHANGE__OPENED, incident);
+    json_decref(incident);
+}
+
 void job_finish(struct job *job)
 {
     struct live_world *entry;
@@ -248,6 +292,7 @@ void job_finish(struct job *job)
     job->finished = true;
     HASH_ITER (hh, job->worlds, entry, next)
         retire(job, entry);
+    judge_checkpoints(job);
     if (job->started)
         record_all(job);
 }

@@ -210,6 +210,8 @@ static char *describe_values(const struct key *key)
 
     if (key->least)
         return xasprintf("%s to %s", key->least, key->most);
+    if (key->type == KEY_LIST)
+        return xstrdup("list");
     if (key->type != KEY_CHOICE)
         return xstrdup(key->type == KEY_BOOL ? "boolean" : "text");
     for (size_t i = 0; key->choices[i]; i++)

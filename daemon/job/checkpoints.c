@@ -1,0 +1,153 @@
+#include "daemon/job/checkpoints.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <uthash.h>
+
+#include "common/base/text.h"
+#include "common/wire/codec.h"
+
+/* A node's latest word on one set. Set 0 holds its other open files, and what
+ * its probe found. */
+struct entry {
+    struct arena *arena; /* holds the entry itself */
+    struct set_evidence evidence;
+    struct storage_evidence storage;
+    size_t bytes;
+    UT_hash_handle hh;
+};
+
+struct checkpoints {
+    struct entry *entries; /* a hash table, the least recent first */
+    size_t bytes;
+};
+
+struct checkpoints *checkpoints_create(void)
+{
+    return xcalloc(1, sizeof(struct checkpoints));
+}
+
+static void forget(struct checkpoints *checkpoints, struct entry *entry)
+{
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it misreads uthash
+     */
+    HASH_DEL(checkpoints->entries, entry);
+    checkpoints->bytes -= entry->bytes;
+    arena_destroy(entry->arena);
+}
+
+void checkpoints_destroy(struct checkpoints *checkpoints)
+{
+    while (checkpoints->entries)
+        forget(checkpoints, checkpoints->entries);
+    free(checkpoints);
+}
+
+static struct entry *put(struct checkpoints *checkpoints, const char *node,
+                         const Pb__Report *report, const Pb__FileSet *set,
+                         int64_t now_ms)
+{
+    struct arena *arena = arena_create();
+    char *key = arena_printf(arena, "%s\n%s\n%" PRIx64 "\n%" PRIu64,
+                             report->world, node, report->incarnation, set->id);
+    struct entry *entry;
+
+    HASH_FIND_STR(checkpoints->entries, key, entry);
+    if (entry)
+        forget(checkpoints, entry);
+    while (HASH_COUNT(checkpoints->entries) >= CHECKPOINTS_MAX_SETS ||
+           checkpoints->bytes > CHECKPOINTS_MAX_BYTES)
+        forget(checkpoints, checkpoints->entries);
+    entry = arena_alloc(arena, 1, sizeof(*entry));
+    entry->arena = arena;
+    entry->evidence = (struct set_evidence){
+        arena_strdup(arena, report->world), arena_strdup(arena, node),
+        report->size, codec_copy(arena, &set->base), now_ms};
+    entry->bytes = pb__file_set__get_packed_size(set);
+    checkpoints->bytes += entry->bytes;
+    HASH_ADD_KEYPTR(hh, checkpoints->entries, key, strlen(key), entry);
+    if (set->files == 0 && set->id != 0)
+        forget(checkpoints, entry);
+    return set->id == 0 ? entry : NULL;
+}
+
+void checkpoints_report(struct checkpoints *checkpoints, const char *node,
+                        const Pb__Report *report, int64_t now_ms)
+{
+    const Pb__Files *files = report->files;
+    struct entry *entry;
+
+    if (!files)
+        return;
+    for (size_t i = 0; i < files->n_sets; i++)
+        put(checkpoints, node, report, files->sets[i], now_ms);
+    entry = files->open ? put(checkpoints, node, report, files->open, now_ms)
+                        : NULL;
+    if (entry)
+        entry->storage = (struct storage_evidence){
+            files->has_answers, files->answers, files->shortage};
+}
+
+static struct checkpoint_list merge(const struct checkpoints *checkpoints)
+{
+    struct arena *arena = arena_create();
+    struct set_evidence *sets = NULL;
+    size_t count = 0;
+
+    for (struct entry *each = checkpoints->entries; each;
+         each = each->hh.next) {
+        if (each->evidence.set->files > 0)
+            ARENA_APPEND(arena, sets, count, each->evidence);
+    }
+    return checkpoint_merge(sets, count, arena);
+}
+
+/* The worst that any node has found. */
+static struct storage_evidence storage_of(const struct checkpoints *checkpoints,
+                                          const char *world)
+{
+    struct storage_evidence all = {.answers = true};
+
+    for (struct entry *each = checkpoints->entries; each;
+         each = each->hh.next) {
+        if (!each->storage.probed || !text_equal(each->evidence.world, world))
+            continue;
+        all.probed = true;
+        all.answers &= each->storage.answers;
+        if (each->storage.shortage != PB__SHORTAGE__NO_SHORTAGE)
+            all.shortage = each->storage.shortage;
+    }
+    return all;
+}
+
+void checkpoints_annotate(const struct checkpoints *checkpoints,
+                          json_t *incident, int64_t now_ms)
+{
+    const char *world = json_string_value(json_object_get(incident, "world"));
+    struct checkpoint_list list = merge(checkpoints);
+
+    json_object_set_new(incident, "checkpoint",
+                        checkpoint_facts(&list, world, NULL,
+                                         storage_of(checkpoints, world),
+                                         now_ms));
+    arena_destroy(list.arena);
+}
+
+json_t *checkpoints_history(const struct checkpoints *checkpoints)
+{
+    struct checkpoint_list list = merge(checkpoints);
+    json_t *history = checkpoint_history(&list);
+
+    arena_destroy(list.arena);
+    return history;
+}
+
+json_t *checkpoints_judge(const struct checkpoints *checkpoints,
+                          enum ending ending, int64_t now_ms)
+{
+    struct checkpoint_list list = merge(checkpoints);
+    json_t *incident = checkpoint_incomplete(&list, ending, now_ms);
+
+    arena_destroy(list.arena);
+    return incident;
+}
