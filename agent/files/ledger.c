@@ -18,7 +18,6 @@ enum {
 
 struct ledger {
     struct records records;
-    uint64_t looks;
     int64_t now_ms, previous_ms; /* of this look, and of the one before */
     int64_t moved_ms;
     int64_t maybe_moved_ms; /* in a file that no rank is known to have held */
@@ -46,7 +45,7 @@ void ledger_destroy(struct ledger *ledger)
 
 void ledger_begin(struct ledger *ledger, uint32_t local_size, int64_t now_ms)
 {
-    ledger->looks++;
+    ledger->records.look++;
     ledger->records.local_size = local_size;
     ledger->previous_ms = ledger->now_ms;
     ledger->now_ms = now_ms;
@@ -81,13 +80,13 @@ static void begin_writing(struct ledger *ledger, struct record *record,
 
     records_leave(records, record);
     record->began_ms = began_ms;
-    record->written_at = ledger->looks;
+    record->written_at = ledger->records.look;
     record->ours = record->held;
     record->renamed = record->abandoned = record->capped = false;
     record->released = false;
     record->retired = true;
     record->shortage = PB__SHORTAGE__NO_SHORTAGE;
-    ledger->stirred_at = ledger->looks;
+    ledger->stirred_at = ledger->records.look;
     if (!record->hint.temporary && !record->hint.checkpoint) {
         record->retired = false;
         return;
@@ -132,7 +131,7 @@ static bool observe(struct ledger *ledger, struct record *record,
                           ? opened_ms
                           : status->modified_ms);
     record->opened_ms = 0;
-    record->written_at = ledger->stirred_at = ledger->looks;
+    record->written_at = ledger->stirred_at = ledger->records.look;
     touch(record);
     return true;
 }
@@ -254,7 +253,7 @@ void ledger_event(struct ledger *ledger, const Pb__FileEvent *event)
     case PB__FILE_CHANGE__FILE_OPENED:
         record->opened_ms = event->at_ms;
         record->unsettled = true;
-        ledger->opened_at = ledger->looks;
+        ledger->opened_at = ledger->records.look;
         return;
     case PB__FILE_CHANGE__FILE_CREATED:
         take_creation(ledger, record, event);
@@ -265,7 +264,7 @@ void ledger_event(struct ledger *ledger, const Pb__FileEvent *event)
     take_status(ledger, record, event->status);
     if (event->change == PB__FILE_CHANGE__FILE_CLOSED) {
         if (record->unclosed)
-            record->written_at = ledger->stirred_at = ledger->looks;
+            record->written_at = ledger->stirred_at = ledger->records.look;
         record->unclosed = record->unsettled = false;
         record->released = event->writer_lives;
         record->shortage = event->shortage;
@@ -315,12 +314,12 @@ static void take_holding(struct ledger *ledger, const struct holding *holding)
         return;
     /* Merely opened again, and not written: a restart may do that. */
     if (!record->held && !record->unclosed &&
-        record->written_at != ledger->looks)
+        record->written_at != ledger->records.look)
         return;
     if (!record->held || !rankset_has(&record->owners, holding->rank))
         touch(record);
     record->held = record->ours = ledger->any_held = true;
-    record->held_at = ledger->looks;
+    record->held_at = ledger->records.look;
     record->holder = holding->pid;
     record->unsettled = false;
     rankset_add(&record->owners, holding->rank);
@@ -329,13 +328,13 @@ static void take_holding(struct ledger *ledger, const struct holding *holding)
 static void settle(struct ledger *ledger, struct record *record,
                    const struct holdings *holdings, bool (*lives)(pid_t pid))
 {
-    if (record->held && record->held_at != ledger->looks) {
+    if (record->held && record->held_at != ledger->records.look) {
         record->held = record->unclosed = false;
         record->abandoned =
             !record->released && !record->renamed && !lives(record->holder);
         touch(record);
     }
-    if (!record->written_at || record->written_at + 1 < ledger->looks)
+    if (!record->written_at || record->written_at + 1 < ledger->records.look)
         return;
     /* The counters are read before the events, so they may show it late. */
     if (holdings->wrote && !record->ours && !record->unclosed) {
@@ -356,7 +355,7 @@ void ledger_end(struct ledger *ledger, const struct holdings *holdings,
         take_holding(ledger, &holdings->list[i]);
     if (holdings->wrote)
         note_movement(ledger, ledger->maybe_moved_ms);
-    if (!any_held && ledger->stirred_at + 1 < ledger->looks)
+    if (!any_held && ledger->stirred_at + 1 < ledger->records.look)
         return;
     for (struct record *each = ledger->records.table; each;
          each = each->hh.next)
@@ -375,13 +374,14 @@ int64_t ledger_moved_ms(const struct ledger *ledger)
 
 bool ledger_seeks_holder(const struct ledger *ledger)
 {
-    if (ledger->opened_at != ledger->looks)
+    if (ledger->opened_at != ledger->records.look)
         return false;
     for (const struct record *each = ledger->records.table; each;
          each = each->hh.next) {
         if (each->unsettled && each->opened_ms >= ledger->previous_ms)
             return true;
-        if (each->set && each->unclosed && each->written_at == ledger->looks)
+        if (each->set && each->unclosed &&
+            each->written_at == ledger->records.look)
             return true;
     }
     return false;

@@ -66,6 +66,9 @@ static void dissolve(struct records *records, struct file_set *set, bool lost)
 
     if (!records->arena)
         records->arena = arena_create();
+    /* It cannot wait for the ranks' counters to show whose it is. */
+    for (struct record *each = set->files; each; each = each->set_next)
+        each->ours |= each->written_at + 1 >= records->look;
     if (!has_partial(set))
         summary = set_summary(records, set, records->arena);
     if (!summary) {

@@ -63,6 +63,7 @@ struct records {
     const struct hints *hints;
     uint32_t size;         /* of the world */
     int64_t since_ms;      /* when it began */
+    uint64_t look;         /* the number of the present one, from 1 */
     uint32_t local_size;   /* its ranks on this node */
     int64_t advanced_ms;   /* it made progress well after this time */
     struct record *table;  /* by path, oldest first */
