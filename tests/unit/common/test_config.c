@@ -49,6 +49,38 @@ static void defaults(UNUSED void **state)
     config_destroy(config);
 }
 
+static void lists(UNUSED void **state)
+{
+    static const char *const files[] = {
+        "checkpoint.names: [\"*.a\", 'b[0-9]']",
+        "checkpoint:\r\n  names:\r\n    - \"*.a\"\r\n    - b[0-9]\r\n",
+        "checkpoint.names: \" *.a , ,b[0-9] \"",
+    };
+    static const char nested[] = "checkpoint.names: [[a]]";
+    char *overrides[] = {"checkpoint.names=['*.a', b]",
+                         "checkpoint.log_names="};
+    struct config *config;
+    struct error err;
+
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        struct config *again;
+
+        config = load_bytes(files[i], strlen(files[i]), NULL);
+        again =
+            config_load(NULL, config->settings, config->setting_count, NULL);
+        assert_string_equal(config->checkpoint.names, "*.a,b[0-9]");
+        assert_string_equal(again->checkpoint.names, "*.a,b[0-9]");
+        config_destroy(again);
+        config_destroy(config);
+    }
+    config = config_load(NULL, overrides, COUNT_OF(overrides), NULL);
+    assert_string_equal(config->checkpoint.names, "*.a,b");
+    assert_string_equal(config->checkpoint.log_names, "");
+    config_destroy(config);
+    assert_null(load_bytes(nested, strlen(nested), &err));
+    assert_holds(err.text, "must be plain text");
+}
+
 static void durations(UNUSED void **state)
 {
     static const struct {
@@ -295,6 +327,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(defaults),
+        cmocka_unit_test(lists),
         cmocka_unit_test(durations),
         cmocka_unit_test(ordinary_forms_mean_the_same),
         cmocka_unit_test(mistakes_name_line_and_cause),
