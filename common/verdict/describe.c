@@ -174,7 +174,10 @@ static const char *describe_party(const struct picture *picture,
                                      describe_ranks(picture, &party->ranks),
                                      action_of(group, &party->ranks));
 
-    if (apart && place && strcmp(apart, place) != 0)
+    /* An interpreter's own frames say nothing about the script. */
+    if (apart && place &&
+        !(innermost(group) && names_interpreter(innermost(group)->module)) &&
+        strcmp(apart, place) != 0)
         place = arena_printf(picture->arena, "%s via %s", place, apart);
     if (!merge_in_call(group))
         return place ? arena_printf(picture->arena, "%s in %s", start, place)

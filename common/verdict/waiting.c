@@ -43,6 +43,37 @@ static struct side waiting(const struct picture *picture,
     return picture_side(picture, STATES_WAITING, test);
 }
 
+static bool is_interpreted(const Pb__Group *group)
+{
+    for (size_t i = 0; i < group->n_frames; i++) {
+        if (names_interpreter(group->frames[i]->module))
+            return true;
+    }
+    return false;
+}
+
+/* mpi4py builds its reductions of objects from these, and a broadcast. Its
+ * comm.recv() shows as MPI_Mprobe instead. */
+static bool may_reduce_objects(const Pb__Group *group)
+{
+    return (text_equal(group->call, "MPI_Send") ||
+            text_equal(group->call, "MPI_Recv") ||
+            text_equal(group->call, "MPI_Bcast")) &&
+           is_interpreted(group);
+}
+
+/* Whether a minority has finished, and left the rest spread over the stages of
+ * such a reduction. */
+static bool left_a_reduction(const struct picture *picture)
+{
+    uint32_t done = waiting(picture, finalizes).count;
+    uint32_t left = waiting(picture, may_reduce_objects).count;
+    uint32_t peers = waiting(picture, waits_for_peer).count;
+
+    return done > 0 && done < left && peers > 0 && peers < left &&
+           done + left == picture->size;
+}
+
 /* Sets the largest party against the rest, with the smaller side first. */
 static const char *contrast(const struct picture *picture,
                             const struct side *all)
@@ -104,7 +135,7 @@ bool rule_deadlock(const struct picture *picture, struct finding *finding)
     struct side peers = waiting(picture, waits_for_peer);
     struct side all;
 
-    if (peers.count == 0)
+    if (peers.count == 0 || left_a_reduction(picture))
         return false;
     all = waiting(picture, NULL);
     finding->summary = contrast(picture, &all);
@@ -146,7 +177,13 @@ bool rule_collective_mismatch(const struct picture *picture,
 
     if (all.party_count < 2)
         return false;
-    if (all.parties[0]->count == all.parties[1]->count) {
+    if (left_a_reduction(picture)) {
+        finding->culprits = waiting(picture, finalizes);
+        finding->culprits_guessed = true;
+        FINDING_NOTE(picture, finding,
+                     "The other ranks seem to be in one reduction of Python "
+                     "objects, which mpi4py makes of these calls.");
+    } else if (all.parties[0]->count == all.parties[1]->count) {
         FINDING_NOTE(picture, finding,
                      "No single culprit: the largest groups are equal in "
                      "size.");

@@ -115,6 +115,16 @@ def test_python_exception_on_one_rank(confirm, programs, mpi):
              "0-1,3": ("waiting", "MPI_Allreduce")})
 
 
+@pytest.mark.mpis("openmpi")
+def test_python_exception_before_a_reduction_of_objects(sandbox, programs, mpi,
+                                                        pace):
+    job = sandbox.watch(
+        mpi.launch(4, "/usr/bin/python3", programs.build("exception.py"),
+                   "objects"), pace.blocked, "kill")
+    assert job.incident["kind"] == "collective_mismatch"
+    assert job.incident["culprit_ranks"] == "2"
+
+
 def test_tolerance_that_one_rank_cannot_reach(suspect, programs, mpi):
     source = "unreachable_tolerance.f90"
     incident = suspect(
