@@ -274,6 +274,7 @@ struct holdings holders_look(struct holders *holders,
 
     /* What the first look sees is still news at the second. */
     all.wrote |= holders->looks++ == 1;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash */
     for (holder = holders->table; holder; holder = holder->hh.next) {
         if (effort == HOLDERS_ALL ||
             (effort == HOLDERS_BUSY && holder->unlisted) || has_let_go(holder))

@@ -5,7 +5,6 @@
 
 #include "agent/files/records.h"
 #include "common/base/text.h"
-#include "common/wire/codec.h"
 
 enum {
     /* Less is a lock, a heartbeat or a line of a log, unless it is held open
@@ -13,12 +12,11 @@ enum {
     BULK_BYTES = 4096,
     /* Progress this soon after a write may be the end of that checkpoint. */
     SETTLING_MS = 500,
-    MAX_REPORT_BYTES = 1 << 20,
 };
 
 struct ledger {
     struct records records;
-    int64_t now_ms, previous_ms; /* of this look, and of the one before */
+    int64_t previous_ms; /* the time of the look before this one */
     int64_t moved_ms;
     int64_t maybe_moved_ms; /* in a file that no rank is known to have held */
     uint64_t stirred_at;    /* the last look at which a file was written */
@@ -33,7 +31,7 @@ struct ledger *ledger_create(const struct hints *hints, uint32_t size,
 
     ledger->records =
         (struct records){.hints = hints, .size = size, .since_ms = since_ms};
-    ledger->now_ms = since_ms;
+    ledger->records.now_ms = since_ms;
     return ledger;
 }
 
@@ -47,8 +45,8 @@ void ledger_begin(struct ledger *ledger, uint32_t local_size, int64_t now_ms)
 {
     ledger->records.look++;
     ledger->records.local_size = local_size;
-    ledger->previous_ms = ledger->now_ms;
-    ledger->now_ms = now_ms;
+    ledger->previous_ms = ledger->records.now_ms;
+    ledger->records.now_ms = now_ms;
     ledger->maybe_moved_ms = 0;
 }
 
@@ -121,7 +119,8 @@ static bool observe(struct ledger *ledger, struct record *record,
         records_leave(&ledger->records, record);
     record->bytes = status->bytes;
     record->modified_ms = status->modified_ms;
-    if (old)
+    /* An event is read some time after it has happened. */
+    if (old || record->began_ms > status->modified_ms)
         record->began_ms = status->modified_ms;
     if (!changed || old)
         return false;
@@ -141,7 +140,8 @@ static int64_t plausible(const struct ledger *ledger, int64_t modified_ms)
 {
     if (modified_ms < ledger->previous_ms)
         return ledger->previous_ms;
-    return modified_ms < ledger->now_ms ? modified_ms : ledger->now_ms;
+    return modified_ms < ledger->records.now_ms ? modified_ms
+                                                : ledger->records.now_ms;
 }
 
 static void take_status(struct ledger *ledger, struct record *record,
@@ -294,7 +294,7 @@ void ledger_answer(struct ledger *ledger, const char *path,
         return;
     }
     if (answer->touched && holding->busy && status->bytes > BULK_BYTES)
-        note_movement(ledger, ledger->now_ms);
+        note_movement(ledger, ledger->records.now_ms);
     if (!holding->writable || holding->deleted)
         return;
     record = records_get(&ledger->records, path);
@@ -309,12 +309,13 @@ static void take_holding(struct ledger *ledger, const struct holding *holding)
     struct record *record = records_find(&ledger->records, holding->path);
 
     if (holding->advanced)
-        note_movement(ledger, ledger->now_ms);
+        note_movement(ledger, ledger->records.now_ms);
     if (!holding->writable || !record || !record->written_at)
         return;
     /* Merely opened again, and not written: a restart may do that. */
-    if (!record->held && !record->unclosed &&
-        record->written_at != ledger->records.look)
+    if (!record->held &&
+        (record->renamed ||
+         record->opened_ms > record->modified_ms + RECORDS_GAP_MS))
         return;
     if (!record->held || !rankset_has(&record->owners, holding->rank))
         touch(record);
@@ -390,48 +391,11 @@ bool ledger_seeks_holder(const struct ledger *ledger)
 char **ledger_partial(const struct ledger *ledger, size_t max, size_t *count,
                       struct arena *arena)
 {
-    char **paths = NULL;
-
-    *count = 0;
-    for (const struct file_set *set = ledger->records.sets; set;
-         set = set->next) {
-        for (const struct record *each = set->files; each && *count < max;
-             each = each->set_next) {
-            if (record_is_partial(each))
-                ARENA_APPEND(arena, paths, *count,
-                             arena_strdup(arena, each->path));
-        }
-    }
-    return paths;
+    return records_partial(&ledger->records, max, count, arena);
 }
 
 void ledger_report(struct ledger *ledger, bool all, Pb__Files *files,
                    struct arena *arena)
 {
-    struct records *records = &ledger->records;
-    size_t bytes = 0;
-
-    for (size_t i = 0; i < records->dissolved_count && bytes < MAX_REPORT_BYTES;
-         i++) {
-        ARENA_APPEND(arena, files->sets, files->n_sets,
-                     codec_copy(arena, &records->dissolved[i]->base));
-        bytes += pb__file_set__get_packed_size(records->dissolved[i]);
-    }
-    arena_destroy(records->arena);
-    records->arena = NULL;
-    records->dissolved = NULL;
-    records->dissolved_count = 0;
-    for (struct file_set *set = records->sets; set && bytes < MAX_REPORT_BYTES;
-         set = set->next) {
-        Pb__FileSet *summary =
-            set->changed || all ? set_summary(records, set, arena) : NULL;
-
-        if (summary && (set->changed || summary->n_partial > 0)) {
-            ARENA_APPEND(arena, files->sets, files->n_sets, summary);
-            bytes += pb__file_set__get_packed_size(summary);
-        }
-        set->changed = false;
-    }
-    if (all)
-        files->open = records_open_files(records, arena);
+    records_report(&ledger->records, all, files, arena);
 }

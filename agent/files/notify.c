@@ -309,6 +309,7 @@ static void take_event(struct notify *notify, const struct inotify_event *event)
     if (directory && event->mask & IN_IGNORED) {
         free(directory->path);
         *directory = (struct directory){0};
+        return;
     }
     if (!directory || event->len == 0)
         return;

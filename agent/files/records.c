@@ -1,5 +1,6 @@
 #include "agent/files/records.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -64,6 +65,7 @@ static void dissolve(struct records *records, struct file_set *set, bool lost)
 {
     Pb__FileSet *summary = NULL;
 
+    assert(set);
     if (!records->arena)
         records->arena = arena_create();
     /* It cannot wait for the ranks' counters to show whose it is. */
@@ -184,6 +186,7 @@ void records_rename(struct records *records, struct record *record,
         return;
     if (replaced)
         records_remove(records, replaced);
+    assert(records->table);
     HASH_DEL(records->table, record);
     free(record->path);
     file_under(records, record, path);
@@ -196,33 +199,47 @@ static bool is_of_time(const struct file_set *set, const struct record *record)
             record->modified_ms > set_began_ms(set) - RECORDS_GAP_MS);
 }
 
-/* By the names that files began under: a rank may rename its file before the
- * next has begun its own. Sets the number in record's name. */
-static bool takes(const struct records *records, struct file_set *set,
-                  struct record *record)
+/* Returns whether record's name differs from the set's others in just one
+ * number, which could be a rank's. It goes by the names that files began under:
+ * a rank may rename its file before the next has begun its own. */
+static bool take_number(const struct records *records, struct file_set *set,
+                        struct record *record)
 {
-    size_t unit_length = record->hint.unit_length;
     struct difference difference;
 
-    if (set->earlier != !record->written_at)
-        return false;
-    if (unit_length)
-        return strncmp(set->first_name, record->path, unit_length + 1) == 0 &&
-               !(set->files->renamed && record->hint.temporary);
     /* Some codes count ranks from 1. */
     if (records->size == 1 ||
         !hints_differ_in_number(set->first_name, record->path, &difference) ||
         difference.first > records->size || difference.second > records->size ||
         (set->number_start && set->number_start != difference.start) ||
-        rankset_has(&set->numbers, (uint32_t)difference.second) ||
-        !is_of_time(set, record))
+        rankset_has(&set->numbers, (uint32_t)difference.second))
         return false;
-    if (!set->number_start)
+    if (!set->number_start) {
         set->files->number = (uint32_t)difference.first;
+        set->files->numbered = true;
+    }
     set->number_start = difference.start;
     record->number = (uint32_t)difference.second;
+    record->numbered = true;
     rankset_add(&set->numbers, (uint32_t)difference.first);
     rankset_add(&set->numbers, record->number);
+    return true;
+}
+
+static bool takes(const struct records *records, struct file_set *set,
+                  struct record *record)
+{
+    size_t unit_length = record->hint.unit_length;
+
+    assert(set->files);
+    if (set->earlier != !record->written_at)
+        return false;
+    if (!unit_length)
+        return is_of_time(set, record) && take_number(records, set, record);
+    if (strncmp(set->first_name, record->path, unit_length + 1) != 0 ||
+        (set->files->renamed && record->hint.temporary))
+        return false;
+    take_number(records, set, record);
     return true;
 }
 
@@ -242,6 +259,7 @@ static struct file_set *add_set(struct records *records,
     set->earlier = !record->written_at;
     for (const char *at = record->path + unit_length; unit_length && *at; at++)
         set->depth += *at == '/';
+    assert(!records->sets || records->sets->prev);
     DL_APPEND(records->sets, set);
     records->set_count++;
     free(name);
@@ -252,6 +270,7 @@ void records_join(struct records *records, struct record *record)
 {
     struct file_set *set = records->sets ? records->sets->prev : NULL;
 
+    record->numbered = false;
     for (size_t i = 1; set && !takes(records, set, record); i++)
         set = i < RECENT_SETS && set != records->sets ? set->prev : NULL;
     if (!set)

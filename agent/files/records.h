@@ -35,6 +35,7 @@ struct record {
     bool capped;           /* it is as large as its writer's limit allows */
     Pb__Shortage shortage; /* when it was closed */
     uint32_t number;       /* in its name, if its set's files differ in one */
+    bool numbered;
     pid_t holder;
     struct rankset owners;
     struct record *set_prev, *set_next;
@@ -64,6 +65,7 @@ struct records {
     uint32_t size;         /* of the world */
     int64_t since_ms;      /* when it began */
     uint64_t look;         /* the number of the present one, from 1 */
+    int64_t now_ms;        /* its time */
     uint32_t local_size;   /* its ranks on this node */
     int64_t advanced_ms;   /* it made progress well after this time */
     struct record *table;  /* by path, oldest first */
@@ -107,8 +109,10 @@ int64_t set_ended_ms(const struct file_set *set);
 Pb__FileSet *set_summary(const struct records *records,
                          const struct file_set *set, struct arena *arena);
 
-/* summary.c: the files in no set that ranks hold open and have written. */
-Pb__FileSet *records_open_files(const struct records *records,
-                                struct arena *arena);
+/* summary.c: as ledger_partial() and ledger_report(). */
+char **records_partial(const struct records *records, size_t max, size_t *count,
+                       struct arena *arena);
+void records_report(struct records *records, bool all, Pb__Files *files,
+                    struct arena *arena);
 
 #endif

@@ -1,17 +1,18 @@
 /* A set of files, as the daemon is told of it. */
+#include <assert.h>
 #include <string.h>
 
 #include "agent/files/records.h"
-#include "common/base/clock.h"
 #include "common/wire/codec.h"
 
 enum {
-    MAX_PARTIAL_FILES = 1024
+    MAX_PARTIAL_FILES = 1024,
+    MAX_REPORT_BYTES = 1 << 20,
 };
 
-static uint64_t age_of(int64_t wall_ms)
+static uint64_t age_of(const struct records *records, int64_t wall_ms)
 {
-    int64_t age_ms = clock_wall_ms() - wall_ms;
+    int64_t age_ms = records->now_ms - wall_ms;
 
     return age_ms > 0 ? (uint64_t)age_ms : 0;
 }
@@ -23,7 +24,7 @@ static bool numbers_are_ranks(const struct records *records,
     if (!set->number_start || rankset_has(&set->numbers, records->size))
         return false;
     for (const struct record *each = set->files; each; each = each->set_next) {
-        if (each->owners.range_count &&
+        if (each->numbered && each->owners.range_count &&
             !rankset_has(&each->owners, each->number))
             return false;
     }
@@ -31,18 +32,20 @@ static bool numbers_are_ranks(const struct records *records,
     return 2 * rankset_count(&set->numbers) >= records->local_size;
 }
 
-static void add_partial(Pb__FileSet *summary, const struct record *record,
-                        bool infer, struct arena *arena)
+static void add_partial(Pb__FileSet *summary, const struct records *records,
+                        const struct record *record, bool infer,
+                        struct arena *arena)
 {
     Pb__PartialFile *file = codec_new(arena, &pb__partial_file__descriptor);
 
     file->path = arena_strdup(arena, record->path);
     file->bytes = record->bytes;
-    file->inferred = infer && record->owners.range_count == 0;
+    file->inferred =
+        infer && record->numbered && record->owners.range_count == 0;
     file->ranks = file->inferred ? arena_printf(arena, "%u", record->number)
                                  : rankset_text(&record->owners, arena);
-    file->still_ms =
-        age_of(record->modified_ms ? record->modified_ms : record->began_ms);
+    file->still_ms = age_of(records, record->modified_ms ? record->modified_ms
+                                                         : record->began_ms);
     file->temporary = record->hint.temporary;
     file->open = record->held || record->abandoned;
     file->capped = record->capped;
@@ -68,6 +71,7 @@ static void add_names(Pb__FileSet *summary, const struct records *records,
     bool by_rank = numbers_are_ranks(records, set);
     struct difference difference;
 
+    assert(chosen);
     if (set->depth) {
         summary->path = directory_of(set, arena);
         summary->pattern = arena_printf(arena, "%s/*", summary->path);
@@ -102,14 +106,14 @@ Pb__FileSet *set_summary(const struct records *records,
         summary->bytes += each->bytes;
         summary->named |= each->hint.checkpoint;
         if (record_is_partial(each))
-            add_partial(summary, each, infer, arena);
+            add_partial(summary, records, each, infer, arena);
     }
     if (summary->files == 0)
         return NULL;
     summary->id = set->id;
     summary->family = set->family;
-    summary->began_ms = age_of(set_began_ms(set));
-    summary->ended_ms = age_of(set_ended_ms(set));
+    summary->began_ms = age_of(records, set_began_ms(set));
+    summary->ended_ms = age_of(records, set_ended_ms(set));
     summary->earlier = set->earlier;
     summary->went_on = records->advanced_ms > set_ended_ms(set);
     summary->outlasted = records->advanced_ms > set_began_ms(set);
@@ -117,8 +121,9 @@ Pb__FileSet *set_summary(const struct records *records,
     return summary;
 }
 
-Pb__FileSet *records_open_files(const struct records *records,
-                                struct arena *arena)
+/* Those in no set that ranks have written and hold open. */
+static Pb__FileSet *open_files(const struct records *records,
+                               struct arena *arena)
 {
     Pb__FileSet *summary = codec_new(arena, &pb__file_set__descriptor);
 
@@ -128,7 +133,54 @@ Pb__FileSet *records_open_files(const struct records *records,
             continue;
         summary->files++;
         summary->bytes += each->bytes;
-        add_partial(summary, each, false, arena);
+        add_partial(summary, records, each, false, arena);
     }
     return summary;
+}
+
+char **records_partial(const struct records *records, size_t max, size_t *count,
+                       struct arena *arena)
+{
+    char **paths = NULL;
+
+    *count = 0;
+    for (const struct file_set *set = records->sets; set; set = set->next) {
+        for (const struct record *each = set->files; each && *count < max;
+             each = each->set_next) {
+            if (record_is_partial(each))
+                ARENA_APPEND(arena, paths, *count,
+                             arena_strdup(arena, each->path));
+        }
+    }
+    return paths;
+}
+
+void records_report(struct records *records, bool all, Pb__Files *files,
+                    struct arena *arena)
+{
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < records->dissolved_count && bytes < MAX_REPORT_BYTES;
+         i++) {
+        ARENA_APPEND(arena, files->sets, files->n_sets,
+                     codec_copy(arena, &records->dissolved[i]->base));
+        bytes += pb__file_set__get_packed_size(records->dissolved[i]);
+    }
+    arena_destroy(records->arena);
+    records->arena = NULL;
+    records->dissolved = NULL;
+    records->dissolved_count = 0;
+    for (struct file_set *set = records->sets; set && bytes < MAX_REPORT_BYTES;
+         set = set->next) {
+        Pb__FileSet *summary =
+            set->changed || all ? set_summary(records, set, arena) : NULL;
+
+        if (summary && (set->changed || summary->n_partial > 0)) {
+            ARENA_APPEND(arena, files->sets, files->n_sets, summary);
+            bytes += pb__file_set__get_packed_size(summary);
+        }
+        set->changed = false;
+    }
+    if (all)
+        files->open = open_files(records, arena);
 }

@@ -1,5 +1,6 @@
 #include "common/report/checkpoints.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "common/base/clock.h"
@@ -128,7 +129,8 @@ void checkpoints_draw_facts(struct page *page, const json_t *incident)
 
 static const char *set_text(struct arena *arena, const json_t *set)
 {
-    double seconds = number_of(set, "seconds");
+    /* Files' times are no finer than this. */
+    double seconds = fmax(number_of(set, "seconds"), 0.01);
 
     return arena_printf(arena, "%s, %s, %s in %s", name_and_time(arena, set),
                         phrase_count(arena, field_count(set, "files"), "file"),
@@ -145,7 +147,7 @@ void checkpoints_draw_history(struct page *page, const json_t *history)
     if (count == 0)
         return;
     page_wrap(page, TONE_PLAIN,
-              arena_printf(arena, "%s; the last: %s.",
+              arena_printf(arena, "%s, last %s.",
                            phrase_count(arena, count, "checkpoint"),
                            set_text(arena, json_array_get(history, count - 1))),
               2);

@@ -195,7 +195,7 @@ static void add_incident(struct page *page, const json_t *job,
               less(room, STACK_LINES), more);
     page_append(page, &head);
     stacks_draw(page, incident, less(room, notes.count), more);
-    if (notes.count + foot.count > 0)
+    if (notes.count + foot.count > 0 && *page->lines[page->count - 1])
         page_line(page, "");
     page_append(page, &notes);
     page_append(page, &foot);

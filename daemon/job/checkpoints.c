@@ -29,8 +29,7 @@ struct checkpoints *checkpoints_create(void)
 
 static void forget(struct checkpoints *checkpoints, struct entry *entry)
 {
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it misreads uthash
-     */
+    /* NOLINTNEXTLINE(clang-analyzer-*): it misreads uthash */
     HASH_DEL(checkpoints->entries, entry);
     checkpoints->bytes -= entry->bytes;
     arena_destroy(entry->arena);

@@ -134,7 +134,7 @@ def test_short_job_ends_half_way(sandbox, saver):
     assert history(job.report, sandbox.directory) == expected
     stored = sandbox.jobpulse("show", "last", "--json", "-").stdout
     assert history(json.loads(stored), sandbox.directory) == expected
-    assert "2 checkpoints; the last: state.*" in sandbox.jobpulse(
+    assert "2 checkpoints, last state.*" in sandbox.jobpulse(
         "show", "last").stdout
 
 
