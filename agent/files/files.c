@@ -21,6 +21,8 @@ enum {
     MAX_NEW_DIRECTORIES = 16,
     /* Another node's renames raise no event here. */
     RECHECK_LOOKS = 10,
+    /* Ranks, on average, however often the job opens a checkpoint. */
+    SEARCHED_PER_LOOK = 2,
 };
 
 struct files {
@@ -34,6 +36,7 @@ struct files {
     int64_t shunned_until_ms;
     bool failed; /* the worker has, once */
     uint64_t looks;
+    uint64_t search_look; /* when all descriptors may be listed again */
     uint64_t progress;
     int64_t looked_ms; /* on the wall clock */
     int64_t moved_wall_ms;
@@ -254,8 +257,12 @@ static void look(struct files *files, const struct scene *scene, bool dump,
 
     ledger_begin(files->ledger, scene->roster->count, clock_wall_ms());
     ask(files, scene, new_request(files, scene, arena), arena);
-    if (dump || ledger_seeks_holder(files->ledger))
+    if (dump || (files->looks >= files->search_look &&
+                 ledger_seeks_holder(files->ledger))) {
         effort = HOLDERS_ALL;
+        files->search_look =
+            files->looks + scene->roster->count / SEARCHED_PER_LOOK;
+    }
     holdings = holders_look(files->holders, scene->roster, files->hints, effort,
                             arena);
     holdings.wrote |= scene->last;
