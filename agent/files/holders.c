@@ -274,10 +274,12 @@ struct holdings holders_look(struct holders *holders,
 
     /* What the first look sees is still news at the second. */
     all.wrote |= holders->looks++ == 1;
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash */
     for (holder = holders->table; holder; holder = holder->hh.next) {
-        if (effort == HOLDERS_ALL ||
-            (effort == HOLDERS_BUSY && holder->unlisted) || has_let_go(holder))
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash */
+        bool busy = holder->unlisted;
+
+        if (effort == HOLDERS_ALL || (effort == HOLDERS_BUSY && busy) ||
+            has_let_go(holder))
             list_holder(holders, holder, hints);
     }
     for (int i = 0; i < LISTINGS_PER_LOOK && (holder = most_due(holders)); i++)

@@ -1,6 +1,5 @@
 #include "agent/files/records.h"
 
-#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -65,7 +64,6 @@ static void dissolve(struct records *records, struct file_set *set, bool lost)
 {
     Pb__FileSet *summary = NULL;
 
-    assert(set);
     if (!records->arena)
         records->arena = arena_create();
     /* It cannot wait for the ranks' counters to show whose it is. */
@@ -155,13 +153,13 @@ static bool make_room(struct records *records)
 
     if (HASH_COUNT(records->table) < RECORDS_MAX_FILES)
         return true;
-    if (records->set_count > 1 && oldest->set == records->sets)
+    if (records->set_count > 1 && oldest->set && oldest->set == records->sets)
         dissolve(records, records->sets, false);
     while (oldest && (oldest->set || oldest->held))
         oldest = oldest->hh.next;
     if (oldest)
         records_remove(records, oldest);
-    else if (records->set_count > 1)
+    else if (records->sets && records->sets->next)
         dissolve(records, records->sets, false);
     return oldest != NULL;
 }
@@ -186,7 +184,7 @@ void records_rename(struct records *records, struct record *record,
         return;
     if (replaced)
         records_remove(records, replaced);
-    assert(records->table);
+    /* NOLINTNEXTLINE(clang-analyzer-*): it misreads uthash */
     HASH_DEL(records->table, record);
     free(record->path);
     file_under(records, record, path);
@@ -231,7 +229,6 @@ static bool takes(const struct records *records, struct file_set *set,
 {
     size_t unit_length = record->hint.unit_length;
 
-    assert(set->files);
     if (set->earlier != !record->written_at)
         return false;
     if (!unit_length)
@@ -259,7 +256,7 @@ static struct file_set *add_set(struct records *records,
     set->earlier = !record->written_at;
     for (const char *at = record->path + unit_length; unit_length && *at; at++)
         set->depth += *at == '/';
-    assert(!records->sets || records->sets->prev);
+    /* NOLINTNEXTLINE(clang-analyzer-*): it misreads utlist */
     DL_APPEND(records->sets, set);
     records->set_count++;
     free(name);

@@ -1,5 +1,4 @@
 /* A set of files, as the daemon is told of it. */
-#include <assert.h>
 #include <string.h>
 
 #include "agent/files/records.h"
@@ -71,7 +70,6 @@ static void add_names(Pb__FileSet *summary, const struct records *records,
     bool by_rank = numbers_are_ranks(records, set);
     struct difference difference;
 
-    assert(chosen);
     if (set->depth) {
         summary->path = directory_of(set, arena);
         summary->pattern = arena_printf(arena, "%s/*", summary->path);
@@ -108,7 +106,7 @@ Pb__FileSet *set_summary(const struct records *records,
         if (record_is_partial(each))
             add_partial(summary, records, each, infer, arena);
     }
-    if (summary->files == 0)
+    if (!set->files || summary->files == 0)
         return NULL;
     summary->id = set->id;
     summary->family = set->family;
