@@ -47,7 +47,8 @@ function(program name folder)
 endfunction()
 
 folder_library(common generated PkgConfig::EVENT PkgConfig::JANSSON
-               PkgConfig::SQLITE PkgConfig::YAML Threads::Threads m)
+               PkgConfig::OPENSSL PkgConfig::SQLITE PkgConfig::SYSTEMD
+               PkgConfig::YAML Threads::Threads m)
 program(jobpulse-agent agent PkgConfig::DW PkgConfig::MNL ${CXX_RUNTIME})
 program(jobpulsed daemon)
 program(jobpulse cli)

@@ -1,7 +1,6 @@
 #include "agent/agent.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,13 +9,17 @@
 #include "agent/discover/scanner.h"
 #include "agent/sample/sampler.h"
 #include "agent/sample/tripwire.h"
+#include "agent/service/desk.h"
 #include "agent/watcher.h"
 #include "common/base/clock.h"
-#include "common/wire/channel.h"
+#include "common/base/supervisor.h"
+#include "common/config/program.h"
 
 enum {
     MAX_WORLDS = 256,
     LEAVE_TIMEOUT_MS = 700,
+    /* By then the census has found every world that was there at the start. */
+    FIRST_CENSUS_MS = 3000,
 };
 
 struct watch {
@@ -24,11 +27,19 @@ struct watch {
     struct watch *next;
 };
 
+/* A world keeps the settings that it began with, so none is ever freed. */
+struct setup {
+    struct world_setup world;
+    struct setup *next;
+};
+
 struct agent {
     struct event_base *base;
     struct mailbox *mailbox;
-    struct channel *daemon; /* NULL once it has hung up */
-    struct world_setup setup;
+    struct uplink *uplink;
+    struct desk *desk;    /* NULL unless it is a service */
+    struct setup *setups; /* the one in force first */
+    int64_t started_ms;
     Pb__JobKey job;
     struct watch *watches;
     size_t watch_count;
@@ -48,12 +59,13 @@ static struct means find_means(const struct agent_config *config)
     return means;
 }
 
-static void send_message(struct agent *agent, const ProtobufCMessage *message)
+static void add_setup(struct agent *agent, const struct config *config)
 {
-    struct error err;
+    struct setup *setup = xcalloc(1, sizeof(*setup));
 
-    if (agent->daemon && channel_send(agent->daemon, message, &err) < 0)
-        log_info("%s", err.text);
+    setup->world = (struct world_setup){config, find_means(&config->agent),
+                                        "/proc/self/exe"};
+    LL_PREPEND(agent->setups, setup);
 }
 
 static struct watcher *find_watcher(const struct agent *agent,
@@ -66,9 +78,14 @@ static struct watcher *find_watcher(const struct agent *agent,
     return NULL;
 }
 
-static void on_report(void *agent, const Pb__Report *report)
+static void on_report(void *owner, const Pb__Report *report)
 {
-    send_message(agent, &report->base);
+    struct agent *agent = owner;
+
+    if (report->ended)
+        uplink_send_surely(agent->uplink, &report->base);
+    else
+        uplink_send(agent->uplink, &report->base);
 }
 
 static void on_watcher_done(void *owner, struct watcher *watcher)
@@ -92,7 +109,7 @@ static void start_watching(struct agent *agent, const struct sighting *sighting)
 
     errno = EAGAIN;
     if (agent->watch_count < MAX_WORLDS)
-        watcher = watcher_start(&agent->setup, sighting, &owner);
+        watcher = watcher_start(&agent->setups->world, sighting, &owner);
     if (!watcher) {
         log_info("cannot watch world %s beside %zu others: %s", sighting->world,
                  agent->watch_count, strerror(errno));
@@ -123,36 +140,69 @@ static void on_census(void *owner, const struct census_result *result)
 
         message.job = &agent->job;
         message.launcher = result->lone_launcher;
-        send_message(agent, &message.base);
+        uplink_send(agent->uplink, &message.base);
     }
 }
 
-static void on_message(void *agent, const ProtobufCMessage *message)
+static void take_round(struct agent *agent, const Pb__Round *round)
 {
-    const Pb__Round *round = MESSAGE_AS(message, Round, round);
-    struct watcher *watcher =
-        round ? find_watcher(agent, round->job, round->world) : NULL;
+    struct watcher *watcher = find_watcher(agent, round->job, round->world);
+    Pb__UnknownWorld unknown = PB__UNKNOWN_WORLD__INIT;
 
-    if (watcher)
+    if (watcher && round->number != 0)
         watcher_ask(watcher, round->number);
+    if (watcher || agent->leaving ||
+        clock_now_ms() - agent->started_ms < FIRST_CENSUS_MS)
+        return;
+    unknown.job = round->job;
+    unknown.world = round->world;
+    uplink_send(agent->uplink, &unknown.base);
 }
 
-static void on_close(void *owner, const char *reason)
+static void on_message(void *owner, const ProtobufCMessage *message)
+{
+    const Pb__Round *round = MESSAGE_AS(message, Round, round);
+    const Pb__Answer *answer = MESSAGE_AS(message, Answer, answer);
+    struct agent *agent = owner;
+
+    if (round)
+        take_round(agent, round);
+    if (answer && agent->desk)
+        desk_answer(agent->desk, answer);
+}
+
+static void on_uplink_state(void *owner, bool up)
 {
     struct agent *agent = owner;
 
-    if (reason)
-        log_warning("lost the daemon: %s", reason);
-    channel_destroy(agent->daemon);
-    agent->daemon = NULL;
-    event_base_loopbreak(agent->base);
+    if (!up && agent->desk)
+        desk_fail_queries(agent->desk);
+    else if (!up)
+        event_base_loopbreak(agent->base);
 }
 
-static void on_terminate(evutil_socket_t number, short events, void *base)
+static int on_hook(void *owner, uid_t caller, const ProtobufCMessage *message,
+                   struct error *err)
 {
-    (void)number;
-    (void)events;
-    event_base_loopbreak(base);
+    (void)owner;
+    (void)caller;
+    return error_set(err, "%s is not for an agent",
+                     message->descriptor->short_name);
+}
+
+static int reload(void *owner, struct error *err)
+{
+    struct agent *agent = owner;
+    struct config *config = agent->desk ? program_load_config(err) : NULL;
+
+    if (!agent->desk)
+        return error_set(err, "only a service reloads");
+    if (!config || uplink_configure(agent->uplink, config, err) < 0) {
+        config_destroy(config);
+        return -1;
+    }
+    add_setup(agent, config);
+    return 0;
 }
 
 /* Lets the watchers send their last reports. */
@@ -166,29 +216,43 @@ static void leave(struct agent *agent)
         watcher_leave(watch->watcher);
     event_base_loopexit(agent->base, &timeout);
     while (clock_now_ms() < deadline_ms &&
-           (agent->watches ||
-            (agent->daemon && channel_unsent_bytes(agent->daemon) > 0)))
+           (agent->watches || !uplink_is_flushed(agent->uplink)))
         event_base_loop(agent->base, EVLOOP_ONCE);
 }
 
 static int serve(struct agent *agent, pid_t tree, struct error *err)
 {
     struct scanner_owner owner = {agent->mailbox, on_census, agent};
-    struct event *terminate =
-        xcheck(evsignal_new(agent->base, SIGTERM, on_terminate, agent->base));
-    struct scanner *scanner =
-        scanner_start(census_create(tree, &agent->job),
-                      agent->setup.config->agent.interval_ms / 2, &owner);
+    struct scanner *scanner = scanner_start(
+        census_create(tree, &agent->job),
+        agent->setups->world.config->agent.interval_ms / 2, &owner);
     int rc = scanner ? 0 : error_set(err, "starting: %s", strerror(errno));
 
     if (scanner) {
-        event_add(terminate, NULL);
-        event_base_dispatch(agent->base);
+        supervisor_run(agent->base, reload, agent);
         leave(agent);
     }
     scanner_stop(scanner);
-    event_free(terminate);
+    desk_destroy(agent->desk);
     return rc;
+}
+
+static int connect_agent(struct agent *agent, const struct config *config,
+                         int daemon_fd, struct error *err)
+{
+    struct uplink_owner owner = {agent->base, agent->mailbox, on_message,
+                                 on_uplink_state, agent};
+
+    if (daemon_fd >= 0) {
+        agent->uplink = uplink_create_on(daemon_fd, config, &owner);
+        return 0;
+    }
+    agent->uplink = uplink_create(config, &owner, err);
+    if (agent->uplink)
+        agent->desk =
+            desk_create(agent->base, config->agent.socket, agent->uplink,
+                        &(struct desk_owner){on_hook, agent}, err);
+    return agent->desk ? 0 : -1;
 }
 
 int agent_run(const struct config *config, const struct agent_options *options,
@@ -196,12 +260,9 @@ int agent_run(const struct config *config, const struct agent_options *options,
 {
     /* Static, for the sake of watchers that are left behind. */
     static struct agent agent;
-    struct channel_options link = {PB__ROLE__AGENT, PB__ROLE__DAEMON,
-                                   config->node,    on_message,
-                                   on_close,        &agent};
 
-    agent.setup = (struct world_setup){config, find_means(&config->agent),
-                                       "/proc/self/exe"};
+    add_setup(&agent, config);
+    agent.started_ms = clock_now_ms();
     pb__job_key__init(&agent.job);
     agent.job.id = options->job_id;
     agent.job.uid = getuid();
@@ -209,6 +270,7 @@ int agent_run(const struct config *config, const struct agent_options *options,
     agent.mailbox = agent.base ? mailbox_create(agent.base) : NULL;
     if (!agent.mailbox)
         return error_set(err, "starting: %s", strerror(errno));
-    agent.daemon = channel_create_on(agent.base, options->daemon_fd, &link);
+    if (connect_agent(&agent, config, options->daemon_fd, err) < 0)
+        return -1;
     return serve(&agent, options->tree, err);
 }

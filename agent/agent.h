@@ -8,7 +8,7 @@
 #include "common/config/config.h"
 
 struct agent_options {
-    int daemon_fd; /* a connected socket */
+    int daemon_fd; /* a connected socket, or -1 for a service */
     pid_t tree;    /* only this process's descendants are watched */
     char *job_id;
 };

@@ -13,14 +13,13 @@ enum {
     JOB_ID,
 };
 
-static int run(const struct config *config, char *const *values,
-               struct error *err)
+static int run(struct config *config, char *const *values, struct error *err)
 {
-    struct agent_options options = {.job_id = values[JOB_ID]};
+    struct agent_options options = {.daemon_fd = -1, .job_id = values[JOB_ID]};
     uint64_t tree;
 
-    if (program_socket("daemon-fd", values[DAEMON_FD], &options.daemon_fd,
-                       err) < 0)
+    if (values[DAEMON_FD] && program_socket("daemon-fd", values[DAEMON_FD],
+                                            &options.daemon_fd, err) < 0)
         return PROGRAM_MISUSED;
     if (!text_to_number(values[TREE], INT_MAX, &tree) || !options.job_id) {
         error_set(err, "--tree with a process id, and --job-id are required");

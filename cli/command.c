@@ -16,6 +16,7 @@ static const struct command *const commands[] = {
     &command_run,
     &command_history,
     &command_show,
+    &command_key,
 };
 
 static void print_overview(FILE *out)

@@ -31,6 +31,7 @@ struct command {
 extern const struct command command_run;
 extern const struct command command_history;
 extern const struct command command_show;
+extern const struct command command_key;
 
 /* Runs the subcommand that argv names. Returns the exit status. */
 int command_dispatch(int argc, char **argv);

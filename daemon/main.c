@@ -1,6 +1,7 @@
 /* jobpulsed - judges what agents report, and keeps the history. */
 #include "common/config/program.h"
 #include "daemon/server.h"
+#include "daemon/service/service.h"
 
 enum {
     AGENT_FD,
@@ -8,11 +9,12 @@ enum {
     ARCHIVE,
 };
 
-static int run(const struct config *config, char *const *values,
-               struct error *err)
+static int run(struct config *config, char *const *values, struct error *err)
 {
     struct server_options options = {.archive = values[ARCHIVE]};
 
+    if (!values[AGENT_FD] && !values[CLIENT_FD] && !values[ARCHIVE])
+        return service_run(config, err);
     if (program_socket("agent-fd", values[AGENT_FD], &options.agent_fd, err) <
             0 ||
         program_socket("client-fd", values[CLIENT_FD], &options.client_fd,
@@ -32,11 +34,12 @@ static int run(const struct config *config, char *const *values,
 static const struct program program = {
     .name = "jobpulsed",
     .usage =
-        "Usage: jobpulsed --agent-fd N --client-fd M --archive FILE "
-        "[OPTION]...\n"
-        "Detect hangs in what an agent reports. 'jobpulse run' starts this "
-        "program.\n"
+        "Usage: jobpulsed [OPTION]...\n"
+        "Detect hangs in what a cluster's agents report, and keep the "
+        "history.\n"
+        "SIGHUP reloads the settings and the key.\n"
         "\n"
+        "'jobpulse run' starts it for one job, with the first three options.\n"
         "  --agent-fd N     a connected socket to the agent\n"
         "  --client-fd M    a connected socket to the client; exit when it "
         "closes\n"

@@ -7,19 +7,35 @@
 #include <sys/eventfd.h>
 #include <time.h>
 #include <unistd.h>
+#include <utlist.h>
 
-#include "common/store/store.h"
+#include "common/base/log.h"
 #include "daemon/scratch.h"
 
+#define RETRY_MS 1000
+
+struct task {
+    recorder_task_fn *run;
+    json_t *argument;
+    recorder_done_fn *done;
+    void *owner;
+    json_t *result;
+    struct error failure;
+    struct task *prev;
+    struct task *next;
+};
+
 struct recorder {
-    char *archive;
+    char *archive; /* NULL for the service */
     pthread_t thread;
     int news_fd;
     struct store *store; /* the thread's own; NULL until it opens */
 
     pthread_mutex_t lock; /* guards the rest, and is never held during I/O */
     pthread_cond_t changed;
-    json_t *queue;
+    struct task *queue;
+    size_t queued;
+    struct task *finished;
     char *scratch; /* set once, by the thread */
     struct recorder_status status;
     bool stopping;
@@ -53,51 +69,126 @@ static int open_store(struct recorder *recorder, struct error *err)
     return recorder->store ? 0 : -1;
 }
 
-/* Each batch tries afresh, since a full disk may have been cleared. */
-static int write_batch(struct recorder *recorder, const json_t *batch,
-                       struct error *err)
+static struct timespec deadline_in(int64_t wait_ms)
 {
-    size_t stored = 0;
+    struct timespec time;
+    int64_t ns;
 
-    if (!recorder->store && open_store(recorder, err) < 0)
-        return -1;
-    for (size_t i = 0; i < json_array_size(batch); i++)
-        stored +=
-            store_put(recorder->store, json_array_get(batch, i), err) == 0;
-    if (stored > 0 &&
-        store_write_archive(recorder->store, recorder->archive, err) < 0)
-        return -1;
-    return stored == json_array_size(batch) ? 0 : -1;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    ns = time.tv_nsec + wait_ms * 1000000;
+    time.tv_sec += ns / 1000000000;
+    time.tv_nsec = ns % 1000000000;
+    return time;
+}
+
+static json_t *put_report(struct store *store, const json_t *report,
+                          struct error *err)
+{
+    return store_put(store, report, err) == 0 ? json_null() : NULL;
+}
+
+static void free_tasks(struct task *task)
+{
+    while (task) {
+        struct task *next = task->next;
+
+        json_decref(task->argument);
+        json_decref(task->result);
+        free(task);
+        task = next;
+    }
+}
+
+/* Returns false if it is time to stop instead. */
+static bool await_retry(struct recorder *recorder)
+{
+    struct timespec deadline = deadline_in(RETRY_MS);
+    bool stopping;
+
+    pthread_mutex_lock(&recorder->lock);
+    while (!recorder->stopping &&
+           pthread_cond_timedwait(&recorder->changed, &recorder->lock,
+                                  &deadline) == 0)
+        continue;
+    stopping = recorder->stopping;
+    pthread_mutex_unlock(&recorder->lock);
+    return !stopping;
+}
+
+static void perform(struct recorder *recorder, struct task *task)
+{
+    /* Each task tries afresh, since a full disk may have been cleared. */
+    if (!recorder->store && open_store(recorder, &task->failure) < 0)
+        return;
+    for (int tries = 0;; tries++) {
+        errno = 0;
+        task->result = task->run ? task->run(recorder->store, task->argument,
+                                             &task->failure)
+                                 : json_null();
+        if (task->result && tries > 0)
+            log_warning("the database can be written again");
+        if (task->result || recorder->archive || task->run != put_report)
+            return;
+        if (errno != EAGAIN || tries == 0)
+            log_error("%s%s", task->failure.text,
+                      errno == EAGAIN ? "; trying on" : "");
+        if (errno != EAGAIN || !await_retry(recorder))
+            return;
+    }
 }
 
 /* Returns NULL when it is time to stop. */
-static json_t *await_batch(struct recorder *recorder)
+static struct task *await_task(struct recorder *recorder)
 {
-    json_t *batch = NULL;
+    struct task *task;
 
     pthread_mutex_lock(&recorder->lock);
-    while (json_array_size(recorder->queue) == 0 && !recorder->stopping)
+    while (!recorder->queue && !recorder->stopping)
         pthread_cond_wait(&recorder->changed, &recorder->lock);
-    if (json_array_size(recorder->queue) > 0) {
-        batch = recorder->queue;
-        recorder->queue = xcheck(json_array());
+    task = recorder->queue;
+    if (task) {
+        DL_DELETE(recorder->queue, task);
+        recorder->queued--;
     }
     pthread_mutex_unlock(&recorder->lock);
-    return batch;
+    return task;
+}
+
+/* Call with the lock held. */
+static void finish(struct recorder *recorder, struct task *task)
+{
+    if (!task->result && task->run == put_report)
+        note_failure(recorder, &task->failure);
+    DL_APPEND(recorder->finished, task);
+    eventfd_write(recorder->news_fd, 1);
 }
 
 static void *work(void *argument)
 {
     struct recorder *recorder = argument;
+    bool unarchived = false;
 
-    for (json_t *batch; (batch = await_batch(recorder)); json_decref(batch)) {
+    for (struct task *task; (task = await_task(recorder));) {
         struct error err;
-        int rc = write_batch(recorder, batch, &err);
+        bool last;
+        int rc = 0;
 
+        perform(recorder, task);
+        unarchived |=
+            recorder->archive && task->result && task->run == put_report;
+        pthread_mutex_lock(&recorder->lock);
+        finish(recorder, task);
+        last = !recorder->queue;
+        pthread_mutex_unlock(&recorder->lock);
+        if (!last)
+            continue;
+        if (unarchived)
+            rc = store_write_archive(recorder->store, recorder->archive, &err);
+        unarchived = false;
         pthread_mutex_lock(&recorder->lock);
         if (rc < 0)
             note_failure(recorder, &err);
-        recorder->status.idle = json_array_size(recorder->queue) == 0;
+        recorder->status.idle = !recorder->queue;
         pthread_mutex_unlock(&recorder->lock);
         eventfd_write(recorder->news_fd, 1);
     }
@@ -115,20 +206,22 @@ static void release(struct recorder *recorder)
         close(recorder->news_fd);
     pthread_cond_destroy(&recorder->changed);
     pthread_mutex_destroy(&recorder->lock);
-    json_decref(recorder->queue);
+    free_tasks(recorder->queue);
+    free_tasks(recorder->finished);
     free(recorder->scratch);
     free(recorder->archive);
     free(recorder);
 }
 
-struct recorder *recorder_create(const char *archive, struct error *err)
+static struct recorder *start(const char *archive, struct store *store,
+                              struct error *err)
 {
     struct recorder *recorder = xcalloc(1, sizeof(*recorder));
     pthread_condattr_t monotonic;
     int code;
 
     recorder->archive = xstrdup(archive);
-    recorder->queue = xcheck(json_array());
+    recorder->store = store;
     recorder->status.idle = true;
     pthread_mutex_init(&recorder->lock, NULL);
     pthread_condattr_init(&monotonic);
@@ -142,20 +235,19 @@ struct recorder *recorder_create(const char *archive, struct error *err)
     if (code == 0)
         return recorder;
     error_set(err, "starting the store's thread: %s", strerror(code));
+    store_close(store);
     release(recorder);
     return NULL;
 }
 
-static struct timespec deadline_in(int64_t wait_ms)
+struct recorder *recorder_create(const char *archive, struct error *err)
 {
-    struct timespec time;
-    int64_t ns;
+    return start(archive, NULL, err);
+}
 
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    ns = time.tv_nsec + wait_ms * 1000000;
-    time.tv_sec += ns / 1000000000;
-    time.tv_nsec = ns % 1000000000;
-    return time;
+struct recorder *recorder_create_on(struct store *store, struct error *err)
+{
+    return start(NULL, store, err);
 }
 
 void recorder_destroy(struct recorder *recorder, int64_t wait_ms)
@@ -183,22 +275,45 @@ void recorder_destroy(struct recorder *recorder, int64_t wait_ms)
     release(recorder);
 }
 
-void recorder_put(struct recorder *recorder, const json_t *report)
+void recorder_do(struct recorder *recorder, recorder_task_fn *run,
+                 const json_t *argument, recorder_done_fn *done, void *owner)
 {
-    static const struct error overflow = {"the disk does not keep up"};
-    json_t *copy = xcheck(json_deep_copy(report));
+    struct task *task = xcalloc(1, sizeof(*task));
 
+    task->run = run;
+    task->argument = argument ? xcheck(json_deep_copy(argument)) : NULL;
+    task->done = done;
+    task->owner = owner;
     pthread_mutex_lock(&recorder->lock);
     /* The latest report matters most: a job's last one holds it all. */
-    if (json_array_size(recorder->queue) >= RECORDER_MAX_QUEUED) {
-        json_array_remove(recorder->queue, 0);
-        note_failure(recorder, &overflow);
-        eventfd_write(recorder->news_fd, 1);
+    if (recorder->queue && recorder->queued >= RECORDER_MAX_QUEUED) {
+        struct task *oldest = recorder->queue;
+
+        DL_DELETE(recorder->queue, oldest);
+        recorder->queued--;
+        error_set(&oldest->failure, "the disk does not keep up");
+        finish(recorder, oldest);
     }
-    json_array_append_new(recorder->queue, copy);
+    DL_APPEND(recorder->queue, task);
+    recorder->queued++;
     recorder->status.idle = false;
     pthread_cond_broadcast(&recorder->changed);
     pthread_mutex_unlock(&recorder->lock);
+}
+
+void recorder_put(struct recorder *recorder, const json_t *report)
+{
+    recorder_do(recorder, put_report, report, NULL, NULL);
+}
+
+size_t recorder_backlog(struct recorder *recorder)
+{
+    size_t queued;
+
+    pthread_mutex_lock(&recorder->lock);
+    queued = recorder->queued;
+    pthread_mutex_unlock(&recorder->lock);
+    return queued;
 }
 
 int recorder_fd(const struct recorder *recorder)
@@ -209,11 +324,20 @@ int recorder_fd(const struct recorder *recorder)
 struct recorder_status recorder_poll(struct recorder *recorder)
 {
     struct recorder_status status;
+    struct task *finished;
     eventfd_t count;
 
     eventfd_read(recorder->news_fd, &count);
     pthread_mutex_lock(&recorder->lock);
     status = recorder->status;
+    finished = recorder->finished;
+    recorder->finished = NULL;
     pthread_mutex_unlock(&recorder->lock);
+    for (const struct task *task = finished; task; task = task->next) {
+        if (task->done)
+            task->done(task->owner, task->result,
+                       task->result ? NULL : task->failure.text);
+    }
+    free_tasks(finished);
     return status;
 }

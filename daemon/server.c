@@ -66,10 +66,11 @@ static void tell(void *owner, const ProtobufCMessage *message)
     send_on(server->client, message);
 }
 
-static void record(void *owner, const json_t *report)
+static void record(void *owner, const json_t *report, Pb__Change change)
 {
     struct server *server = owner;
 
+    (void)change;
     recorder_put(server->recorder, report);
 }
 
@@ -240,12 +241,18 @@ static void connect_parts(struct server *server,
 {
     const struct timeval tick = {.tv_usec = DETECTOR_TICK_MS * 1000};
     struct job_actions actions = {ask, tell, record, next_incident_id, server};
-    struct channel_options agent = {PB__ROLE__DAEMON, PB__ROLE__AGENT,
-                                    config->node,     on_agent_message,
-                                    on_agent_close,   server};
-    struct channel_options client = {PB__ROLE__DAEMON, PB__ROLE__CLIENT,
-                                     config->node,     on_client_message,
-                                     on_client_close,  server};
+    struct channel_options agent = {.role = PB__ROLE__DAEMON,
+                                    .peer_role = PB__ROLE__AGENT,
+                                    .node = config->node,
+                                    .on_message = on_agent_message,
+                                    .on_close = on_agent_close,
+                                    .owner = server};
+    struct channel_options client = {.role = PB__ROLE__DAEMON,
+                                     .peer_role = PB__ROLE__CLIENT,
+                                     .node = config->node,
+                                     .on_message = on_client_message,
+                                     .on_close = on_client_close,
+                                     .owner = server};
 
     server->jobs = jobs_create(config, &actions);
     add_event(server, -1, 0, on_tick, &tick);
@@ -272,6 +279,8 @@ int server_run(const struct server_options *options,
     }
     connect_parts(&server, options, config);
     event_base_dispatch(server.base);
+    if (server.job)
+        job_finish(server.job);
     jobs_destroy(server.jobs);
     event_del(server.store_news);
     /* Signals are still caught, so that none cuts the clean-up short. */

@@ -9,6 +9,9 @@
 # This node's name in reports. By default the short host name.
 #node:
 
+# The key that a cluster's agents and daemon share.
+#key_file: /etc/jobpulse/cluster.key
+
 log:
   # How much jobpulse says about itself.
   # One of error, warning, info, debug.
@@ -30,6 +33,9 @@ detect:
   # At least twice agent.interval.
   #stale_after: 5s
 
+  # How long the agent on a job's node may be silent.
+  #node_lost_after: 60s
+
   # Wait at least this many times the job's longest pause so far.
   #pause_factor: 2
 
@@ -45,6 +51,22 @@ agent:
 
   # Without perf events, take a suspected hang's stacks by ptrace.
   #ptrace: true
+
+  # Where commands and hooks reach this node's agent.
+  #socket: /run/jobpulse/agent.sock
+
+  # A local directory for events that the daemon has yet to store.
+  #spool: /var/lib/jobpulse-agent
+
+daemon:
+  # HOST[:PORT] of the daemon. By default what the key file says.
+  #address:
+
+  # HOST[:PORT] on which the daemon listens for agents.
+  #listen: "*:7471"
+
+  # The daemon's database, on a local file system.
+  #database: /var/lib/jobpulse/jobpulse.db
 
 # Shell patterns, as a list or with commas between them. Letter case does not
 # matter. A list that is given replaces the default.

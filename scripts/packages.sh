@@ -14,6 +14,8 @@ BUILD_PACKAGES=(
     libmnl-dev
     libprotobuf-c-dev
     libsqlite3-dev
+    libssl-dev
+    libsystemd-dev
     libyaml-dev
     make
     pkg-config
@@ -41,6 +43,7 @@ TEST_PACKAGES=(
     mpich
     nftables
     openmpi-bin
+    openssl
     python3-jsonschema
     python3-mpi4py
     python3-numpy

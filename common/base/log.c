@@ -15,6 +15,11 @@ void log_init(const char *program, enum log_level level)
     log_threshold = level;
 }
 
+void log_set_level(enum log_level level)
+{
+    log_threshold = level;
+}
+
 void log_write(enum log_level level, const char *format, ...)
 {
     int saved = errno;

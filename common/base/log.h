@@ -14,6 +14,8 @@ enum log_level {
 /* Call before starting threads. program must outlive all logging. */
 void log_init(const char *program, enum log_level level);
 
+void log_set_level(enum log_level level);
+
 /* Control characters are replaced, so users' text is safe to pass. Preserves
  * errno. */
 void log_write(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);

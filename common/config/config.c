@@ -1,9 +1,11 @@
 #include "common/config/config.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "common/config/file.h"
 #include "common/config/keys.h"
@@ -164,4 +166,11 @@ void config_destroy(struct config *config)
         free(config->settings[i]);
     free(config->settings);
     free(config);
+}
+
+const char *config_service_file(void)
+{
+    static const char path[] = "/etc/jobpulse/jobpulse.yaml";
+
+    return access(path, F_OK) == 0 || errno != ENOENT ? path : NULL;
 }

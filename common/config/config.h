@@ -9,18 +9,27 @@
 #include "common/base/log.h"
 
 struct detect_config {
-    int64_t blocked_after_ms; /* 10s */
-    int64_t io_after_ms;      /* 60s */
-    int64_t quiet_after_ms;   /* 5m */
-    int64_t stale_after_ms;   /* 5s: an older report proves nothing */
-    double pause_factor;      /* 2: times the longest pause so far */
-    double startup_factor;    /* 3: while a rank is in MPI_Init */
+    int64_t blocked_after_ms;   /* 10s */
+    int64_t io_after_ms;        /* 60s */
+    int64_t quiet_after_ms;     /* 5m */
+    int64_t stale_after_ms;     /* 5s: an older report proves nothing */
+    int64_t node_lost_after_ms; /* 60s */
+    double pause_factor;        /* 2: times the longest pause so far */
+    double startup_factor;      /* 3: while a rank is in MPI_Init */
 };
 
 struct agent_config {
     int64_t interval_ms; /* 1s */
     bool perf_events;    /* true */
     bool ptrace;         /* true */
+    char *socket;
+    char *spool;
+};
+
+struct daemon_config {
+    char *address; /* NULL to take it from the key file */
+    char *listen;
+    char *database;
 };
 
 /* Shell patterns, with a comma between them. */
@@ -31,11 +40,13 @@ struct checkpoint_config {
 };
 
 struct config {
-    char *cluster;            /* "main" */
-    char *node;               /* the short host name */
+    char *cluster; /* "main" */
+    char *node;    /* the short host name */
+    char *key_file;
     enum log_level log_level; /* warning */
     struct detect_config detect;
     struct agent_config agent;
+    struct daemon_config daemon;
     struct checkpoint_config checkpoint;
     /* "KEY=VALUE" for each key that was given. As overrides they rebuild this
      * configuration in another process, without the file. */
@@ -47,6 +58,9 @@ struct config {
  * "KEY=VALUE" of overrides. Returns NULL on failure. */
 struct config *config_load(const char *path, char *const *overrides,
                            size_t override_count, struct error *err);
+
+/* The services' file, /etc/jobpulse/jobpulse.yaml, or NULL if there is none. */
+const char *config_service_file(void);
 
 /* Accepts NULL. */
 void config_destroy(struct config *config);

@@ -21,7 +21,8 @@ struct key {
     const char *name;
     enum key_type type;
     size_t offset; /* of the field in struct config */
-    /* As a user would write them. A NULL preset depends on the machine. */
+    /* As a user would write them. A NULL preset depends on the machine, or
+     * leaves the field NULL. */
     const char *preset;
     const char *least, *most;   /* of a duration or number */
     const char *const *choices; /* ends with NULL */

@@ -25,12 +25,12 @@ static const char shared_usage[] =
     "  --help           show this text\n"
     "  --version        show the version\n";
 
-struct arguments {
+static struct arguments {
     const char *config;
     char **overrides;
     size_t override_count;
     char *values[PROGRAM_MAX_OPTIONS];
-};
+} given;
 
 /* word is the argument that getopt_long() read last. */
 static int take(const struct program *program, int option, const char *word,
@@ -103,28 +103,35 @@ static void prepare_process(void)
     }
 }
 
+struct config *program_load_config(struct error *err)
+{
+    const char *path =
+        given.config || given.values[0] ? given.config : config_service_file();
+    struct config *config =
+        config_load(path, given.overrides, given.override_count, err);
+
+    if (config)
+        log_set_level(config->log_level);
+    return config;
+}
+
 int program_main(const struct program *program, int argc, char **argv)
 {
     /* Threads that are stuck may use it to the end, so it is never freed. */
     static struct config *config;
-    struct arguments arguments = {.overrides = xcalloc(argc, sizeof(char *))};
     struct error err;
     int rc;
 
     log_init(program->name, LOG_LEVEL_WARNING);
-    rc = parse(program, argc, argv, &arguments, &err);
-    if (rc == 0)
-        config = config_load(arguments.config, arguments.overrides,
-                             arguments.override_count, &err);
-    free(arguments.overrides);
-    if (rc == 0 && !config) {
+    given.overrides = xcalloc(argc, sizeof(char *));
+    rc = parse(program, argc, argv, &given, &err);
+    if (rc == 0 && !(config = program_load_config(&err))) {
         log_error("%s", err.text);
         return 2;
     }
     if (rc == 0) {
-        log_init(program->name, config->log_level);
         prepare_process();
-        rc = program->run(config, arguments.values, &err);
+        rc = program->run(config, given.values, &err);
     }
     if (rc == PROGRAM_MISUSED)
         log_error("%s (see '%s --help')", err.text, program->name);

@@ -101,6 +101,10 @@ static void add_headline(struct page *page, const json_t *job,
     const char *verb = confirmed ? (past ? "was hung" : "is hung")
                                  : (past ? "seemed hung" : "may be hung");
 
+    if (json_is_true(json_object_get(incident, "advancing"))) {
+        verb = past ? "was only partly watched" : "is only partly watched";
+        still = NULL;
+    }
     page_wrap(page, confirmed ? TONE_ALARM : TONE_WARNING,
               arena_printf(arena, "%s %s (%s%s%s): %s", job_title(arena, job),
                            verb, confirmed ? "confirmed" : "suspected",

@@ -1,5 +1,6 @@
 #include "common/store/database.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,11 @@ int database_error(sqlite3 *db, struct error *err)
     int code = sqlite3_errcode(db);
     int cause = sqlite3_system_errno(db);
 
+    errno = code == SQLITE_FULL || code == SQLITE_IOERR ||
+                    code == SQLITE_BUSY || code == SQLITE_CANTOPEN ||
+                    code == SQLITE_READONLY
+                ? EAGAIN
+                : EINVAL;
     if (cause != 0 && (code == SQLITE_CANTOPEN || code == SQLITE_IOERR))
         return error_set(err, "%s", strerror(cause));
     return error_set(err, "%s", sqlite3_errmsg(db));
@@ -54,9 +60,13 @@ int database_run(sqlite3 *db, const char *sql, struct error *err)
 
 int database_finish(sqlite3 *db, int rc, struct error *err)
 {
+    int cause;
+
     if (rc == 0 && database_run(db, "COMMIT", err) == 0)
         return 0;
+    cause = errno;
     database_run(db, "ROLLBACK", NULL);
+    errno = cause;
     return -1;
 }
 
@@ -137,7 +147,9 @@ static struct store *open_with(const char *path, const char *settings,
     struct store *store = xcalloc(1, sizeof(*store));
     struct error cause;
 
+    /* Checked first, since the settings change the file. */
     if (database_connect(path, "mode=rwc", &store->db, &cause) == 0 &&
+        database_check(store->db, &(int){0}, &cause) == 0 &&
         database_run(store->db, settings, &cause) == 0 &&
         database_migrate(store->db, &cause) == 0)
         return store;
@@ -148,7 +160,10 @@ static struct store *open_with(const char *path, const char *settings,
 
 struct store *store_open(const char *path, struct error *err)
 {
-    return open_with(path, "PRAGMA synchronous = FULL", err);
+    return open_with(path,
+                     "PRAGMA auto_vacuum = INCREMENTAL;"
+                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
+                     err);
 }
 
 struct store *store_open_scratch(const char *path, struct error *err)

@@ -51,6 +51,51 @@ json_t *store_list_jobs(struct store *store, struct error *err)
         JSON_INTEGER, err);
 }
 
+json_t *store_list_running(struct store *store, struct error *err)
+{
+    return select_json(store->db,
+                       "SELECT serial FROM jobs WHERE ended_ms IS NULL", 0,
+                       JSON_INTEGER, err);
+}
+
+/* Takes over stmt, which may be NULL. No row gives 0. */
+static int64_t select_number(sqlite3 *db, sqlite3_stmt *stmt, struct error *err)
+{
+    int code = stmt ? sqlite3_step(stmt) : SQLITE_ERROR;
+    int64_t number = code == SQLITE_ROW ? sqlite3_column_int64(stmt, 0) : 0;
+
+    if (code != SQLITE_ROW && code != SQLITE_DONE)
+        number = error_set(err, "reading the database: %s", sqlite3_errmsg(db));
+    sqlite3_finalize(stmt);
+    return number;
+}
+
+int64_t store_find_job(struct store *store, const char *cluster, const char *id,
+                       uint32_t uid, uint32_t attempt, struct error *err)
+{
+    sqlite3_stmt *stmt = NULL;
+
+    if (sqlite3_prepare_v2(store->db,
+                           "SELECT serial FROM jobs WHERE id = ? AND uid = ?"
+                           " AND attempt = ? AND cluster = ?",
+                           -1, &stmt, NULL) == SQLITE_OK) {
+        sqlite3_bind_text(stmt, 1, id, -1, SQLITE_STATIC);
+        sqlite3_bind_int64(stmt, 2, uid);
+        sqlite3_bind_int64(stmt, 3, attempt);
+        sqlite3_bind_text(stmt, 4, cluster, -1, SQLITE_STATIC);
+    }
+    return select_number(store->db, stmt, err);
+}
+
+int64_t store_last_incident_id(struct store *store, struct error *err)
+{
+    sqlite3_stmt *stmt = NULL;
+
+    sqlite3_prepare_v2(store->db, "SELECT max(id) FROM incidents", -1, &stmt,
+                       NULL);
+    return select_number(store->db, stmt, err);
+}
+
 static const struct part {
     const char *name;
     const char *sql;

@@ -31,12 +31,23 @@ void store_close(struct store *store);
 
 /* Adds or replaces, in one transaction, the report's job and such worlds,
  * incidents and notices as it holds. Worlds and incidents that it leaves out
- * stay. Returns 0, or -1 with nothing changed. */
+ * stay. Returns 0, or -1 with nothing changed, and errno EAGAIN if the disk is
+ * at fault and not the report. */
 int store_put(struct store *store, const json_t *report, struct error *err);
 
 /* An array of the jobs' serial numbers, the latest start first. The caller
  * owns it. Returns NULL on failure. */
 json_t *store_list_jobs(struct store *store, struct error *err);
+
+/* The same for the jobs whose end has not been seen. */
+json_t *store_list_running(struct store *store, struct error *err);
+
+/* The serial number of a job, 0 if there is none, or -1 on failure. */
+int64_t store_find_job(struct store *store, const char *cluster, const char *id,
+                       uint32_t uid, uint32_t attempt, struct error *err);
+
+/* No stored incident has a higher id. Returns -1 on failure. */
+int64_t store_last_incident_id(struct store *store, struct error *err);
 
 /* The whole report of a job: format, job, incidents, worlds and notices. The
  * caller owns it. Returns NULL on failure. */

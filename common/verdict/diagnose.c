@@ -10,6 +10,7 @@ static const struct {
     {"rank_lost", rule_rank_lost},
     {"io_stall", rule_io_stall},
     {"network_stall", rule_network_stall},
+    {"node_lost", rule_node_lost},
     {"rank_stuck", rule_rank_stuck},
     {"deadlock", rule_deadlock},
     {"collective_mismatch", rule_collective_mismatch},

@@ -11,6 +11,9 @@
 struct node_evidence {
     const char *node;
     const Pb__Report *report; /* the node's answer to a round */
+    /* For how long its agent has been silent, if it counts as lost. Its report
+     * then holds only its ranks. */
+    int64_t lost_ms;
 };
 
 /* Ranks below size that no group covers are unseen. */
@@ -19,6 +22,7 @@ struct evidence {
     bool confirmed;
     const struct node_evidence *nodes;
     size_t node_count;
+    bool advancing; /* on the nodes that are not lost */
 };
 
 /* Returns an incident as in report.schema.json, less the members that are the

@@ -38,6 +38,8 @@ void finding_add_network(const struct picture *picture,
 
 /* storage.c */
 rule rule_io_stall;
+/* lost.c */
+rule rule_node_lost;
 
 /* outside.c: some ranks do not wait in communication. */
 rule rule_rank_lost;

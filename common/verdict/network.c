@@ -204,6 +204,13 @@ bool rule_network_stall(const struct picture *picture, struct finding *finding)
                 rankset_add_text(&behind, hosts[j]->address->ranks);
         }
     }
+    /* A node that is cut off from the daemon too cannot say its address. */
+    for (size_t n = 0; !first->far && n < picture->node_count; n++) {
+        if (picture->nodes[n].lost_ms) {
+            rankset_add_text(&behind, picture->nodes[n].report->ranks);
+            rankset_add_text(&ends, picture->nodes[n].report->ranks);
+        }
+    }
     finding->culprits = picture_side_of(picture, &behind);
     finding_set(finding, "culprit_nodes", nodes_json(picture, &ends));
     set_texts(picture, finding, first, count);

@@ -125,6 +125,9 @@ void finding_add_notes(const struct picture *picture, struct finding *finding)
     bool unshared =
         picture->spans_nodes && is_node_local(picture->context->file_system);
 
+    /* Without a live rank's stack there is nothing to remark on. */
+    if (!(picture->states & STATES_LIVE) && finding->culprits.count == 0)
+        return;
     note_split(picture, finding);
     if (unshared)
         note_directory(picture, finding, true);

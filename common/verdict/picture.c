@@ -159,6 +159,7 @@ struct picture *picture_create(const struct evidence *evidence,
 
     picture->arena = arena;
     picture->size = evidence->size;
+    picture->advancing = evidence->advancing;
     read_nodes(picture, evidence);
     merge_nodes(picture);
     add_with_names(picture, merge);

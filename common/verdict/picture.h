@@ -50,6 +50,7 @@ struct picture {
     const Pb__Context *context; /* of the first node with one; never NULL */
     Pb__Rung rung;              /* the weakest */
     bool starting;
+    bool advancing;
     bool spans_nodes;
 };
 

@@ -11,6 +11,8 @@
 /* Past this, a peer that does not read gets nothing more. */
 #define MAX_UNSENT_BYTES (8 << 20)
 
+#define HELLO_SECONDS 20
+
 struct channel {
     struct bufferevent *stream;
     struct channel_options options;
@@ -38,6 +40,10 @@ static int accept_hello(struct channel *channel, const Pb__Hello *hello,
                          hello->oldest_version, hello->version,
                          MESSAGE_OLDEST_VERSION, MESSAGE_VERSION);
     channel->peer_node = xstrdup(hello->node ? hello->node : "");
+    if (channel->options.on_open) {
+        bufferevent_set_timeouts(channel->stream, NULL, NULL);
+        channel->options.on_open(channel->options.owner);
+    }
     return 0;
 }
 
@@ -124,33 +130,39 @@ static void on_readable(struct bufferevent *stream, void *argument)
         close_with(channel, err.text);
 }
 
-static void on_event(struct bufferevent *stream, short events, void *channel)
+static void on_event(struct bufferevent *stream, short events, void *argument)
 {
-    bool hung_up =
-        (events & BEV_EVENT_EOF) || errno == EPIPE || errno == ECONNRESET;
+    struct channel *channel = argument;
+    bool hung_up = (events & BEV_EVENT_EOF) || errno == EPIPE ||
+                   errno == ECONNRESET || errno == 0;
+    const char *cause = NULL;
 
-    (void)stream;
     if (events & BEV_EVENT_CONNECTED)
         return;
+    if (channel->options.explain)
+        cause = channel->options.explain(stream);
     /* What a peer sent before it hung up is still to be read. */
-    if (hung_up && (events & BEV_EVENT_WRITING) &&
+    if (hung_up && !channel->options.explain && (events & BEV_EVENT_WRITING) &&
         (events & BEV_EVENT_TIMEOUT) == 0)
         return;
     if (events & BEV_EVENT_TIMEOUT)
         close_with(channel, "the peer fell silent");
     else
-        close_with(channel, hung_up ? NULL : strerror(errno));
+        close_with(channel, cause || hung_up ? cause : strerror(errno));
 }
 
 struct channel *channel_create(struct bufferevent *stream,
                                const struct channel_options *options)
 {
     struct channel *channel = xcalloc(1, sizeof(*channel));
+    const struct timeval patience = {.tv_sec = HELLO_SECONDS};
     Pb__Hello hello = PB__HELLO__INIT;
 
     channel->stream = stream;
     channel->options = *options;
     bufferevent_setcb(stream, on_readable, NULL, on_event, channel);
+    if (options->on_open)
+        bufferevent_set_timeouts(stream, &patience, &patience);
     bufferevent_enable(stream, EV_READ | EV_WRITE);
     hello.version = MESSAGE_VERSION;
     hello.oldest_version = MESSAGE_OLDEST_VERSION;

@@ -22,6 +22,11 @@ struct channel_options {
     void (*on_message)(void *owner, const ProtobufCMessage *message);
     void (*on_close)(void *owner, const char *reason);
     void *owner;
+    /* Optional. Follows the peer's Hello, which then has to come in time. It
+     * may destroy the channel. */
+    void (*on_open)(void *owner);
+    /* Optional. Why the stream failed, or NULL if errno tells. */
+    const char *(*explain)(struct bufferevent *stream);
 };
 
 /* Takes over stream, which should close its descriptor when freed. */

@@ -15,12 +15,17 @@ static const struct message_type types[] = {
     {&pb__report__descriptor, 2, 4 * MIB, AGENT},
     {&pb__round__descriptor, 3, KIB, DAEMON},
     {&pb__no_ranks__descriptor, 4, KIB, AGENT},
-    {&pb__job_start__descriptor, 5, 32 * KIB, CLIENT},
+    {&pb__job_start__descriptor, 5, 32 * KIB, CLIENT | AGENT},
     {&pb__job_ending__descriptor, 6, KIB, CLIENT},
     {&pb__job_end__descriptor, 7, KIB, CLIENT},
     {&pb__notice__descriptor, 8, 4 * KIB, DAEMON | CLIENT},
     {&pb__incident_change__descriptor, 9, 32 * MIB, DAEMON},
     {&pb__job_report__descriptor, 10, 32 * MIB, DAEMON},
+    {&pb__spooled__descriptor, 20, 4 * MIB + KIB, AGENT},
+    {&pb__ack__descriptor, 21, KIB, DAEMON},
+    {&pb__unknown_world__descriptor, 22, KIB, AGENT},
+    {&pb__query__descriptor, 23, 16 * KIB, CLIENT | AGENT},
+    {&pb__answer__descriptor, 24, 32 * MIB, DAEMON | AGENT},
 };
 
 const struct message_type *message_type_by_number(uint16_t number)

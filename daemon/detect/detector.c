@@ -24,6 +24,7 @@ struct detector {
     struct pauses pauses;
     bool moved; /* since the last tick */
     bool frozen;
+    int64_t ticked_ms;
 
     uint64_t states_hash;
     int64_t states_since_ms;
@@ -82,20 +83,30 @@ static void announce(struct detector *detector, Pb__Change change,
                              now_ms);
 }
 
-static void follow_incident(struct detector *detector, int64_t moved_ms,
-                            int64_t now_ms)
+/* Such an incident is about an agent, whether or not the job moves. */
+static bool is_of_lost_node(const json_t *diagnosis)
 {
-    struct hang *hang = &detector->hang;
+    return text_equal(json_string_value(json_object_get(diagnosis, "kind")),
+                      "node_lost");
+}
 
-    /* A node that was stale may bring progress from before the hang. */
-    if (moved_ms < detector->examined_ms) {
-        hang->stalled_ms = now_ms - hang->began_ms;
-        return;
-    }
-    hang->stalled_ms = moved_ms - hang->began_ms;
+static void resolve(struct detector *detector, int64_t ended_ms, int64_t now_ms)
+{
+    detector->hang.stalled_ms = ended_ms - detector->hang.began_ms;
     announce(detector, PB__CHANGE__RESOLVED, now_ms);
     json_decref(detector->diagnosis);
     detector->diagnosis = NULL;
+}
+
+static void follow_incident(struct detector *detector, int64_t moved_ms,
+                            int64_t now_ms)
+{
+    /* A node that was stale may bring progress from before the hang. */
+    if (moved_ms < detector->examined_ms ||
+        is_of_lost_node(detector->diagnosis))
+        detector->hang.stalled_ms = now_ms - detector->hang.began_ms;
+    else
+        resolve(detector, moved_ms, now_ms);
 }
 
 void detector_report(struct detector *detector, const char *name,
@@ -109,7 +120,8 @@ void detector_report(struct detector *detector, const char *name,
         return;
     if (detector->diagnosis)
         follow_incident(detector, moved_ms, now_ms);
-    if (moved_ms != LONG_AGO && !detector->diagnosis) {
+    if (moved_ms != LONG_AGO &&
+        (!detector->diagnosis || is_of_lost_node(detector->diagnosis))) {
         pauses_end(&detector->pauses);
         detector->moved = true;
     }
@@ -192,6 +204,14 @@ static int64_t until_io_stall(const struct detector *detector,
                                      ages);
 }
 
+static bool has_newly_lost_node(const struct detector *detector,
+                                const struct moment *moment)
+{
+    return !detector->diagnosis && detector->roster.uses_mpi &&
+           moment->survey.silence_ms > 0 &&
+           moment->survey.silence_ms >= detector->config->node_lost_after_ms;
+}
+
 /* The time left until the next verdict, or FOREVER if none is near. It is
  * worth a short wait to confirm a hang rather than suspect it first. */
 static int64_t until_verdict(const struct detector *detector,
@@ -202,6 +222,8 @@ static int64_t until_verdict(const struct detector *detector,
     int leads = detector->rounds.stage == ROUNDS_IDLE ? 1 : 2;
     int64_t left_ms = until_confirmed(detector, moment, ages);
 
+    if (has_newly_lost_node(detector, moment))
+        return 0;
     if (left_ms <= leads * lead_ms(moment, moment->thresholds.blocked_ms))
         return left_ms;
     left_ms = until_io_stall(detector, moment, ages);
@@ -236,7 +258,10 @@ static void record(struct detector *detector, const struct moment *moment,
          (is_confirmed(detector->diagnosis) && !is_confirmed(diagnosis))))
         return;
     if (is_new) {
-        hang->began_ms = moment->now_ms - moment->survey.projected.quiet_ms;
+        hang->began_ms =
+            moment->now_ms - (is_of_lost_node(diagnosis)
+                                  ? moment->survey.silence_ms
+                                  : moment->survey.projected.quiet_ms);
         detector->examined_ms = detector->rounds.first_ms;
     }
     hang->stalled_ms = moment->now_ms - hang->began_ms;
@@ -259,6 +284,14 @@ static void dismiss(struct detector *detector, const struct moment *moment)
             moment->now_ms + MIN(quiet_ms, MAX_DISMISSAL_MS);
 }
 
+static bool is_advancing(const struct detector *detector,
+                         const struct moment *moment)
+{
+    return moment->survey.live_nodes > 0 &&
+           moment->survey.observed.still_ms <
+               detector->config->blocked_after_ms;
+}
+
 /* The diagnosis may doubt what the rounds confirm. It is then a suspicion, and
  * has to wait for that threshold. */
 static void run_diagnosis(struct detector *detector,
@@ -267,10 +300,12 @@ static void run_diagnosis(struct detector *detector,
 {
     struct arena *arena = arena_create();
     struct evidence evidence =
-        rounds_evidence(&detector->roster, moment->now_ms, arena);
+        rounds_evidence(&detector->roster, moment->now_ms,
+                        detector->config->node_lost_after_ms, arena);
     json_t *diagnosis;
 
     evidence.confirmed = may_confirm;
+    evidence.advancing = is_advancing(detector, moment);
     diagnosis = diagnose(&evidence);
     arena_destroy(arena);
     detector->examined_hash = moment->survey.states_hash;
@@ -298,8 +333,9 @@ static void conclude(struct detector *detector, const struct moment *moment)
     proof = rounds_prove(&detector->roster, moment->now_ms);
     may_confirm =
         proof == ROUNDS_BLOCKED && until_confirmed(detector, moment, ages) <= 0;
-    may_suspect =
-        proof != ROUNDS_NOTHING && until_suspected(detector, moment, ages) <= 0;
+    may_suspect = proof != ROUNDS_NOTHING &&
+                  (until_suspected(detector, moment, ages) <= 0 ||
+                   has_newly_lost_node(detector, moment));
     /* The diagnosis doubts a stall while any rank is unseen or at work. */
     if (proof != ROUNDS_NOTHING &&
         until_io_stall(detector, moment, ages) <= 0) {
@@ -347,11 +383,31 @@ static void examine(struct detector *detector, const struct moment *moment)
         conclude(detector, moment);
 }
 
+/* Where the rest stand still, the rounds come first: they may show a cause. */
+static void follow_lost_nodes(struct detector *detector,
+                              const struct moment *moment)
+{
+    if (is_of_lost_node(detector->diagnosis) && moment->survey.stale_nodes == 0)
+        resolve(detector, moment->now_ms, moment->now_ms);
+    if (has_newly_lost_node(detector, moment) &&
+        (moment->survey.live_nodes == 0 || is_advancing(detector, moment))) {
+        rounds_end(&detector->rounds, &detector->roster);
+        run_diagnosis(detector, moment, false, true);
+    }
+}
+
 struct survey detector_tick(struct detector *detector, int64_t now_ms)
 {
-    struct moment moment = {.now_ms = now_ms,
-                            .survey = survey_take(&detector->roster, now_ms)};
+    struct moment moment = {.now_ms = now_ms};
 
+    /* Nodes are not silent while it is the daemon that sleeps. */
+    if (now_ms - detector->ticked_ms > detector->config->stale_after_ms)
+        detector->roster.awake_ms = now_ms;
+    detector->ticked_ms = now_ms;
+    detector->roster.stale_after_ms = detector->config->stale_after_ms;
+    moment.survey = survey_take(&detector->roster, now_ms);
+    if (!detector->frozen)
+        follow_lost_nodes(detector, &moment);
     if (detector->moved) {
         rounds_end(&detector->rounds, &detector->roster);
         forget_setbacks(detector);
@@ -369,6 +425,15 @@ struct survey detector_tick(struct detector *detector, int64_t now_ms)
                                        moment.survey.starting);
     examine(detector, &moment);
     return moment.survey;
+}
+
+void detector_restore(struct detector *detector, const json_t *diagnosis,
+                      int64_t began_ms, int64_t detected_ms)
+{
+    detector->diagnosis = xcheck(json_deep_copy(diagnosis));
+    detector->hang =
+        (struct hang){detector->diagnosis, began_ms, detected_ms - began_ms};
+    detector->examined_ms = detected_ms;
 }
 
 void detector_freeze(struct detector *detector)

@@ -48,6 +48,10 @@ void detector_report(struct detector *detector, const char *name,
 /* May ask nodes, and open or update the incident. Returns what it saw. */
 struct survey detector_tick(struct detector *detector, int64_t now_ms);
 
+/* Takes up an incident that an earlier daemon opened. Copies diagnosis. */
+void detector_restore(struct detector *detector, const json_t *diagnosis,
+                      int64_t began_ms, int64_t detected_ms);
+
 /* From now on nothing opens, updates or resolves. */
 void detector_freeze(struct detector *detector);
 

@@ -220,6 +220,40 @@ struct node *roster_take(struct roster *roster, const char *name,
     return node;
 }
 
+void roster_expect(struct roster *roster, const char *name, int64_t now_ms)
+{
+    struct node *node;
+
+    HASH_FIND_STR(roster->nodes, name, node);
+    if (node || HASH_COUNT(roster->nodes) >= ROSTER_MAX_NODES)
+        return;
+    node = add_node(roster, name);
+    node->received_ms = now_ms - roster->stale_after_ms - 1;
+    roster->awake_ms = now_ms;
+}
+
+void roster_end_node(struct roster *roster, const char *name, int64_t now_ms)
+{
+    struct node *node;
+
+    HASH_FIND_STR(roster->nodes, name, node);
+    if (!node || !roster_is_stale(roster, node, now_ms))
+        return;
+    node->ended = true;
+    node->paused = node->starting = false;
+    node->states = STATE_BIT(GONE);
+    node->ages = (struct ages){.io_ms = LONG_AGO};
+    node->received_ms = now_ms;
+}
+
+int64_t roster_silence_ms(const struct roster *roster, const struct node *node,
+                          int64_t now_ms)
+{
+    return roster_is_stale(roster, node, now_ms)
+               ? now_ms - MAX(node->received_ms, roster->awake_ms)
+               : 0;
+}
+
 const struct rankset *roster_seen(struct roster *roster)
 {
     if (roster->seen_outdated) {

@@ -71,6 +71,7 @@ struct node {
 /* Start with roster_init() and end with roster_clear(). Callers may read it. */
 struct roster {
     struct node *nodes; /* a hash table by name */
+    int64_t awake_ms;   /* since when we have been listening without a break */
     int64_t stale_after_ms;
     uint32_t size;
     int64_t paused_ms; /* when a node last had a Pause */
@@ -93,6 +94,16 @@ void roster_clear(struct roster *roster);
 struct node *roster_take(struct roster *roster, const char *name,
                          const Pb__Report *report, int64_t now_ms,
                          int64_t *moved_ms);
+
+/* Adds a node that was known before the daemon's restart, as a stale one. */
+void roster_expect(struct roster *roster, const char *name, int64_t now_ms);
+
+/* The node's agent has no rank of this world, so all are gone. */
+void roster_end_node(struct roster *roster, const char *name, int64_t now_ms);
+
+/* For how long we have listened to the node in vain. 0 unless it is stale. */
+int64_t roster_silence_ms(const struct roster *roster, const struct node *node,
+                          int64_t now_ms);
 
 /* The ranks that some node has reported, stale or not. */
 const struct rankset *roster_seen(struct roster *roster);

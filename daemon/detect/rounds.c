@@ -148,38 +148,39 @@ enum rounds_proof rounds_prove(const struct roster *roster, int64_t now_ms)
     return answered ? proof : ROUNDS_NOTHING;
 }
 
-/* What a node that has ended would answer. */
-static const Pb__Report *gone_answer(const struct roster *roster,
-                                     const struct node *node,
-                                     struct arena *arena)
+/* What a node that has ended, or is lost, would answer. */
+static const Pb__Report *stand_in(const struct roster *roster,
+                                  const struct node *node, struct arena *arena)
 {
     Pb__Report *report = codec_new(arena, &pb__report__descriptor);
     Pb__Group *group = codec_new(arena, &pb__group__descriptor);
 
-    group->state = PB__STATE__GONE;
+    group->state = node->ended ? PB__STATE__GONE : PB__STATE__UNSEEN;
     group->ranks = rankset_text(&node->ranks, arena);
     report->size = roster->size;
     report->ranks = group->ranks;
-    report->rung = node->rung;
-    report->ended = true;
+    report->rung = node->rung ? node->rung : PB__RUNG__TRIPWIRES;
+    report->ended = node->ended;
     ARENA_APPEND(arena, report->groups, report->n_groups, group);
     return report;
 }
 
 struct evidence rounds_evidence(const struct roster *roster, int64_t now_ms,
-                                struct arena *arena)
+                                int64_t lost_ms, struct arena *arena)
 {
     struct node_evidence *nodes =
         arena_alloc(arena, HASH_COUNT(roster->nodes), sizeof(*nodes));
     struct evidence evidence = {.size = roster->size, .nodes = nodes};
 
     ROSTER_FOREACH (roster, node) {
-        if (node->ended)
+        int64_t silence_ms = roster_silence_ms(roster, node, now_ms);
+
+        if (node->ended || (silence_ms > 0 && silence_ms >= lost_ms))
             nodes[evidence.node_count++] = (struct node_evidence){
-                node->name, gone_answer(roster, node, arena)};
-        else if (!is_given_up(roster, node, now_ms))
+                node->name, stand_in(roster, node, arena), silence_ms};
+        else if (node->answers.second && !is_given_up(roster, node, now_ms))
             nodes[evidence.node_count++] =
-                (struct node_evidence){node->name, node->answers.second};
+                (struct node_evidence){node->name, node->answers.second, 0};
     }
     return evidence;
 }

@@ -49,10 +49,11 @@ bool rounds_pursue(const struct rounds *rounds, struct roster *roster,
                    int64_t now_ms, rounds_ask_fn *ask, void *owner);
 
 /* Both are for a complete second round. The evidence lives in arena and in the
- * roster, until the next round begins. */
+ * roster, until the next round begins. It has the nodes that have been silent
+ * for lost_ms too, and without a round it has only those and the ended ones. */
 enum rounds_proof rounds_prove(const struct roster *roster, int64_t now_ms);
 struct evidence rounds_evidence(const struct roster *roster, int64_t now_ms,
-                                struct arena *arena);
+                                int64_t lost_ms, struct arena *arena);
 
 /* Goes back to idle, and frees the stacks. */
 void rounds_end(struct rounds *rounds, struct roster *roster);

@@ -56,6 +56,8 @@ struct survey survey_take(struct roster *roster, int64_t now_ms)
 
         if (roster_is_stale(roster, node, now_ms)) {
             survey.stale_nodes++;
+            survey.silence_ms =
+                MAX(survey.silence_ms, roster_silence_ms(roster, node, now_ms));
             survey.blocked = false;
             continue;
         }

@@ -16,6 +16,7 @@ struct survey {
     int64_t oldest_ms; /* when the oldest report of a live node came */
     size_t live_nodes; /* fresh, and not ended */
     size_t stale_nodes;
+    int64_t silence_ms; /* the longest of a stale node */
     bool blocked; /* every rank of the world is blocked, under a tripwire */
     bool paused;  /* time does not count now */
     bool starting;

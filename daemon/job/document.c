@@ -38,6 +38,11 @@ static void set_text(json_t *job, const char *name, const char *text)
     json_object_set_new(job, name, text ? json_string(text) : json_null());
 }
 
+static char *time_ago(uint64_t age_ms, char text[CLOCK_TEXT_SIZE])
+{
+    return clock_format(clock_wall_ms() - (int64_t)(age_ms & INT64_MAX), text);
+}
+
 void document_set_start(struct document *document, const Pb__JobStart *start)
 {
     char now[CLOCK_TEXT_SIZE];
@@ -45,14 +50,14 @@ void document_set_start(struct document *document, const Pb__JobStart *start)
     set_text(document->job, "user", start->user);
     set_text(document->job, "command", start->command);
     set_text(document->job, "directory", start->directory);
-    set_text(document->job, "started", clock_format(clock_wall_ms(), now));
+    set_text(document->job, "started", time_ago(start->age_ms, now));
 }
 
 void document_set_end(struct document *document, const Pb__JobEnd *end)
 {
     char now[CLOCK_TEXT_SIZE];
 
-    set_text(document->job, "ended", clock_format(clock_wall_ms(), now));
+    set_text(document->job, "ended", time_ago(end->age_ms, now));
     if (end->has_exit_code)
         json_object_set_new(document->job, "exit_code",
                             json_integer(end->exit_code));
@@ -61,18 +66,88 @@ void document_set_end(struct document *document, const Pb__JobEnd *end)
                  signame_format(end->signal, (char[SIGNAME_SIZE]){0}));
 }
 
+void document_clear_end(struct document *document)
+{
+    set_text(document->job, "ended", NULL);
+    set_text(document->job, "exit_code", NULL);
+    set_text(document->job, "signal", NULL);
+}
+
+static bool add_node(struct document *document, const char *node)
+{
+    if (!node || json_object_get(document->nodes, node))
+        return false;
+    json_object_set(document->nodes, node, json_true());
+    json_array_append_new(json_object_get(document->job, "nodes"),
+                          json_string(node));
+    return true;
+}
+
+static bool raise_flag(json_t *job, const char *name, bool value)
+{
+    return value && !json_is_true(json_object_get(job, name)) &&
+           json_object_set(job, name, json_true()) == 0;
+}
+
+bool document_describe(struct document *document, const char *node,
+                       const Pb__JobStart *start)
+{
+    const char *const texts[][2] = {
+        {"user", start->user},           {"command", start->command},
+        {"directory", start->directory}, {"scheduler", start->scheduler},
+        {"name", start->name},           {"partition", start->partition},
+    };
+    json_t *job = document->job;
+    bool promoted = raise_flag(job, "vouched", start->vouched);
+    bool trusted =
+        start->vouched || !json_is_true(json_object_get(job, "vouched"));
+    int64_t started_ms =
+        clock_parse(json_string_value(json_object_get(job, "started")));
+    bool changed = add_node(document, node) || promoted;
+    char earlier[CLOCK_TEXT_SIZE];
+
+    for (size_t i = 0; i < COUNT_OF(texts) && trusted; i++) {
+        if (texts[i][1] &&
+            (promoted || !json_is_string(json_object_get(job, texts[i][0])))) {
+            set_text(job, texts[i][0], texts[i][1]);
+            changed = true;
+        }
+    }
+    /* Only by much, so that delays on the way do not keep changing it. */
+    if (clock_parse(time_ago(start->age_ms, earlier)) < started_ms - 2000) {
+        set_text(job, "started", earlier);
+        changed = true;
+    }
+    return raise_flag(job, "opted_out", start->opted_out) || changed;
+}
+
+void document_restore(struct document *document, json_t *report)
+{
+    json_t *job = json_object_get(report, "job");
+    json_t *nodes = json_incref(json_object_get(job, "nodes"));
+    json_t *each;
+    size_t i;
+
+    json_object_update(document->job, job);
+    json_object_set_new(document->job, "nodes", json_array());
+    json_array_foreach (nodes, i, each)
+        add_node(document, json_string_value(each));
+    json_decref(nodes);
+    json_array_foreach (json_object_get(report, "worlds"), i, each)
+        document_put_world(document, json_incref(each));
+    json_array_foreach (json_object_get(report, "incidents"), i, each)
+        document_add_incident(document, each);
+    json_array_extend(document->notices, json_object_get(report, "notices"));
+}
+
 void document_put_world(struct document *document, json_t *world)
 {
     const char *name = json_string_value(json_object_get(world, "world"));
     json_t *node;
     size_t i;
 
-    json_array_foreach (json_object_get(world, "nodes"), i, node) {
-        if (json_object_get(document->nodes, json_string_value(node)))
-            continue;
-        json_object_set(document->nodes, json_string_value(node), json_true());
-        json_array_append(json_object_get(document->job, "nodes"), node);
-    }
+    json_array_foreach (json_object_get(world, "nodes"), i, node)
+        add_node(document, json_string_value(node));
     if (json_object_size(document->worlds) < DOCUMENT_MAX_WORLDS ||
         json_object_get(document->worlds, name))
         json_object_set(document->worlds, name, world);

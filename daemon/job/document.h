@@ -29,6 +29,16 @@ void document_clear(struct document *document);
 void document_set_start(struct document *document, const Pb__JobStart *start);
 void document_set_end(struct document *document, const Pb__JobEnd *end);
 
+void document_clear_end(struct document *document);
+
+/* Adds the node, and what start has that is missing or more trustworthy.
+ * Returns whether anything changed. */
+bool document_describe(struct document *document, const char *node,
+                       const Pb__JobStart *start);
+
+/* Replaces all with the parts of a stored report, and keeps references. */
+void document_restore(struct document *document, json_t *report);
+
 /* Takes over world, which replaces any of the same name. */
 void document_put_world(struct document *document, json_t *world);
 

@@ -10,6 +10,9 @@
 #include "daemon/job/document.h"
 #include "daemon/job/world.h"
 
+/* News other than incidents is recorded after this, together. */
+#define SAVE_DELAY_MS 2000
+
 struct live_world {
     struct world *world;
     UT_hash_handle hh;
@@ -23,6 +26,7 @@ struct job {
     struct live_world *worlds; /* a hash table by name */
     struct document document;
     struct checkpoints *checkpoints;
+    int64_t save_ms; /* when to record what is new; 0 if nothing is */
     bool started;
     bool frozen;
     bool finished;
@@ -87,8 +91,42 @@ static void record_all(struct job *job)
 {
     json_t *report = make_report(job, NULL);
 
-    job->actions.record(job->actions.owner, report);
+    job->actions.record(job->actions.owner, report, JOB_NO_CHANGE);
+    job->save_ms = 0;
     json_decref(report);
+}
+
+static void save_soon(struct job *job)
+{
+    if (!job->save_ms)
+        job->save_ms = clock_now_ms() + SAVE_DELAY_MS;
+}
+
+void job_save(struct job *job)
+{
+    if (job->started && !job->finished)
+        record_all(job);
+}
+
+json_t *job_snapshot(struct job *job)
+{
+    return make_report(job, NULL);
+}
+
+const Pb__JobKey *job_key(const struct job *job)
+{
+    return job->key;
+}
+
+bool job_has_ended(const struct job *job)
+{
+    return json_is_string(json_object_get(job->document.job, "ended"));
+}
+
+void job_describe(struct job *job, const char *node, const Pb__JobStart *start)
+{
+    if (document_describe(&job->document, node, start))
+        save_soon(job);
 }
 
 static void tell_notice(struct job *job, const char *text)
@@ -96,7 +134,8 @@ static void tell_notice(struct job *job, const char *text)
     Pb__Notice notice = PB__NOTICE__INIT;
 
     notice.text = (char *)text;
-    job->actions.tell(job->actions.owner, &notice.base);
+    if (job->actions.tell)
+        job->actions.tell(job->actions.owner, &notice.base);
 }
 
 static void publish_change(struct job *job, Pb__Change change, json_t *incident)
@@ -105,9 +144,11 @@ static void publish_change(struct job *job, Pb__Change change, json_t *incident)
     json_t *report = make_report(job, incident);
 
     message.change = change;
-    message.json = document_text(report);
-    job->actions.tell(job->actions.owner, &message.base);
-    job->actions.record(job->actions.owner, report);
+    if (job->actions.tell) {
+        message.json = document_text(report);
+        job->actions.tell(job->actions.owner, &message.base);
+    }
+    job->actions.record(job->actions.owner, report, change);
     free(message.json);
     json_decref(report);
 }
@@ -224,7 +265,46 @@ void job_report(struct job *job, const char *node, const Pb__Report *report,
     if (!world)
         return;
     checkpoints_report(job->checkpoints, node, report, clock_wall_ms());
-    world_report(world, node, report, now_ms);
+    if (world_report(world, node, report, now_ms))
+        save_soon(job);
+}
+
+void job_world_left(struct job *job, const char *world, const char *node,
+                    int64_t now_ms)
+{
+    struct live_world *entry;
+
+    HASH_FIND_STR(job->worlds, world, entry);
+    if (entry)
+        world_node_left(entry->world, node, now_ms);
+}
+
+void job_restore(struct job *job, json_t *report, int64_t now_ms)
+{
+    const char *name;
+    json_t *summary;
+
+    document_restore(&job->document, report);
+    job->started = true;
+    job->finished = job_has_ended(job);
+    json_object_foreach (job->document.worlds, name, summary) {
+        struct world *world =
+            job->finished || json_is_true(json_object_get(summary, "ended"))
+                ? NULL
+                : find_world(job, name, now_ms);
+
+        if (world)
+            world_restore(world, summary, job->document.incidents, now_ms);
+    }
+}
+
+void job_reopen(struct job *job)
+{
+    if (!job->finished)
+        return;
+    job->finished = false;
+    document_clear_end(&job->document);
+    save_soon(job);
 }
 
 static void retire(struct job *job, struct live_world *entry)
@@ -232,6 +312,7 @@ static void retire(struct job *job, struct live_world *entry)
     world_finish(entry->world);
     document_put_world(&job->document, world_summary(entry->world));
     remove_world(job, entry);
+    save_soon(job);
 }
 
 void job_tick(struct job *job, int64_t now_ms)
@@ -243,6 +324,8 @@ void job_tick(struct job *job, int64_t now_ms)
         if (!world_tick(entry->world, now_ms))
             retire(job, entry);
     }
+    if (job->save_ms && now_ms >= job->save_ms)
+        job_save(job);
 }
 
 void job_freeze(struct job *job)
@@ -272,7 +355,8 @@ static void judge_checkpoints(struct job *job)
     if (json_is_null(json_object_get(job->document.job, "ended")))
         return;
     /* Launchers and shells pass a signal on as 128 and its number. */
-    if (job->frozen || json_is_null(code) || json_integer_value(code) > 128)
+    if (job->frozen || json_integer_value(code) > 128 ||
+        json_is_string(json_object_get(job->document.job, "signal")))
         ending = ENDING_KILLED;
     else if (json_integer_value(code) == 0)
         ending = ENDING_CLEAN;

@@ -11,16 +11,20 @@
 /* Past this, a job's further worlds go unwatched. */
 #define JOB_MAX_LIVE_WORLDS 1000
 
+#define JOB_NO_CHANGE ((Pb__Change)0)
+
 struct job;
 
 /* Only ask is called before job_start(). */
 struct job_actions {
     void (*ask)(void *owner, const char *node, const Pb__Round *round);
-    /* A Notice, IncidentChange or JobReport for the job's client. */
+    /* A Notice, IncidentChange or JobReport for the job's client. NULL if
+     * jobs have none. */
     void (*tell)(void *owner, const ProtobufCMessage *message);
     /* A report, whole or in part, for store_put(). It changes after the call.
+     * Unless change is JOB_NO_CHANGE, it holds the one incident that changed.
      */
-    void (*record)(void *owner, const json_t *report);
+    void (*record)(void *owner, const json_t *report, Pb__Change change);
     int64_t (*next_incident_id)(void *owner);
     void *owner;
 };
@@ -34,6 +38,29 @@ void job_destroy(struct job *job);
 
 /* Also tells and records what happened before it. A repeat is ignored. */
 void job_start(struct job *job, const Pb__JobStart *start);
+
+/* Adds what a node knows of a job that has started. */
+void job_describe(struct job *job, const char *node, const Pb__JobStart *start);
+
+/* Takes up what an earlier daemon stored of a new job, with its open incidents.
+ * Keeps references into report. */
+void job_restore(struct job *job, json_t *report, int64_t now_ms);
+
+/* A job that has ended turns out to go on. Does nothing to another. */
+void job_reopen(struct job *job);
+
+/* The node's agent has no rank of the world. */
+void job_world_left(struct job *job, const char *world, const char *node,
+                    int64_t now_ms);
+
+const Pb__JobKey *job_key(const struct job *job);
+bool job_has_ended(const struct job *job);
+
+/* The whole report as of now. The caller owns it, but must not change it. */
+json_t *job_snapshot(struct job *job);
+
+/* Records the whole report as of now, unless the job has finished. */
+void job_save(struct job *job);
 
 void job_report(struct job *job, const char *node, const Pb__Report *report,
                 int64_t now_ms);

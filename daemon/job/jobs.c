@@ -36,7 +36,6 @@ void jobs_destroy(struct jobs *jobs)
     while (entry) {
         struct entry *next = entry->hh.next;
 
-        job_finish(entry->job);
         job_destroy(entry->job);
         free(entry->key);
         free(entry);
@@ -45,20 +44,61 @@ void jobs_destroy(struct jobs *jobs)
     free(jobs);
 }
 
-struct job *jobs_get(struct jobs *jobs, const Pb__JobKey *key)
+static char *key_text(const Pb__JobKey *key)
 {
-    char *text = xasprintf("%u %u %s", key->uid, key->attempt, key->id);
+    return xasprintf("%u %u %s", key->uid, key->attempt, key->id);
+}
+
+static struct entry *find(const struct jobs *jobs, const Pb__JobKey *key)
+{
+    char *text = key_text(key);
     struct entry *entry;
 
     HASH_FIND_STR(jobs->entries, text, entry);
-    if (entry || HASH_COUNT(jobs->entries) >= JOBS_MAX) {
-        free(text);
+    free(text);
+    return entry;
+}
+
+struct job *jobs_find(const struct jobs *jobs, const Pb__JobKey *key)
+{
+    const struct entry *entry = find(jobs, key);
+
+    return entry ? entry->job : NULL;
+}
+
+void jobs_remove(struct jobs *jobs, struct job *job)
+{
+    struct entry *entry = find(jobs, job_key(job));
+
+    HASH_DEL(jobs->entries, entry);
+    job_destroy(job);
+    free(entry->key);
+    free(entry);
+}
+
+void jobs_each(const struct jobs *jobs,
+               void (*visit)(void *owner, struct job *job), void *owner)
+{
+    for (struct entry *each = jobs->entries; each; each = each->hh.next)
+        visit(owner, each->job);
+}
+
+void jobs_save(struct jobs *jobs)
+{
+    for (struct entry *each = jobs->entries; each; each = each->hh.next)
+        job_save(each->job);
+}
+
+struct job *jobs_get(struct jobs *jobs, const Pb__JobKey *key)
+{
+    struct entry *entry = find(jobs, key);
+
+    if (entry || HASH_COUNT(jobs->entries) >= JOBS_MAX)
         return entry ? entry->job : NULL;
-    }
     entry = xcalloc(1, sizeof(*entry));
-    entry->key = text;
+    entry->key = key_text(key);
     entry->job = job_create(key, jobs->config, &jobs->actions);
-    HASH_ADD_KEYPTR(hh, jobs->entries, text, strlen(text), entry);
+    HASH_ADD_KEYPTR(hh, jobs->entries, entry->key, strlen(entry->key), entry);
     return entry->job;
 }
 

@@ -12,12 +12,23 @@ struct jobs;
 struct jobs *jobs_create(const struct config *config,
                          const struct job_actions *actions);
 
-/* Finishes each job first. Accepts NULL. */
+/* Accepts NULL. */
 void jobs_destroy(struct jobs *jobs);
 
 /* Finds the job or adds it. Returns NULL if the table is full. */
 struct job *jobs_get(struct jobs *jobs, const Pb__JobKey *key);
 
+/* NULL if there is no such job. */
+struct job *jobs_find(const struct jobs *jobs, const Pb__JobKey *key);
+
+/* Destroys job. */
+void jobs_remove(struct jobs *jobs, struct job *job);
+
+/* visit may not add or remove jobs. */
+void jobs_each(const struct jobs *jobs,
+               void (*visit)(void *owner, struct job *job), void *owner);
+
+void jobs_save(struct jobs *jobs);
 void jobs_tick(struct jobs *jobs, int64_t now_ms);
 
 #endif

@@ -4,11 +4,13 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "daemon/detect/coverage.h"
 #include "daemon/detect/detector.h"
 #include "daemon/job/notices.h"
 
 #define LINGER_MS 10000
+#define ENQUIRY_MS 2000
 
 struct world {
     char *name;
@@ -16,9 +18,12 @@ struct world {
     struct world_actions actions;
     struct detector *detector;
     struct coverage coverage;
-    json_t *incident; /* the open one, or NULL */
-    int64_t alive_ms; /* when a node was last known not to have ended */
+    struct rankset seen; /* ever, also by an earlier daemon */
+    json_t *incident;    /* the open one, or NULL */
+    int64_t alive_ms;    /* when a node was last known not to have ended */
+    int64_t enquired_ms;
     bool on_proc;
+    bool finished;
 };
 
 static void set_time(json_t *incident, const char *name, int64_t ago_ms)
@@ -106,6 +111,7 @@ void world_destroy(struct world *world)
         return;
     detector_destroy(world->detector);
     json_decref(world->incident);
+    rankset_clear(&world->seen);
     free(world->name);
     free(world);
 }
@@ -129,14 +135,77 @@ static void notify_unseen(struct world *world)
     notify(world, notices_unseen_ranks(roster_seen(roster), roster->size));
 }
 
-void world_report(struct world *world, const char *node,
+bool world_report(struct world *world, const char *node,
                   const Pb__Report *report, int64_t now_ms)
 {
+    const struct roster *roster = detector_roster(world->detector);
+    size_t nodes = HASH_COUNT(roster->nodes);
+
     if (report->rung == PB__RUNG__PROC && !world->on_proc) {
         world->on_proc = true;
         notify(world, notices_proc_rung(world->config));
     }
     detector_report(world->detector, node, report, now_ms);
+    return HASH_COUNT(roster->nodes) > nodes;
+}
+
+static const char *text_of(const json_t *object, const char *name)
+{
+    return json_string_value(json_object_get(object, name));
+}
+
+static int64_t monotonic_ms(const json_t *incident, const char *name,
+                            int64_t now_ms)
+{
+    int64_t ago_ms = clock_wall_ms() - clock_parse(text_of(incident, name));
+
+    return now_ms - (ago_ms > 0 ? ago_ms : 0);
+}
+
+void world_restore(struct world *world, const json_t *summary,
+                   json_t *incidents, int64_t now_ms)
+{
+    struct roster *roster = detector_roster(world->detector);
+    json_t *each;
+    size_t i;
+
+    json_array_foreach (json_object_get(summary, "nodes"), i, each) {
+        if (json_is_string(each))
+            roster_expect(roster, json_string_value(each), now_ms);
+    }
+    roster->size = json_integer_value(json_object_get(summary, "size"));
+    roster->uses_mpi = json_is_true(json_object_get(summary, "uses_mpi"));
+    if (text_of(summary, "seen_ranks"))
+        rankset_add_text(&world->seen, text_of(summary, "seen_ranks"));
+    /* Agents come back one by one, and its owner has been told if need be. */
+    world->coverage.told = true;
+    json_array_foreach (incidents, i, each) {
+        if (world->incident || text_of(each, "resolved") ||
+            !text_equal(text_of(each, "world"), world->name) ||
+            text_equal(text_of(each, "kind"), "checkpoint_incomplete"))
+            continue;
+        world->incident = json_incref(each);
+        detector_restore(world->detector, each,
+                         monotonic_ms(each, "began", now_ms),
+                         monotonic_ms(each, "detected", now_ms));
+    }
+}
+
+void world_node_left(struct world *world, const char *node, int64_t now_ms)
+{
+    roster_end_node(detector_roster(world->detector), node, now_ms);
+}
+
+/* The world may have ended on a node while its agent was down. */
+static void enquire(struct world *world, int64_t now_ms)
+{
+    const struct roster *roster = detector_roster(world->detector);
+
+    world->enquired_ms = now_ms;
+    ROSTER_FOREACH (roster, node) {
+        if (roster_is_stale(roster, node, now_ms))
+            on_ask(world, node->name, 0);
+    }
 }
 
 bool world_tick(struct world *world, int64_t now_ms)
@@ -146,6 +215,8 @@ bool world_tick(struct world *world, int64_t now_ms)
     if (coverage_check(&world->coverage, detector_roster(world->detector),
                        &survey, now_ms))
         notify_unseen(world);
+    if (survey.stale_nodes > 0 && now_ms - world->enquired_ms >= ENQUIRY_MS)
+        enquire(world, now_ms);
     if (survey.live_nodes + survey.stale_nodes > 0)
         world->alive_ms = now_ms;
     return now_ms - world->alive_ms < LINGER_MS;
@@ -159,6 +230,7 @@ void world_freeze(struct world *world)
 void world_finish(struct world *world)
 {
     world_freeze(world);
+    world->finished = true;
     if (coverage_check_at_end(&world->coverage,
                               detector_roster(world->detector)))
         notify_unseen(world);
@@ -176,14 +248,16 @@ json_t *world_summary(struct world *world)
 
     if (roster->size > 0)
         rankset_add_range(&unseen, 0, roster->size - 1);
-    rankset_remove_set(&unseen, roster_seen(roster));
+    rankset_add_set(&world->seen, roster_seen(roster));
+    rankset_remove_set(&unseen, &world->seen);
     ROSTER_FOREACH (roster, node)
         json_array_append_new(nodes, json_string(node->name));
-    summary = json_pack("{ss sI ss ss ss so}", "world", world->name, "size",
-                        (json_int_t)roster->size, "seen_ranks",
-                        rankset_text(roster_seen(roster), arena),
-                        "unseen_ranks", rankset_text(&unseen, arena), "rung",
-                        world->on_proc ? "proc" : "tripwires", "nodes", nodes);
+    summary = json_pack("{ss sI ss ss ss so sb sb}", "world", world->name,
+                        "size", (json_int_t)roster->size, "seen_ranks",
+                        rankset_text(&world->seen, arena), "unseen_ranks",
+                        rankset_text(&unseen, arena), "rung",
+                        world->on_proc ? "proc" : "tripwires", "nodes", nodes,
+                        "uses_mpi", roster->uses_mpi, "ended", world->finished);
     rankset_clear(&unseen);
     arena_destroy(arena);
     return xcheck(summary);

@@ -29,8 +29,16 @@ void world_destroy(struct world *world);
 
 const char *world_name(const struct world *world);
 
-void world_report(struct world *world, const char *node,
+/* Returns whether the node is new to the world. */
+bool world_report(struct world *world, const char *node,
                   const Pb__Report *report, int64_t now_ms);
+
+/* Takes up a stored element of "worlds", and its open hang among incidents. */
+void world_restore(struct world *world, const json_t *summary,
+                   json_t *incidents, int64_t now_ms);
+
+/* The node's agent has no rank of this world. */
+void world_node_left(struct world *world, const char *node, int64_t now_ms);
 
 /* Returns false once all nodes have ended, and no late report is likely. */
 bool world_tick(struct world *world, int64_t now_ms);

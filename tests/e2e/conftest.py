@@ -16,6 +16,7 @@ from harness.mpi import MPIS  # noqa: E402
 from harness.pace import DEFAULTS, QUICK  # noqa: E402
 from harness.programs import Programs  # noqa: E402
 from harness.sandbox import Sandbox  # noqa: E402
+from harness.services import Services  # noqa: E402
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 USERS = ("root", "ordinary")
@@ -118,3 +119,8 @@ def fuse(stage, programs, sandbox):
     mount = Fuse(stage, programs)
     yield mount
     mount.close()
+
+
+@pytest.fixture
+def services(sandbox):
+    return Services(sandbox)

@@ -143,6 +143,7 @@ struct script script_invent(struct dice *dice)
                    .io_after_ms = 2 * floor_ms,
                    .quiet_after_ms = 4 * floor_ms,
                    .stale_after_ms = 5000,
+                   .node_lost_after_ms = 60000,
                    .pause_factor = 2,
                    .startup_factor = 3},
         .agentless_node = -1,

@@ -113,7 +113,7 @@ static inline Pb__Group *scene_group(struct scene *scene, const char *ranks,
 /* Groups that are added from now on are this node's. */
 static inline Pb__Report *scene_node(struct scene *scene, const char *name)
 {
-    struct node_evidence node = {arena_strdup(scene->arena, name), NULL};
+    struct node_evidence node = {arena_strdup(scene->arena, name), NULL, 0};
 
     scene->report = codec_new(scene->arena, &pb__report__descriptor);
     scene->report->ranks = "";
@@ -173,7 +173,8 @@ static inline void scene_directory(struct scene *scene, char *directory,
  * them. The scene owns the result until the next call. */
 static inline json_t *scene_diagnose(struct scene *scene, uint32_t size)
 {
-    struct evidence evidence = {size, true, scene->nodes, scene->node_count};
+    struct evidence evidence = {size, true, scene->nodes, scene->node_count,
+                                false};
 
     json_decref(scene->incident);
     scene->incident = diagnose(&evidence);

@@ -46,8 +46,12 @@ static void on_close(void *owner, const char *reason)
 static int setup(void **state)
 {
     struct link *link = xcalloc(1, sizeof(*link));
-    struct channel_options options = {PB__ROLE__DAEMON, PB__ROLE__AGENT, NULL,
-                                      on_message,       on_close,        link};
+    struct channel_options options = {.role = PB__ROLE__DAEMON,
+                                      .peer_role = PB__ROLE__AGENT,
+                                      .node = NULL,
+                                      .on_message = on_message,
+                                      .on_close = on_close,
+                                      .owner = link};
     int ends[2];
 
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);

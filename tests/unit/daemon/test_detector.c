@@ -149,6 +149,7 @@ static int set_up(void **state)
                                            .io_after_ms = IO_MS,
                                            .quiet_after_ms = QUIET_MS,
                                            .stale_after_ms = 5000,
+                                           .node_lost_after_ms = 600000,
                                            .pause_factor = 2,
                                            .startup_factor = 3};
     bench->detector = detector_create(&bench->config, &actions, 100);
@@ -315,6 +316,44 @@ static void nothing_changes_once_frozen(void **state)
     assert_changes(bench, 1, 0, 0);
 }
 
+static void advance(struct bench *bench, int seconds)
+{
+    for (int i = 0; i < seconds; i++) {
+        bench->agents[0].progress++;
+        bench->agents[0].still_since_ms = bench->now_ms;
+        pass(bench, 1000);
+    }
+}
+
+static void progress_elsewhere_does_not_bring_a_lost_node_back(void **state)
+{
+    struct bench *bench = *state;
+
+    bench->config.node_lost_after_ms = 30000;
+    advance(bench, 2);
+    bench->agents[1].silent = true;
+    advance(bench, 29);
+    assert_changes(bench, 0, 0, 0);
+    advance(bench, 100);
+    assert_changes(bench, 1, 0, 0);
+    assert_string_equal(bench->verdict, "suspected node_lost");
+    bench->agents[1].silent = false;
+    advance(bench, 2);
+    assert_changes(bench, 1, 0, 1);
+}
+
+static void a_lost_node_is_the_cause_while_the_rest_wait(void **state)
+{
+    struct bench *bench = *state;
+
+    bench->config.node_lost_after_ms = 30000;
+    pass(bench, 2000);
+    bench->agents[1].silent = true;
+    pass(bench, 10 * QUIET_MS);
+    assert_changes(bench, 1, 0, 0);
+    assert_string_equal(bench->verdict, "suspected node_lost");
+}
+
 static void the_daemons_own_waiting_does_not_count(void **state)
 {
     struct bench *bench = *state;
@@ -414,6 +453,8 @@ int main(void)
         TEST(a_stall_is_confirmed_once_nothing_computes),
         TEST(storage_that_answers_is_only_suspected),
         TEST(a_frozen_rank_is_no_stall),
+        TEST(progress_elsewhere_does_not_bring_a_lost_node_back),
+        TEST(a_lost_node_is_the_cause_while_the_rest_wait),
         TEST(the_daemons_own_waiting_does_not_count),
         TEST(rung_proc_dumps_once_a_threshold),
     };

@@ -29,7 +29,8 @@ static void on_tell(void *owner, const ProtobufCMessage *message)
     snprintf(bench->notice, sizeof(bench->notice), "%s", notice->text);
 }
 
-static void on_record(void *owner, const json_t *report)
+static void on_record(void *owner, const json_t *report,
+                      UNUSED Pb__Change change)
 {
     struct bench *bench = owner;
 
@@ -145,7 +146,7 @@ static void a_covered_world_needs_no_notice(void **state)
     bench->report.ranks = "2-3";
     report_from(bench, "n2");
     bench->report.ranks = "0-1";
-    pass(bench, 60000);
+    pass(bench, 50000);
     job_finish(bench->job);
     assert_int_equal(bench->notice_count, 0);
 }

@@ -1,0 +1,200 @@
+#include "daemon/service/service.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/supervisor.h"
+#include "common/base/text.h"
+#include "common/config/program.h"
+#include "daemon/detect/detector.h"
+#include "daemon/service/intake.h"
+#include "daemon/service/leases.h"
+#include "daemon/service/queries.h"
+#include "daemon/service/receipts.h"
+
+#define STORE_WAIT_MS 10000
+
+static void ask(void *owner, const char *node, const Pb__Round *round)
+{
+    struct service *service = owner;
+
+    peers_send(service->peers, node, &round->base);
+}
+
+static void record(void *owner, const json_t *report, Pb__Change change)
+{
+    struct service *service = owner;
+    const json_t *incident =
+        json_array_get(json_object_get(report, "incidents"), 0);
+
+    recorder_put(service->recorder, report);
+    if (change != JOB_NO_CHANGE)
+        log_warning(
+            "job %s: %s %s: %s",
+            json_string_value(
+                json_object_get(json_object_get(report, "job"), "id")),
+            json_string_value(json_object_get(incident, "kind")),
+            change == PB__CHANGE__RESOLVED
+                ? "resolved"
+                : json_string_value(json_object_get(incident, "certainty")),
+            json_string_value(json_object_get(incident, "summary")));
+}
+
+static int64_t next_incident_id(void *owner)
+{
+    struct service *service = owner;
+
+    return ++service->last_incident_id;
+}
+
+static int64_t connected_ms(void *owner, const char *node)
+{
+    const struct service *service = owner;
+
+    return peers_connected_ms(service->peers, node);
+}
+
+static void on_job_over(void *service, struct job *job, const Pb__JobEnd *end)
+{
+    intake_close(service, job, end);
+}
+
+static void on_message(void *service, const char *node,
+                       const ProtobufCMessage *message)
+{
+    const Pb__Query *query = MESSAGE_AS(message, Query, query);
+
+    if (query)
+        queries_take(service, node, query);
+    else
+        intake_message(service, node, message);
+}
+
+static void on_tick(evutil_socket_t fd, short events, void *owner)
+{
+    struct service *service = owner;
+    int64_t now_ms = clock_now_ms();
+
+    (void)fd;
+    (void)events;
+    jobs_tick(service->jobs, now_ms);
+    leases_tick(service->leases, now_ms);
+    receipts_tick(service->receipts, now_ms);
+}
+
+static void on_store_news(evutil_socket_t fd, short events, void *recorder)
+{
+    (void)fd;
+    (void)events;
+    recorder_poll(recorder);
+}
+
+static int reload(void *owner, struct error *err)
+{
+    struct service *service = owner;
+    struct config *fresh = program_load_config(err);
+    struct config old = *service->config;
+    int rc = fresh ? 0 : -1;
+
+    if (fresh && (!text_equal(fresh->cluster, old.cluster) ||
+                  !text_equal(fresh->daemon.listen, old.daemon.listen) ||
+                  !text_equal(fresh->daemon.database, old.daemon.database)))
+        rc =
+            error_set(err, "changing cluster, daemon.listen or daemon.database "
+                           "takes a restart");
+    if (rc == 0)
+        rc = peers_load_key(service->peers, fresh, err);
+    if (rc == 0) {
+        *service->config = *fresh;
+        *fresh = old;
+    }
+    config_destroy(fresh);
+    log_set_level(service->config->log_level);
+    return rc;
+}
+
+/* Two daemons would give two incidents the same id. The lock lasts until we
+ * exit, and has a file of its own since SQLite's locks end with any close(). */
+static int claim_database(const char *path, struct error *err)
+{
+    char *lock = xasprintf("%s.lock", path);
+    int fd = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    free(lock);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return 0;
+    return error_set(err, "opening %s: %s", path,
+                     errno == EWOULDBLOCK ? "another jobpulsed is using it"
+                                          : strerror(errno));
+}
+
+static int open_database(struct service *service, struct error *err)
+{
+    const char *path = service->config->daemon.database;
+    struct store *writer;
+
+    umask(0077);
+    if (claim_database(path, err) < 0 || !(writer = store_open(path, err)))
+        return -1;
+    service->reader = store_open(path, err);
+    if (!service->reader ||
+        (service->last_incident_id = store_last_incident_id(writer, err)) < 0) {
+        store_close(writer);
+        return -1;
+    }
+    service->recorder = recorder_create_on(writer, err);
+    return service->recorder ? 0 : -1;
+}
+
+static void serve(struct service *service)
+{
+    const struct timeval period = {.tv_usec = DETECTOR_TICK_MS * 1000};
+    struct event *tick =
+        xcheck(event_new(service->base, -1, EV_PERSIST, on_tick, service));
+    struct event *news = xcheck(
+        event_new(service->base, recorder_fd(service->recorder),
+                  EV_READ | EV_PERSIST, on_store_news, service->recorder));
+
+    event_add(tick, &period);
+    event_add(news, NULL);
+    log_info("listening on %s", service->config->daemon.listen);
+    supervisor_run(service->base, reload, service);
+    event_free(tick);
+    event_free(news);
+    /* They go on, and the next daemon takes them up. */
+    jobs_save(service->jobs);
+}
+
+int service_run(struct config *config, struct error *err)
+{
+    struct service service = {.base = xcheck(event_base_new()),
+                              .config = config};
+    struct job_actions actions = {ask, NULL, record, next_incident_id,
+                                  &service};
+    int rc = -1;
+
+    service.jobs = jobs_create(config, &actions);
+    service.leases = leases_create(
+        &(struct leases_owner){connected_ms, on_job_over, &service});
+    service.receipts = receipts_create(&service);
+    service.peers = peers_create(
+        service.base, config, &(struct peers_owner){on_message, &service}, err);
+    if (service.peers && open_database(&service, err) == 0)
+        rc = intake_restore(&service, err);
+    if (rc == 0)
+        serve(&service);
+    recorder_destroy(service.recorder, STORE_WAIT_MS);
+    receipts_destroy(service.receipts);
+    leases_destroy(service.leases);
+    jobs_destroy(service.jobs);
+    peers_destroy(service.peers);
+    store_close(service.reader);
+    event_base_free(service.base);
+    return rc;
+}

@@ -1,0 +1,27 @@
+/* service.h - the daemon of a cluster: many agents, many jobs, one database.
+ * Event-loop thread only. */
+#ifndef DAEMON_SERVICE_H
+#define DAEMON_SERVICE_H
+
+#include "daemon/job/jobs.h"
+#include "daemon/recorder.h"
+#include "daemon/service/peers.h"
+
+/* What the service's parts share. */
+struct service {
+    struct event_base *base;
+    struct config *config; /* a reload changes it in place */
+    struct peers *peers;
+    struct jobs *jobs;
+    struct recorder *recorder;
+    struct store
+        *reader; /* for quick look-ups; all else goes to the recorder */
+    struct leases *leases;
+    struct receipts *receipts;
+    int64_t last_incident_id;
+};
+
+/* Runs until SIGTERM. Returns 0, or -1 if it cannot start. */
+int service_run(struct config *config, struct error *err);
+
+#endif
