@@ -72,7 +72,7 @@ void job_notice(struct job *job, const char *text);
 /* Stores what the job's owner has been told already. */
 void job_keep_notice(struct job *job, const char *text);
 
-/* From now on no incident opens, updates or resolves. */
+/* From now on no hang opens, updates or resolves. */
 void job_freeze(struct job *job);
 
 /* Notes the time and the outcome. Reports still count until job_finish(). */

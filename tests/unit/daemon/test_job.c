@@ -29,6 +29,12 @@ static void on_tell(void *owner, const ProtobufCMessage *message)
     snprintf(bench->notice, sizeof(bench->notice), "%s", notice->text);
 }
 
+/* Its nodes do not answer. */
+static void on_ask(UNUSED void *owner, UNUSED const char *node,
+                   UNUSED const Pb__Round *round)
+{
+}
+
 static void on_record(void *owner, const json_t *report,
                       UNUSED Pb__Change change)
 {
@@ -50,7 +56,7 @@ static int set_up(void **state)
 {
     struct bench *bench = xcalloc(1, sizeof(*bench));
     struct job_actions actions = {
-        .tell = on_tell, .record = on_record, .owner = bench};
+        .ask = on_ask, .tell = on_tell, .record = on_record, .owner = bench};
 
     bench->config = config_load(NULL, NULL, 0, NULL);
     pb__job_key__init(&bench->key);
