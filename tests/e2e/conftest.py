@@ -1,32 +1,16 @@
 """Fixtures of the end-to-end tests. docs/testing.md shows how to use them."""
 import os
-import shutil
-import signal
-import tempfile
 import zlib
-from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+from harness.mounts import Disk, Fuse
+from harness.mpi import MPIS
+from harness.pace import DEFAULTS, QUICK
+from harness.sandbox import Sandbox
+from harness.services import Services
 
-from harness import tree  # noqa: E402
-from harness.mounts import Disk, Fuse  # noqa: E402
-from harness.mpi import MPIS  # noqa: E402
-from harness.pace import DEFAULTS, QUICK  # noqa: E402
-from harness.programs import Programs  # noqa: E402
-from harness.sandbox import Sandbox  # noqa: E402
-from harness.services import Services  # noqa: E402
-
-REPOSITORY = Path(__file__).resolve().parents[2]
 USERS = ("root", "ordinary")
-
-
-def pytest_configure():
-    os.umask(0o022)
-    tree.adopt_orphans()
-    # Clean up after SIGTERM as after Ctrl-C, or hung ranks would spin on.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def pytest_generate_tests(metafunc):
@@ -55,32 +39,6 @@ def pytest_runtest_makereport(item):
     sandbox = getattr(item, "funcargs", {}).get("sandbox")
     if report.failed and report.when == "call" and sandbox:
         report.sections.append(("commands", sandbox.transcript()))
-
-
-@pytest.fixture(scope="session")
-def stage():
-    """A directory that every user can read, which the checkout may not be.
-    Its path is short, because those of Unix sockets are limited."""
-    with tempfile.TemporaryDirectory(prefix="e2e-", dir="/tmp") as directory:
-        os.chmod(directory, 0o755)
-        yield Path(directory).resolve()
-
-
-@pytest.fixture(scope="session")
-def bin_directory(stage):
-    """A copy of the built programs."""
-    build = REPOSITORY / os.environ.get("JOBPULSE_BUILD_DIR", "build")
-    if not (build / "bin" / "jobpulse").exists():
-        pytest.exit(f"{build}/bin/jobpulse is missing: run ./dev build", 1)
-    (stage / "bin").mkdir()
-    for path in (build / "bin").iterdir():
-        Path(shutil.copy(path, stage / "bin")).chmod(0o755)
-    return stage / "bin"
-
-
-@pytest.fixture(scope="session")
-def programs(stage):
-    return Programs(stage / "programs")
 
 
 @pytest.fixture(params=[

@@ -1,0 +1,37 @@
+#!/bin/bash
+# boot.sh NAME STAGE STATE [CGROUP]: process 1 of a host, in new namespaces.
+# Of the machine's /tmp it keeps STAGE, as the shared file system. The host
+# lives until its standard input closes, so it cannot outlive the tests.
+set -eu
+name=$1 stage=$2 state=$3 cgroup=${4:-}
+
+(($$ == 1)) || { echo "boot.sh runs only in a new PID namespace" >&2; exit 1; }
+hostname "$name"
+ip link set lo up
+
+mount -t tmpfs -o mode=755 tmpfs /run
+mkdir /run/stage /run/jobpulse
+mount --bind "$stage" /run/stage
+for directory in /tmp /var/tmp /dev/shm; do
+    mount -t tmpfs tmpfs $directory
+done
+mkdir "$stage"
+mount --bind /run/stage "$stage"
+umount /run/stage
+
+mount -t overlay -o "lowerdir=$state/etc:/etc" overlay /etc
+mount --bind "$state/jobpulse" /etc/jobpulse
+mount --bind "$stage/bin" /usr/local/bin
+
+# This host's interfaces, and its own part of the cgroup tree.
+mount -t sysfs sysfs /sys
+if [[ $cgroup ]]; then
+    mount -t tmpfs tmpfs /sys/fs/cgroup
+    mkdir /sys/fs/cgroup/freezer
+    mount -t cgroup -o freezer cgroup /sys/fs/cgroup/freezer
+fi
+
+echo booted
+# While bash waits for a child, it also reaps orphans.
+cat >/dev/null
+exit 0
