@@ -35,12 +35,15 @@ TEST_PACKAGES=(
     libfuse3-dev
     lammps
     libcmocka-dev
+    libfaketime
     libhdf5-mpich-dev
     libhdf5-openmpi-dev
     libmpich-dev
     libopenmpi-dev
+    libpmix-dev
     mount
     mpich
+    munge
     nftables
     openmpi-bin
     openssl
@@ -48,6 +51,9 @@ TEST_PACKAGES=(
     python3-mpi4py
     python3-numpy
     python3-pytest
+    slurm-client
+    slurmctld
+    slurmd
 )
 LINT_PACKAGES=(
     clang-format
@@ -57,6 +63,12 @@ LINT_PACKAGES=(
     libcmocka-dev
     libopenmpi-dev
     shellcheck
+)
+# Debian starts these when it installs them. The tests run their own copies.
+SERVICE_PACKAGES=(
+    munge
+    slurmctld
+    slurmd
 )
 
 is_installed() {
@@ -92,4 +104,13 @@ install_packages() {
     "${apt[@]}" update || say "apt-get update failed; trying the lists at hand"
     "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null ||
         die "could not install ${missing[*]}"
+
+    # Only what was installed just now: the rest may be in use.
+    [[ -d /run/systemd/system ]] || return 0
+    for package in "${missing[@]}"; do
+        [[ " ${SERVICE_PACKAGES[*]} " == *" $package "* ]] || continue
+        say "stopping and disabling the service that came with $package"
+        "${as_root[@]}" systemctl disable --now --quiet "$package" ||
+            say "could not; $package may still be running"
+    done
 }
