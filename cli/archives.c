@@ -22,7 +22,7 @@ const char *archives_job_text(const json_t *report, const char *member)
 }
 
 /* Times in reports are all in UTC and of one width, so they sort as text. */
-static bool is_newer(const json_t *a, const json_t *b)
+bool archives_is_newer(const json_t *a, const json_t *b)
 {
     int order = strcmp(archives_job_text(a, "started"),
                        archives_job_text(b, "started"));
@@ -32,15 +32,14 @@ static bool is_newer(const json_t *a, const json_t *b)
     return order > 0;
 }
 
-/* Takes over report. Memory then grows with limit, not with the directory. */
-static void keep_newest(json_t *reports, json_t *report, size_t limit)
+void archives_keep_newest(json_t *reports, json_t *report, size_t limit)
 {
     size_t low = 0, high = json_array_size(reports);
 
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
-        if (is_newer(report, json_array_get(reports, middle)))
+        if (archives_is_newer(report, json_array_get(reports, middle)))
             high = middle;
         else
             low = middle + 1;
@@ -100,7 +99,7 @@ json_t *archives_load(const char *prefix, size_t limit, size_t *skipped,
         path = xasprintf("%s/%s", directory, entry->d_name);
         report = load_file(path, &why);
         if (report) {
-            keep_newest(reports, report, limit);
+            archives_keep_newest(reports, report, limit);
         } else {
             log_warning("skipping a run: %s", why.text);
             ++*skipped;

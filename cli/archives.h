@@ -3,6 +3,7 @@
 #define CLI_ARCHIVES_H
 
 #include <jansson.h>
+#include <stdbool.h>
 
 #include "common/base/error.h"
 
@@ -15,5 +16,11 @@ json_t *archives_load(const char *prefix, size_t limit, size_t *skipped,
 
 /* A member of a report's job, as text. "" if it has none. */
 const char *archives_job_text(const json_t *report, const char *member);
+
+/* Whether report a's job started later than b's. */
+bool archives_is_newer(const json_t *a, const json_t *b);
+
+/* Takes over report and sorts it into reports, of which limit are kept. */
+void archives_keep_newest(json_t *reports, json_t *report, size_t limit);
 
 #endif

@@ -13,10 +13,7 @@
 #define MAX_TYPOS 2
 
 static const struct command *const commands[] = {
-    &command_run,
-    &command_history,
-    &command_show,
-    &command_key,
+    &command_run, &command_jobs, &command_history, &command_show, &command_key,
 };
 
 static void print_overview(FILE *out)

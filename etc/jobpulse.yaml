@@ -68,6 +68,10 @@ daemon:
   # The daemon's database, on a local file system.
   #database: /var/lib/jobpulse/jobpulse.db
 
+  # Who sees every job, besides root: user names, uids and @groups.
+  # For example [alice, 1200, "@hpc-staff"].
+  #admins:
+
 # Shell patterns, as a list or with commas between them. Letter case does not
 # matter. A list that is given replaces the default.
 checkpoint:

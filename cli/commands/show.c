@@ -1,10 +1,10 @@
-/* jobpulse show - the report of one earlier run. */
-#include <stdint.h>
+/* jobpulse show - the report of one job or earlier run. */
+#include <errno.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "cli/archives.h"
-#include "cli/command.h"
-#include "cli/output.h"
+#include "cli/inquiry.h"
 #include "common/base/log.h"
 #include "common/report/render.h"
 
@@ -21,10 +21,16 @@ static void explain_ambiguity(const char *job, const json_t *reports,
                       : "...");
 }
 
-/* The caller owns the report. Returns NULL if job names no single run. */
-static json_t *find_run(const char *job, struct error *err)
+static bool is_last(const char *job)
 {
-    bool last = strcasecmp(job, "last") == 0;
+    return strcasecmp(job, "last") == 0;
+}
+
+/* The caller owns the report. Returns NULL if job names no single run. Sets
+ * *any if it names some. */
+static json_t *find_run(const char *job, bool *any, struct error *err)
+{
+    bool last = is_last(job);
     size_t skipped;
     json_t *reports = archives_load(
         last ? "" : job, last ? 1 : MAX_CANDIDATES + 1, &skipped, err);
@@ -32,6 +38,7 @@ static json_t *find_run(const char *job, struct error *err)
 
     if (!reports)
         return NULL;
+    *any = json_array_size(reports) + skipped > 0;
     if (json_array_size(reports) == 1)
         report = json_incref(json_array_get(reports, 0));
     else if (json_array_size(reports) > 1)
@@ -47,73 +54,130 @@ static json_t *find_run(const char *job, struct error *err)
     return report;
 }
 
-static int show(const char *job, const char *json_path, bool full)
+/* As inquiry_ask(). Null stands for no job. */
+static json_t *ask_cluster(const struct inquiry *inquiry, const char *job,
+                           int timeout_ms, struct error *err)
+{
+    struct inquiry own = *inquiry;
+    json_t *history, *latest, *report;
+
+    if (!is_last(job))
+        return inquiry_ask(inquiry, "show", json_pack("{ss}", "id", job),
+                           timeout_ms, err);
+    if (own.owner == INQUIRY_UNSET)
+        own.owner = geteuid();
+    history = inquiry_ask(&own, "history",
+                          json_pack("{si sb}", "limit", 1, "brief", true),
+                          timeout_ms, err);
+    if (!history)
+        return NULL;
+    latest = json_array_get(json_object_get(history, "reports"), 0);
+    report = latest ? inquiry_ask(&own, "show",
+                                  json_pack("{ss}", "id",
+                                            archives_job_text(latest, "id")),
+                                  timeout_ms, err)
+                    : json_null();
+    json_decref(history);
+    return report;
+}
+
+/* A whole id wins over the start of one, since a job's number may happen to
+ * begin the id of a run. */
+static json_t *find(const struct inquiry *inquiry, const char *job,
+                    struct error *err)
+{
+    bool cluster_only =
+        inquiry->owner != INQUIRY_UNSET || inquiry->attempt != INQUIRY_UNSET;
+    bool any_run = false;
+    json_t *run = cluster_only ? NULL : find_run(job, &any_run, err);
+    struct error why;
+    json_t *report;
+
+    if (run && strcasecmp(archives_job_text(run, "id"), job) == 0)
+        return run;
+    report = ask_cluster(inquiry, job,
+                         run ? INQUIRY_BRIEF_WAIT_MS : INQUIRY_WAIT_MS, &why);
+    if (!report && errno == ENOENT && !cluster_only) {
+        if (!any_run && !is_last(job))
+            error_set(err, "%s. For a job on a cluster: %s", err->text,
+                      why.text);
+        return run;
+    }
+    if (json_is_object(report) &&
+        !(run && is_last(job) && archives_is_newer(run, report))) {
+        json_decref(run);
+        return report;
+    }
+    if (!report && any_run)
+        log_warning("not looking among the cluster's jobs: %s", why.text);
+    else if (!report)
+        *err = why;
+    else if (!any_run)
+        inquiry_explain_absence(inquiry, job, err);
+    json_decref(report);
+    return run;
+}
+
+static void print_report(const json_t *report, bool full)
 {
     struct render_style style = render_style_for(stdout);
-    struct error err;
-    json_t *report = find_run(job, &err);
-    int rc = report ? 0 : -1;
 
     style.full = full;
-    if (report && !output_is_stdout(json_path))
-        render_report(stdout, report, &style);
-    if (report && json_path)
-        rc = output_write(json_path, report, &err);
-    if (rc < 0)
-        log_error("%s", err.text);
-    json_decref(report);
-    return rc < 0 ? STATUS_FAILED : STATUS_OK;
+    render_report(stdout, report, &style);
 }
 
 static int show_main(int argc, char **argv)
 {
-    const char *json_path = NULL;
-    bool full = false;
-    int option;
+    struct inquiry inquiry;
+    struct error err;
+    int status;
 
-    while ((option = command_next_option(&command_show, argc, argv,
-                                         OPTIONS_ANYWHERE)) != -1) {
-        if (option == 'j')
-            json_path = optarg;
-        else if (option == 'f')
-            full = true;
-        else
-            return command_stop_at(&command_show, option);
-    }
+    if (!inquiry_read(&inquiry, &command_show, argc, argv, &status))
+        return status;
     if (argc - optind != 1 || !*argv[optind])
-        return command_misused(&command_show, "name one run: an id from "
-                                              "'jobpulse history', or 'last'");
-    return show(argv[optind], json_path, full);
+        return command_misused(&command_show,
+                               "name one run or job: an id from 'jobpulse "
+                               "history', or 'last'");
+    return inquiry_finish(&inquiry, find(&inquiry, argv[optind], &err),
+                          print_report, &err);
 }
 
 static const struct option options[] = {
     {"json", required_argument, NULL, 'j'},
     {"full", no_argument, NULL, 'f'},
+    {"attempt", required_argument, NULL, 'a'},
+    {"user", required_argument, NULL, 'u'},
+    {"config", required_argument, NULL, 'c'},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
 
 const struct command command_show = {
     .name = "show",
-    .summary = "show the report of an earlier run",
+    .summary = "show the report of a job or an earlier run",
     .options = options,
     .main = show_main,
-    .help = "Usage: jobpulse show JOB [OPTION]...\n"
-            "\n"
-            "Shows the report of one run. JOB is an id, the start of one, or "
-            "'last'.\n"
-            "\n"
-            "Options:\n"
-            "  --full       show every group, thread and frame\n"
-            "  --json FILE  also write the report as JSON; - prints it "
-            "instead\n"
-            "\n"
-            "Exit status: 0; 1 if there is no such run, or on another "
-            "failure; 2 for a\n"
-            "wrong option.\n"
-            "\n"
-            "Examples:\n"
-            "  jobpulse show last\n"
-            "  jobpulse show 3fa9 --full\n"
-            "  jobpulse show last --json - | jq '.incidents[].kind'\n",
+    .help =
+        "Usage: jobpulse show JOB [OPTION]...\n"
+        "\n"
+        "Shows one report. JOB is the id of a job on the cluster, running or "
+        "not; the\n"
+        "id of a 'jobpulse run', or its start; or 'last' for your latest of "
+        "either.\n"
+        "\n"
+        "Options:\n"
+        "  --full         show every group, thread and frame\n"
+        "  --attempt N    of a requeued job, from 0; by default the last\n"
+        "  --user USER    whose job, if several users have one with this id\n"
+        "  --json FILE    also write the report as JSON; - prints it instead\n"
+        "  --config FILE  the services' settings, if not in the usual place\n"
+        "\n"
+        "Exit status: 0; 1 if there is no such job, or on another "
+        "failure; 2 for a\n"
+        "wrong option.\n"
+        "\n"
+        "Examples:\n"
+        "  jobpulse show last\n"
+        "  jobpulse show 4711 --full\n"
+        "  jobpulse show last --json - | jq '.incidents[].kind'\n",
 };

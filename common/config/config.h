@@ -30,6 +30,7 @@ struct daemon_config {
     char *address; /* NULL to take it from the key file */
     char *listen;
     char *database;
+    char *admins; /* with commas between them */
 };
 
 /* Shell patterns, with a comma between them. */

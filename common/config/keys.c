@@ -64,6 +64,8 @@ const struct key keys[] = {
     {"daemon.database", KEY_TEXT, FIELD(daemon.database),
      .preset = "/var/lib/jobpulse/jobpulse.db",
      .help = "The daemon's database, on a local file system."},
+    {"daemon.admins", KEY_LIST, FIELD(daemon.admins),
+     .help = "Who sees every job, besides root: user names, uids and @groups."},
     {"checkpoint.names", KEY_LIST, FIELD(checkpoint.names),
      .preset = "*restart*,*.rst,*chk*,*ckpt*,*checkpoint*,*.cpt,wrfrst_*",
      .help = "Names of checkpoint files and directories."},

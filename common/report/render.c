@@ -12,6 +12,7 @@
 #include "common/report/listing.h"
 #include "common/report/phrase.h"
 #include "common/report/stacks.h"
+#include "common/report/status.h"
 
 enum {
     SCREEN_LINES = 23, /* and one for the prompt */
@@ -248,7 +249,7 @@ static const char *number_of(struct arena *arena, const json_t *object,
                         json_integer_value(value));
 }
 
-static void add_job(struct page *page, const json_t *job)
+static void add_job(struct page *page, const json_t *job, const json_t *status)
 {
     struct arena *arena = page->arena;
     const char *command = field_text(arena, job, "command");
@@ -263,6 +264,9 @@ static void add_job(struct page *page, const json_t *job)
         facts = arena_printf(arena, "started %.10s %.5s UTC", started,
                              strchr(started, 'T') + 1);
     facts = and_then(arena, facts, "user ", name_of(arena, job, "user", NULL));
+    if (field_count(job, "attempt") > 0)
+        facts = and_then(arena, facts, "attempt ",
+                         number_of(arena, job, "attempt"));
     facts = and_then(arena, facts, "on ",
                      field_nodes(arena, job, "nodes",
                                  page->style.full ? SIZE_MAX : NAME_WIDTH));
@@ -272,6 +276,8 @@ static void add_job(struct page *page, const json_t *job)
                      number_of(arena, job, "exit_code"));
     facts = and_then(arena, facts, "ended by signal ",
                      number_of(arena, job, "signal"));
+    if (status)
+        facts = and_then(arena, facts, "now: ", status_text(arena, status));
     page_wrap(page, TONE_PLAIN, facts, 2);
 }
 
@@ -311,7 +317,7 @@ void render_report(FILE *out, const json_t *report,
     const json_t *notices = json_object_get(report, "notices");
     struct page page = page_start(arena_create(), style);
 
-    add_job(&page, job);
+    add_job(&page, job, json_object_get(report, "status"));
     checkpoints_draw_history(&page, json_object_get(report, "checkpoints"));
     for (size_t i = 0; i < json_array_size(notices); i++) {
         const char *text = field_string(page.arena, json_array_get(notices, i));

@@ -4,6 +4,8 @@
 
 #include "common/store/database.h"
 
+#define MAX_CLAIMS 256
+
 static int append_row(json_t *values, sqlite3_stmt *stmt, json_type type)
 {
     const char *text = (const char *)sqlite3_column_text(stmt, 0);
@@ -16,22 +18,17 @@ static int append_row(json_t *values, sqlite3_stmt *stmt, json_type type)
     return json_array_append_new(values, value);
 }
 
-/* An array of each row's one column, which holds JSON of the given type. job
- * is the value of sql's parameter, if it has one. */
-static json_t *select_json(sqlite3 *db, const char *sql, int64_t job,
-                           json_type type, struct error *err)
+/* An array of each row's one column, which holds JSON of the given type. Takes
+ * over stmt, which may be NULL. */
+static json_t *collect(sqlite3 *db, sqlite3_stmt *stmt, json_type type,
+                       struct error *err)
 {
     json_t *values = xcheck(json_array());
-    sqlite3_stmt *stmt = NULL;
-    int code = sqlite3_prepare_v2(db, sql, -1, &stmt, NULL);
+    int code;
 
-    if (code == SQLITE_OK && sqlite3_bind_parameter_count(stmt) > 0)
-        code = sqlite3_bind_int64(stmt, 1, job);
-    if (code == SQLITE_OK) {
-        do
-            code = sqlite3_step(stmt);
-        while (code == SQLITE_ROW && append_row(values, stmt, type) == 0);
-    }
+    do
+        code = stmt ? sqlite3_step(stmt) : SQLITE_ERROR;
+    while (code == SQLITE_ROW && append_row(values, stmt, type) == 0);
     if (code != SQLITE_DONE) {
         error_set(err, "reading the database: %s",
                   code == SQLITE_ROW ? "a record is damaged"
@@ -41,6 +38,61 @@ static json_t *select_json(sqlite3 *db, const char *sql, int64_t job,
     }
     sqlite3_finalize(stmt);
     return values;
+}
+
+/* job is the value of sql's parameter, if it has one. */
+static json_t *select_json(sqlite3 *db, const char *sql, int64_t job,
+                           json_type type, struct error *err)
+{
+    sqlite3_stmt *stmt = NULL;
+
+    if (sqlite3_prepare_v2(db, sql, -1, &stmt, NULL) == SQLITE_OK &&
+        sqlite3_bind_parameter_count(stmt) > 0)
+        sqlite3_bind_int64(stmt, 1, job);
+    return collect(db, stmt, type, err);
+}
+
+/* sql's parameters are the filter's members in order, and then limit. */
+static json_t *select_filtered(sqlite3 *db, const char *sql,
+                               const struct store_filter *filter, size_t limit,
+                               json_type type, struct error *err)
+{
+    sqlite3_stmt *stmt = NULL;
+
+    if (sqlite3_prepare_v2(db, sql, -1, &stmt, NULL) == SQLITE_OK) {
+        sqlite3_bind_text(stmt, 1, filter->cluster, -1, SQLITE_STATIC);
+        sqlite3_bind_text(stmt, 2, filter->id, -1, SQLITE_STATIC);
+        sqlite3_bind_int64(stmt, 3, filter->uid);
+        sqlite3_bind_int64(stmt, 4, filter->attempt);
+        sqlite3_bind_int64(stmt, 5, (int64_t)limit);
+    }
+    return collect(db, stmt, type, err);
+}
+
+json_t *store_find_claims(struct store *store,
+                          const struct store_filter *filter, struct error *err)
+{
+    /* SQLite may lack JSON functions. No string can hold these bare quotes. */
+    return select_filtered(
+        store->db,
+        "SELECT body FROM jobs WHERE cluster = ?1 AND id = ?2"
+        " AND ?3 IN (uid, -1) AND ?4 IN (attempt, -1)"
+        " ORDER BY instr(body, '\"vouched\":true') = 0, serial DESC LIMIT ?5",
+        filter, MAX_CLAIMS, JSON_OBJECT, err);
+}
+
+json_t *store_list_latest(struct store *store,
+                          const struct store_filter *filter, size_t limit,
+                          struct error *err)
+{
+    return select_filtered(
+        store->db,
+        filter->uid == STORE_ANY
+            ? "SELECT serial FROM jobs WHERE cluster = ?1"
+              " ORDER BY started_ms DESC, serial DESC LIMIT ?5"
+            : "SELECT serial FROM jobs WHERE cluster = ?1 AND uid = ?3"
+              " ORDER BY started_ms DESC, serial DESC LIMIT ?5",
+        filter, limit, JSON_INTEGER, err);
 }
 
 json_t *store_list_jobs(struct store *store, struct error *err)

@@ -46,6 +46,25 @@ json_t *store_list_running(struct store *store, struct error *err);
 int64_t store_find_job(struct store *store, const char *cluster, const char *id,
                        uint32_t uid, uint32_t attempt, struct error *err);
 
+#define STORE_ANY (-1)
+
+struct store_filter {
+    const char *cluster;
+    const char *id;
+    int64_t uid;     /* or STORE_ANY */
+    int64_t attempt; /* or STORE_ANY */
+};
+
+/* An array of the "job" of the reports that fit: a few, those first that a
+ * scheduler vouches for. The caller owns it. Returns NULL on failure. */
+json_t *store_find_claims(struct store *store,
+                          const struct store_filter *filter, struct error *err);
+
+/* As store_list_jobs(), for the filter's cluster and uid. */
+json_t *store_list_latest(struct store *store,
+                          const struct store_filter *filter, size_t limit,
+                          struct error *err);
+
 /* No stored incident has a higher id. Returns -1 on failure. */
 int64_t store_last_incident_id(struct store *store, struct error *err);
 

@@ -118,6 +118,19 @@ const Pb__JobKey *job_key(const struct job *job)
     return job->key;
 }
 
+const struct document *job_document(const struct job *job)
+{
+    return &job->document;
+}
+
+void job_each_world(const struct job *job,
+                    void (*visit)(void *owner, struct world *world),
+                    void *owner)
+{
+    for (struct live_world *each = job->worlds; each; each = each->hh.next)
+        visit(owner, each->world);
+}
+
 bool job_has_ended(const struct job *job)
 {
     return json_is_string(json_object_get(job->document.job, "ended"));

@@ -14,6 +14,7 @@
 #define JOB_NO_CHANGE ((Pb__Change)0)
 
 struct job;
+struct world;
 
 /* Only ask is called before job_start(). */
 struct job_actions {
@@ -55,6 +56,14 @@ void job_world_left(struct job *job, const char *world, const char *node,
 
 const Pb__JobKey *job_key(const struct job *job);
 bool job_has_ended(const struct job *job);
+
+/* For reading. Its worlds may be out of date. */
+const struct document *job_document(const struct job *job);
+
+/* Visits the worlds that are still watched. visit may only read them. */
+void job_each_world(const struct job *job,
+                    void (*visit)(void *owner, struct world *world),
+                    void *owner);
 
 /* The whole report as of now. The caller owns it, but must not change it. */
 json_t *job_snapshot(struct job *job);

@@ -121,6 +121,11 @@ const char *world_name(const struct world *world)
     return world->name;
 }
 
+struct detector *world_detector(const struct world *world)
+{
+    return world->detector;
+}
+
 /* Takes over text. */
 static void notify(struct world *world, char *text)
 {

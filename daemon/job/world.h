@@ -53,4 +53,7 @@ void world_finish(struct world *world);
 /* An element of a report's "worlds". The caller owns it. */
 json_t *world_summary(struct world *world);
 
+/* For reading. */
+struct detector *world_detector(const struct world *world);
+
 #endif

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
+#include "daemon/service/verbs/admins.h"
+#include "daemon/service/verbs/listing.h"
 
 /* Whatever is not listed is refused. */
 static const struct verb {
@@ -12,6 +14,9 @@ static const struct verb {
     bool admins_only;
     query_fn *handle;
 } verbs[] = {
+    {"jobs", false, listing_jobs},
+    {"show", false, listing_show},
+    {"history", false, listing_history},
     {NULL, false, NULL},
 };
 
@@ -88,7 +93,7 @@ void queries_take(struct service *service, const char *node,
         .service = service,
         .arguments = json_loads(message->json, 0, NULL),
         .uid = message->uid,
-        .admin = message->uid == 0,
+        .admin = admins_include(service->admins, message->uid),
         .node = xstrdup(node),
         .id = message->id,
     };

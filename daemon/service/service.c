@@ -17,6 +17,7 @@
 #include "daemon/service/leases.h"
 #include "daemon/service/queries.h"
 #include "daemon/service/receipts.h"
+#include "daemon/service/verbs/admins.h"
 
 #define STORE_WAIT_MS 10000
 
@@ -113,6 +114,8 @@ static int reload(void *owner, struct error *err)
     if (rc == 0) {
         *service->config = *fresh;
         *fresh = old;
+        admins_destroy(service->admins);
+        service->admins = admins_resolve(service->config->daemon.admins);
     }
     config_destroy(fresh);
     log_set_level(service->config->log_level);
@@ -179,6 +182,7 @@ int service_run(struct config *config, struct error *err)
                                   &service};
     int rc = -1;
 
+    service.admins = admins_resolve(config->daemon.admins);
     service.jobs = jobs_create(config, &actions);
     service.leases = leases_create(
         &(struct leases_owner){connected_ms, on_job_over, &service});
@@ -194,6 +198,7 @@ int service_run(struct config *config, struct error *err)
     leases_destroy(service.leases);
     jobs_destroy(service.jobs);
     peers_destroy(service.peers);
+    admins_destroy(service.admins);
     store_close(service.reader);
     event_base_free(service.base);
     return rc;

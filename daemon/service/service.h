@@ -16,6 +16,7 @@ struct service {
     struct recorder *recorder;
     struct store
         *reader; /* for quick look-ups; all else goes to the recorder */
+    struct admins *admins;
     struct leases *leases;
     struct receipts *receipts;
     int64_t last_incident_id;

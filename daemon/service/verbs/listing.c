@@ -1,0 +1,214 @@
+#include "daemon/service/verbs/listing.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/base/arena.h"
+#include "common/base/clock.h"
+#include "common/report/field.h"
+#include "daemon/job/document.h"
+#include "daemon/job/standing.h"
+#include "daemon/service/verbs/lookup.h"
+
+/* Answers share the agent's connection with rounds, and reading the history
+ * shares the store's thread with incidents. */
+enum {
+    MAX_ANSWER_BYTES = 4 << 20,
+    MAX_READ_BYTES = 32 << 20,
+    MAX_HISTORY = 1000,
+};
+
+struct row {
+    struct job *job;
+    struct standing standing;
+};
+
+struct roll {
+    struct arena *arena;
+    int64_t owner;
+    int64_t now_ms;
+    struct row *rows;
+    size_t count;
+};
+
+static size_t bytes_of(const json_t *value)
+{
+    return json_dumpb(value, NULL, 0, JSON_COMPACT);
+}
+
+static void add_row(void *owner, struct job *job)
+{
+    struct roll *roll = owner;
+
+    if (!job_has_ended(job) &&
+        (roll->owner == STORE_ANY || roll->owner == job_key(job)->uid))
+        ARENA_APPEND(roll->arena, roll->rows, roll->count,
+                     ((struct row){job, standing_of(job, roll->now_ms)}));
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct row *a = left;
+    const struct row *b = right;
+    int order = standing_compare(&a->standing, &b->standing);
+
+    return order ? order : strverscmp(job_key(a->job)->id, job_key(b->job)->id);
+}
+
+void listing_jobs(struct query *query)
+{
+    struct roll roll = {arena_create(), lookup_owner(query), clock_now_ms(),
+                        NULL, 0};
+    json_t *jobs = xcheck(json_array());
+    json_t *result;
+    size_t bytes = 0;
+
+    jobs_each(query->service->jobs, add_row, &roll);
+    if (roll.count > 0)
+        qsort(roll.rows, roll.count, sizeof(*roll.rows), compare_rows);
+    for (size_t i = 0; i < roll.count && bytes < MAX_ANSWER_BYTES; i++) {
+        json_t *entry = xcheck(
+            json_pack("{sO so}", "job", job_document(roll.rows[i].job)->job,
+                      "status", standing_json(&roll.rows[i].standing)));
+
+        bytes += bytes_of(entry);
+        json_array_append_new(jobs, entry);
+    }
+    result = xcheck(
+        json_pack("{si so sI}", "format", STORE_REPORT_FORMAT, "jobs", jobs,
+                  "omitted", (json_int_t)(roll.count - json_array_size(jobs))));
+    query_answer(query, result);
+    json_decref(result);
+    arena_destroy(roll.arena);
+}
+
+static json_int_t integer_of(const json_t *arguments, const char *name)
+{
+    return json_integer_value(json_object_get(arguments, name));
+}
+
+static const char *text_of(const json_t *arguments, const char *name)
+{
+    return json_string_value(json_object_get(arguments, name));
+}
+
+static json_t *read_report(struct store *store, const json_t *arguments,
+                           struct error *err)
+{
+    int64_t serial = store_find_job(
+        store, text_of(arguments, "cluster"), text_of(arguments, "id"),
+        (uint32_t)integer_of(arguments, "owner"),
+        (uint32_t)integer_of(arguments, "attempt"), err);
+
+    if (serial > 0)
+        return store_get_report(store, serial, err);
+    return serial == 0 ? json_null() : NULL;
+}
+
+/* Overwrites whatever the caller said under these names. */
+static void hand_over(struct query *query, int64_t owner,
+                      recorder_task_fn *task)
+{
+    json_object_set_new(query->arguments, "cluster",
+                        json_string(query->service->config->cluster));
+    json_object_set_new(query->arguments, "owner", json_integer(owner));
+    query_hand_to_store(query, task);
+}
+
+/* An open incident is only rewritten when its verdict changes. */
+static void bring_up_to_date(json_t *report, const struct standing *standing)
+{
+    json_t *incidents = xcheck(json_copy(json_object_get(report, "incidents")));
+    json_t *each;
+    size_t i;
+
+    json_array_foreach (incidents, i, each) {
+        if (each != standing->incident || standing->for_ms == 0)
+            continue;
+        each = xcheck(json_copy(each));
+        json_object_set_new(each, "stalled_seconds",
+                            json_integer(standing->for_ms / 1000));
+        json_array_set_new(incidents, i, each);
+    }
+    json_object_set_new(report, "incidents", incidents);
+    json_object_set_new(report, "status", standing_json(standing));
+}
+
+void listing_show(struct query *query)
+{
+    struct standing standing;
+    struct job *job;
+    json_t *report;
+    Pb__JobKey key;
+
+    if (!lookup_job(query, &key))
+        return;
+    job = jobs_find(query->service->jobs, &key);
+    if (!job) {
+        json_object_set_new(query->arguments, "attempt",
+                            json_integer(key.attempt));
+        hand_over(query, key.uid, read_report);
+        return;
+    }
+    report = job_snapshot(job);
+    standing = standing_of(job, clock_now_ms());
+    if (!job_has_ended(job))
+        bring_up_to_date(report, &standing);
+    query_answer(query, report);
+    json_decref(report);
+}
+
+static void abridge(json_t *report)
+{
+    json_t *incidents = json_object_get(report, "incidents");
+    json_t *each;
+    size_t i;
+
+    json_object_del(report, "checkpoints");
+    json_array_foreach (incidents, i, each)
+        json_array_set_new(
+            incidents, i,
+            json_pack("{sO?}", "kind", json_object_get(each, "kind")));
+}
+
+static json_t *read_history(struct store *store, const json_t *arguments,
+                            struct error *err)
+{
+    struct store_filter filter = {text_of(arguments, "cluster"), NULL,
+                                  integer_of(arguments, "owner"), STORE_ANY};
+    size_t limit = MIN(field_count(arguments, "limit"), MAX_HISTORY);
+    json_t *serials = store_list_latest(store, &filter, limit + 1, err);
+    json_t *reports = xcheck(json_array());
+    json_t *result = NULL;
+    size_t read_bytes = 0;
+    size_t kept_bytes = 0;
+    size_t i = 0;
+
+    for (; i < MIN(json_array_size(serials), limit) &&
+           read_bytes < MAX_READ_BYTES && kept_bytes < MAX_ANSWER_BYTES;
+         i++) {
+        json_t *report = store_get_report(
+            store, json_integer_value(json_array_get(serials, i)), err);
+
+        if (!report)
+            goto out;
+        read_bytes += bytes_of(report);
+        if (field_flag(arguments, "brief"))
+            abridge(report);
+        kept_bytes += bytes_of(report);
+        json_array_append_new(reports, report);
+    }
+    if (serials)
+        result = xcheck(json_pack("{sO sb}", "reports", reports, "more",
+                                  i < json_array_size(serials)));
+out:
+    json_decref(reports);
+    json_decref(serials);
+    return result;
+}
+
+void listing_history(struct query *query)
+{
+    hand_over(query, lookup_owner(query), read_history);
+}

@@ -1,0 +1,17 @@
+/* listing.h - the verbs that tell of jobs. Each takes an optional "owner". */
+#ifndef DAEMON_LISTING_H
+#define DAEMON_LISTING_H
+
+#include "daemon/service/queries.h"
+
+/* The running jobs, worst first: {"jobs": [{"job", "status"}], "omitted"}. */
+query_fn listing_jobs;
+
+/* The report of the job that lookup_job() finds, with a "status" if it runs. */
+query_fn listing_show;
+
+/* The latest "limit" jobs: {"reports", "more"}. With "brief", incidents hold
+ * only their kind, and checkpoints are left out. */
+query_fn listing_history;
+
+#endif
