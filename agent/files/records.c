@@ -248,7 +248,7 @@ static struct file_set *add_set(struct records *records,
     char *name =
         xcheck(strndup(record->path, unit_length ? unit_length : SIZE_MAX));
 
-    if (records->set_count == RECORDS_MAX_SETS)
+    if (records->sets && records->set_count == RECORDS_MAX_SETS)
         dissolve(records, records->sets, false);
     set->id = ++records->last_id;
     set->first_name = xstrdup(record->path);
