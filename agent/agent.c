@@ -7,6 +7,8 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "agent/death/coroner.h"
+#include "agent/death/deaths.h"
 #include "agent/discover/scanner.h"
 #include "agent/sample/sampler.h"
 #include "agent/sample/tripwire.h"
@@ -113,6 +115,7 @@ static void on_census(void *owner, const struct census_result *result)
         struct watcher *watcher =
             find_watcher(agent, &sighting->job, sighting->world);
 
+        coroner_enroll(agent->setup.coroner, sighting);
         if (watcher)
             watcher_update(watcher, sighting);
         else
@@ -155,15 +158,11 @@ static void on_terminate(evutil_socket_t number, short events, void *base)
     event_base_loopbreak(base);
 }
 
-/* Lets the watchers send their last reports. */
-static void leave(struct agent *agent)
+static void await_watchers(struct agent *agent, int timeout_ms)
 {
-    struct timeval timeout = {.tv_usec = LEAVE_TIMEOUT_MS * 1000L};
-    int64_t deadline_ms = clock_now_ms() + LEAVE_TIMEOUT_MS;
+    struct timeval timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000L};
+    int64_t deadline_ms = clock_now_ms() + timeout_ms;
 
-    agent->leaving = true;
-    for (struct watch *watch = agent->watches; watch; watch = watch->next)
-        watcher_leave(watch->watcher);
     event_base_loopexit(agent->base, &timeout);
     while (clock_now_ms() < deadline_ms &&
            (agent->watches ||
@@ -171,24 +170,48 @@ static void leave(struct agent *agent)
         event_base_loop(agent->base, EVLOOP_ONCE);
 }
 
-static int serve(struct agent *agent, pid_t tree, struct error *err)
+/* Lets the watchers send their last reports. */
+static void leave(struct agent *agent)
+{
+    /* A world that has only just been found may have crashed already. */
+    event_base_loop(agent->base, EVLOOP_NONBLOCK);
+    agent->leaving = true;
+    for (struct watch *watch = agent->watches; watch; watch = watch->next)
+        watcher_leave(watch->watcher);
+    await_watchers(agent, LEAVE_TIMEOUT_MS);
+    if (coroner_saw_failure(agent->setup.coroner))
+        await_watchers(agent, DEATHS_TIMEOUT_MS);
+}
+
+static void on_exec(void *scanner, pid_t pid)
+{
+    scanner_prompt(scanner, pid);
+}
+
+static int serve(struct agent *agent, const struct agent_options *options,
+                 struct error *err)
 {
     struct scanner_owner owner = {agent->mailbox, on_census, agent};
-    struct event *terminate =
-        xcheck(evsignal_new(agent->base, SIGTERM, on_terminate, agent->base));
+    struct coroner *coroner = agent->setup.coroner;
     struct scanner *scanner =
-        scanner_start(census_create(tree, &agent->job),
+        scanner_start(census_create(options->tree, &agent->job),
                       agent->setup.config->agent.interval_ms / 2, &owner);
-    int rc = scanner ? 0 : error_set(err, "starting: %s", strerror(errno));
+    struct event *terminate;
 
-    if (scanner) {
-        event_add(terminate, NULL);
-        event_base_dispatch(agent->base);
-        leave(agent);
-    }
+    if (!scanner)
+        return error_set(err, "starting: %s", strerror(errno));
+    terminate =
+        xcheck(evsignal_new(agent->base, SIGTERM, on_terminate, agent->base));
+    event_add(terminate, NULL);
+    coroner_listen(coroner, on_exec, scanner);
+    if (options->ready_fd >= 0)
+        close(options->ready_fd);
+    event_base_dispatch(agent->base);
+    coroner_listen(coroner, NULL, NULL);
+    leave(agent);
     scanner_stop(scanner);
     event_free(terminate);
-    return rc;
+    return 0;
 }
 
 int agent_run(const struct config *config, const struct agent_options *options,
@@ -199,16 +222,23 @@ int agent_run(const struct config *config, const struct agent_options *options,
     struct channel_options link = {PB__ROLE__AGENT, PB__ROLE__DAEMON,
                                    config->node,    on_message,
                                    on_close,        &agent};
+    struct coroner_options followed = {options->tree,
+                                       config->agent.perf_events};
+    int rc;
 
     agent.setup = (struct world_setup){config, find_means(&config->agent),
-                                       "/proc/self/exe"};
+                                       "/proc/self/exe", NULL};
     pb__job_key__init(&agent.job);
     agent.job.id = options->job_id;
     agent.job.uid = getuid();
     agent.base = event_base_new();
     agent.mailbox = agent.base ? mailbox_create(agent.base) : NULL;
-    if (!agent.mailbox)
+    if (agent.mailbox)
+        agent.setup.coroner = coroner_start(&followed);
+    if (!agent.setup.coroner)
         return error_set(err, "starting: %s", strerror(errno));
     agent.daemon = channel_create_on(agent.base, options->daemon_fd, &link);
-    return serve(&agent, options->tree, err);
+    rc = serve(&agent, options, err);
+    coroner_stop(agent.setup.coroner);
+    return rc;
 }

@@ -11,6 +11,7 @@ struct agent_options {
     int daemon_fd; /* a connected socket */
     pid_t tree;    /* only this process's descendants are watched */
     char *job_id;
+    int ready_fd; /* closed once the tree's new processes are followed; or -1 */
 };
 
 /* Runs until SIGTERM, or until the daemon hangs up. Returns 0 or -1. Watchers

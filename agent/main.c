@@ -11,16 +11,20 @@ enum {
     DAEMON_FD,
     TREE,
     JOB_ID,
+    READY_FD,
 };
 
 static int run(const struct config *config, char *const *values,
                struct error *err)
 {
-    struct agent_options options = {.job_id = values[JOB_ID]};
+    struct agent_options options = {.job_id = values[JOB_ID], .ready_fd = -1};
     uint64_t tree;
 
     if (program_socket("daemon-fd", values[DAEMON_FD], &options.daemon_fd,
                        err) < 0)
+        return PROGRAM_MISUSED;
+    if (values[READY_FD] && program_socket("ready-fd", values[READY_FD],
+                                           &options.ready_fd, err) < 0)
         return PROGRAM_MISUSED;
     if (!text_to_number(values[TREE], INT_MAX, &tree) || !options.job_id) {
         error_set(err, "--tree with a process id, and --job-id are required");
@@ -38,9 +42,12 @@ static const struct program program = {
              "\n"
              "  --daemon-fd N    a connected socket to the daemon\n"
              "  --tree PID       watch the descendants of this process\n"
-             "  --job-id ID      report them as this job\n",
-    .options =
-        {[DAEMON_FD] = "daemon-fd", [TREE] = "tree", [JOB_ID] = "job-id"},
+             "  --job-id ID      report them as this job\n"
+             "  --ready-fd N     a socket to close when the job may start\n",
+    .options = {[DAEMON_FD] = "daemon-fd",
+                [TREE] = "tree",
+                [JOB_ID] = "job-id",
+                [READY_FD] = "ready-fd"},
     .run = run,
 };
 

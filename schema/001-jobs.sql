@@ -14,6 +14,7 @@ CREATE TABLE jobs (
     ended_ms   INTEGER, -- NULL while it runs, or if its end was not seen
     body       TEXT NOT NULL,
     notices    TEXT NOT NULL DEFAULT '[]',
+    timeline   TEXT NOT NULL DEFAULT '[]',
     UNIQUE (id, uid, attempt, cluster)
 );
 CREATE INDEX jobs_by_start ON jobs (started_ms);

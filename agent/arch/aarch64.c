@@ -47,6 +47,11 @@ void arch_registers_from_signal(const uint64_t words[ARCH_SIGNAL_WORDS],
     arch_registers_from_perf(words, registers);
 }
 
+int arch_handled_fault(const uint64_t words[ARCH_FAULT_WORDS])
+{
+    return arch_fault_in_siginfo(words);
+}
+
 int arch_registers_from_ptrace(pid_t tid, struct registers *registers)
 {
     uint64_t values[sizeof(struct user_regs_struct) / sizeof(uint64_t)];

@@ -78,6 +78,15 @@ extern const size_t arch_signal_offset;
 void arch_registers_from_signal(const uint64_t words[ARCH_SIGNAL_WORDS],
                                 struct registers *registers);
 
+/* words lie at that trampoline's stack pointer. Returns the fault's signal that
+ * is being handled, or 0 if it is another or the frame does not tell. */
+#define ARCH_FAULT_WORDS 41
+int arch_handled_fault(const uint64_t words[ARCH_FAULT_WORDS]);
+
+/* For that function: the same from the start of a siginfo_t, which holds stale
+ * bytes unless the handler has asked for it. */
+int arch_fault_in_siginfo(const uint64_t *words);
+
 /* code starts a function. While that function calls another, its own return
  * address lies at least this many bytes above the stack pointer. */
 uint64_t arch_least_frame(struct code code);

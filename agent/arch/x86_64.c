@@ -3,6 +3,7 @@
 #if defined(__x86_64__)
 
 #include <elf.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/ucontext.h>
@@ -58,6 +59,25 @@ void arch_registers_from_signal(const uint64_t words[ARCH_SIGNAL_WORDS],
                                     RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP};
 
     fill(words, order, registers);
+}
+
+int arch_handled_fault(const uint64_t words[ARCH_FAULT_WORDS])
+{
+    enum {
+        SIGINFO_WORD = 38,     /* after the kernel's ucontext */
+        RESUME_FLAG = 1 << 16, /* which the processor sets on a fault */
+    };
+    static const uint8_t by_trap[] = {
+        [0] = SIGFPE,   [6] = SIGILL,  [12] = SIGBUS, [13] = SIGSEGV,
+        [14] = SIGSEGV, [16] = SIGFPE, [17] = SIGBUS, [19] = SIGFPE,
+    };
+    const uint64_t *saved = words + arch_signal_offset / sizeof(*words);
+    int told = arch_fault_in_siginfo(words + SIGINFO_WORD);
+    uint64_t trap = saved[REG_TRAPNO];
+
+    if (told || !(saved[REG_EFL] & RESUME_FLAG) || trap >= COUNT_OF(by_trap))
+        return told;
+    return by_trap[trap];
 }
 
 int arch_registers_from_ptrace(pid_t tid, struct registers *registers)

@@ -339,18 +339,12 @@ static void collect_worlds(const struct census *census,
     }
 }
 
-struct census_result *census_scan(struct census *census, int64_t now_ms)
+static struct census_result *make_result(struct census *census,
+                                         const char *lone)
 {
-    const char *lone = NULL;
     struct census_result *result;
     struct arena *arena;
 
-    if (pids_were_used(census) || now_ms - census->listed_ms >= RELIST_MS)
-        list_processes(census, now_ms);
-    if (now_ms >= census->due_ms)
-        examine_due(census, now_ms);
-    if (census->may_be_lone)
-        lone = find_lone_launcher(census, now_ms);
     if (!census->changed && !lone)
         return NULL;
     census->changed = false;
@@ -360,4 +354,30 @@ struct census_result *census_scan(struct census *census, int64_t now_ms)
     result->lone_launcher = arena_strdup(arena, lone);
     collect_worlds(census, result);
     return result;
+}
+
+struct census_result *census_scan(struct census *census, int64_t now_ms)
+{
+    const char *lone = NULL;
+
+    if (pids_were_used(census) || now_ms - census->listed_ms >= RELIST_MS)
+        list_processes(census, now_ms);
+    if (now_ms >= census->due_ms)
+        examine_due(census, now_ms);
+    if (census->may_be_lone)
+        lone = find_lone_launcher(census, now_ms);
+    return make_result(census, lone);
+}
+
+struct census_result *census_check(struct census *census, const pid_t *pids,
+                                   size_t count, int64_t now_ms)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct process *process = learn(census, pids[i], now_ms, 0);
+
+        if (process)
+            process->due_ms = now_ms;
+    }
+    examine_due(census, now_ms);
+    return make_result(census, NULL);
 }

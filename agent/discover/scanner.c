@@ -8,12 +8,23 @@
 /* Scans come quickly while a job starts, and slow down to the interval. */
 #define FIRST_PAUSE_MS 20
 
+/* Further prompts are left to the next scan. */
+#define MAX_PROMPTS 256
+
+struct orders {
+    pid_t pids[MAX_PROMPTS];
+    size_t pid_count;
+    bool stop;
+};
+
 struct scanner {
     struct census *census;
     int64_t interval_ms;
     struct scanner_owner owner;
     pthread_t thread;
-    struct bell stop;
+    struct bell bell;
+    pthread_mutex_t lock;
+    struct orders orders; /* under lock */
 };
 
 struct letter {
@@ -29,32 +40,55 @@ static void deliver(void *argument)
     arena_destroy(letter->result->arena);
 }
 
+/* Accepts NULL. */
+static void post(struct scanner *scanner, struct census_result *result)
+{
+    struct letter letter = {scanner->owner, result};
+
+    if (result)
+        mailbox_post(scanner->owner.mailbox, deliver,
+                     arena_copy(result->arena, &letter, sizeof(letter)));
+}
+
+/* Returns whether to go on. */
+static bool follow_orders(struct scanner *scanner)
+{
+    struct orders orders;
+
+    pthread_mutex_lock(&scanner->lock);
+    orders = scanner->orders;
+    scanner->orders.pid_count = 0;
+    pthread_mutex_unlock(&scanner->lock);
+    if (orders.pid_count > 0)
+        post(scanner, census_check(scanner->census, orders.pids,
+                                   orders.pid_count, clock_now_ms()));
+    return !orders.stop;
+}
+
 static void *scanner_main(void *argument)
 {
     struct scanner *scanner = argument;
     int64_t pause_ms = FIRST_PAUSE_MS;
+    int64_t due_ms = 0;
 
-    do {
-        struct census_result *result =
-            census_scan(scanner->census, clock_now_ms());
-
-        if (result) {
-            struct letter letter = {scanner->owner, result};
-
-            mailbox_post(scanner->owner.mailbox, deliver,
-                         arena_copy(result->arena, &letter, sizeof(letter)));
+    while (follow_orders(scanner)) {
+        if (clock_now_ms() >= due_ms) {
+            post(scanner, census_scan(scanner->census, clock_now_ms()));
+            pause_ms += pause_ms / 8;
+            if (pause_ms > scanner->interval_ms)
+                pause_ms = scanner->interval_ms;
+            due_ms = clock_now_ms() + pause_ms;
         }
-        pause_ms += pause_ms / 8;
-        if (pause_ms > scanner->interval_ms)
-            pause_ms = scanner->interval_ms;
-    } while (!bell_wait(&scanner->stop, clock_now_ms() + pause_ms));
+        bell_wait(&scanner->bell, due_ms);
+    }
     return NULL;
 }
 
 static void scanner_free(struct scanner *scanner)
 {
     census_destroy(scanner->census);
-    bell_destroy(&scanner->stop);
+    bell_destroy(&scanner->bell);
+    pthread_mutex_destroy(&scanner->lock);
     free(scanner);
 }
 
@@ -66,18 +100,33 @@ struct scanner *scanner_start(struct census *census, int64_t interval_ms,
     scanner->census = census;
     scanner->interval_ms = interval_ms;
     scanner->owner = *owner;
-    bell_init(&scanner->stop);
+    bell_init(&scanner->bell);
+    pthread_mutex_init(&scanner->lock, NULL);
     if (bell_start_thread(&scanner->thread, scanner_main, scanner) == 0)
         return scanner;
     scanner_free(scanner);
     return NULL;
 }
 
+void scanner_prompt(struct scanner *scanner, pid_t pid)
+{
+    struct orders *orders = &scanner->orders;
+
+    pthread_mutex_lock(&scanner->lock);
+    if (orders->pid_count < MAX_PROMPTS)
+        orders->pids[orders->pid_count++] = pid;
+    pthread_mutex_unlock(&scanner->lock);
+    bell_ring(&scanner->bell);
+}
+
 void scanner_stop(struct scanner *scanner)
 {
     if (!scanner)
         return;
-    bell_ring(&scanner->stop);
+    pthread_mutex_lock(&scanner->lock);
+    scanner->orders.stop = true;
+    pthread_mutex_unlock(&scanner->lock);
+    bell_ring(&scanner->bell);
     pthread_join(scanner->thread, NULL);
     scanner_free(scanner);
 }

@@ -52,6 +52,17 @@ static bool is_communication(struct builder *builder, uint64_t address)
            (symbol && symbol->is_call);
 }
 
+static void name_signal(struct builder *builder, const struct raw_frame *raw,
+                        Pb__Frame *frame)
+{
+    uint64_t words[ARCH_FAULT_WORDS];
+
+    if (memory_read(builder->memory, raw->sp, words, sizeof(words)) ==
+        sizeof(words))
+        frame->signal_number = (uint32_t)arch_handled_fault(words);
+    frame->has_signal_number = frame->signal_number != 0;
+}
+
 /* Appends a nameless frame for the code at address, in raw's place. */
 static Pb__Frame *append(struct builder *builder, const struct raw_frame *raw,
                          uint64_t address, const struct mapping *mapping)
@@ -66,6 +77,8 @@ static Pb__Frame *append(struct builder *builder, const struct raw_frame *raw,
     unwound->sp = raw->sp;
     frame->guessed = raw->guessed;
     frame->signal = raw->signal;
+    if (raw->signal)
+        name_signal(builder, raw, frame);
     frame->offset = address;
     if (mapping) {
         frame->module = frames_module_name(mapping->path, builder->arena);

@@ -73,7 +73,7 @@ int process_refresh(struct process *process, struct error *err)
 {
     struct maps maps;
 
-    if (process->proc < 0)
+    if (process->proc < 0 || process->dead)
         return error_set(err, "it has ended, or its owner may not read it");
     if (maps_read(process->proc, &maps, err) < 0)
         return -1;

@@ -15,6 +15,7 @@ struct process {
     /* Lent for one request; -1 if the process is gone. */
     int proc;
     int memory;
+    bool dead;        /* proc is then another's, and the maps never change */
     struct maps maps; /* empty until the first refresh */
     int64_t read_ms;
     int64_t futile_ms; /* when reading the maps anew last did not help */

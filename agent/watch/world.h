@@ -9,6 +9,7 @@
 #include "agent/watch/lens.h"
 #include "common/config/config.h"
 
+struct coroner;
 struct world;
 
 /* What all worlds on a node share. It must outlive them. */
@@ -16,6 +17,7 @@ struct world_setup {
     const struct config *config;
     struct means means;
     const char *worker_program;
+    struct coroner *coroner;
 };
 
 /* Copies sighting. */

@@ -104,6 +104,7 @@ bool reply_validate(Pb__WorkerReply *reply, Pb__Task task)
     }
     switch (task) {
     case PB__TASK__UNWIND:
+    case PB__TASK__UNWIND_DEAD:
         return reply->unwind && validate_unwind(reply->unwind);
     case PB__TASK__INSPECT:
         return reply->inspect && validate_inspect(reply->inspect);

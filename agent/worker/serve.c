@@ -13,6 +13,7 @@
 #include "agent/worker/inspect.h"
 #include "agent/worker/mark.h"
 #include "agent/worker/packet.h"
+#include "agent/worker/remains.h"
 #include "agent/worker/reply.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
@@ -130,7 +131,9 @@ static int perform(const Pb__WorkerRequest *request, struct process *process,
                    request->locate, arena);
         return 0;
     }
-    if (!cached && process_refresh(process, err) < 0)
+    if (request->task == PB__TASK__UNWIND_DEAD)
+        process = remains_get(request, process->proc);
+    else if (!cached && process_refresh(process, err) < 0)
         return -1;
     switch (request->task) {
     case PB__TASK__INSPECT:

@@ -13,6 +13,8 @@
 #include "cli/paths.h"
 #include "common/base/arena.h"
 
+#define READY_WAIT_MS 2000
+
 /* Each pair of sockets has the end of the process named first at [0]. */
 struct plan {
     struct arena *arena;
@@ -22,7 +24,7 @@ struct plan {
     int signal_fd;
     pid_t run;
     char *agent_path, *daemon_path, *runs_path;
-    int run_shepherd[2], run_daemon[2], agent_daemon[2];
+    int run_shepherd[2], run_daemon[2], agent_daemon[2], agent_shepherd[2];
 };
 
 static void close_end(int *fd)
@@ -76,12 +78,24 @@ static _Noreturn void become_daemon(const struct plan *plan)
     exec_helper(plan, words, fds, COUNT_OF(fds));
 }
 
+/* Only processes that start after the agent is ready are traced. */
+static void await_agent(struct plan *plan)
+{
+    struct pollfd agent = {.fd = plan->agent_shepherd[1], .events = POLLIN};
+
+    close_end(&plan->agent_shepherd[0]);
+    if (agent.fd >= 0)
+        poll(&agent, 1, READY_WAIT_MS);
+    close_end(&plan->agent_shepherd[1]);
+}
+
 static pid_t fork_shepherd(struct plan *plan)
 {
     pid_t pid = fork();
 
     if (pid == 0) {
         close_end(&plan->run_shepherd[0]);
+        await_agent(plan);
         shepherd_main(plan->command, plan->run_shepherd[1], plan->signal_fd,
                       plan->run);
     }
@@ -91,10 +105,13 @@ static pid_t fork_shepherd(struct plan *plan)
 static _Noreturn void become_agent(struct plan *plan)
 {
     pid_t shepherd = fork_shepherd(plan);
+    int fds[] = {plan->agent_daemon[0], plan->agent_shepherd[0]};
     char *words[] = {
         plan->agent_path,
         "--daemon-fd",
-        number_text(plan, plan->agent_daemon[0]),
+        number_text(plan, fds[0]),
+        "--ready-fd",
+        number_text(plan, fds[1]),
         "--tree",
         number_text(plan, shepherd),
         "--job-id",
@@ -104,7 +121,7 @@ static _Noreturn void become_agent(struct plan *plan)
 
     if (shepherd < 0)
         _exit(STATUS_FAILED);
-    exec_helper(plan, words, &plan->agent_daemon[0], 1);
+    exec_helper(plan, words, fds, COUNT_OF(fds));
 }
 
 static int connect_pair(int type, int pair[2])
@@ -142,11 +159,15 @@ static int start_watchers(struct launch *launch, struct plan *plan)
     launch->daemon = pid;
     launch->daemon_fd = plan->run_daemon[0];
     plan->run_daemon[0] = -1;
-    pid = fork();
-    if (pid < 0)
-        return cannot_watch(launch);
+    pid = connect_pair(SOCK_STREAM, plan->agent_shepherd) < 0 ? -1 : fork();
     if (pid == 0)
         become_agent(plan);
+    if (pid < 0)
+        cannot_watch(launch);
+    close_end(&plan->agent_shepherd[0]);
+    close_end(&plan->agent_shepherd[1]);
+    if (pid < 0)
+        return -1;
     launch->agent = pid;
     return 0;
 }
@@ -194,6 +215,7 @@ int launch_job(struct launch *launch, const struct job_command *command,
         .run_shepherd = {-1, -1},
         .run_daemon = {-1, -1},
         .agent_daemon = {-1, -1},
+        .agent_shepherd = {-1, -1},
     };
 
     *launch = (struct launch){.shepherd_fd = -1, .daemon_fd = -1};

@@ -30,6 +30,8 @@ bool policy_kills(enum on_hang policy, const json_t *incident)
     const char *certainty =
         json_string_value(json_object_get(incident, "certainty"));
 
+    if (json_is_true(json_object_get(incident, "world_ended")))
+        return false;
     for (size_t i = 0; i < COUNT_OF(no_hangs); i++)
         if (text_equal(kind, no_hangs[i]))
             return false;

@@ -17,6 +17,7 @@
 #define GRACE_MS 3000       /* between SIGTERM and SIGKILL for a hung job */
 #define KILL_WAIT_MS 3000   /* a rank in state D outlasts SIGKILL */
 #define AGENT_WAIT_MS 2000  /* for its last reports */
+#define STACKS_WAIT_MS 4000 /* more, for the stacks of ranks that died */
 #define REPORT_WAIT_MS 5000 /* the archive may be on a slow home directory */
 #define EXIT_WAIT_MS 1000   /* for the daemon, and for the shepherd */
 #define CONSOLE_WAIT_MS 2000
@@ -153,7 +154,8 @@ static int see_job_out(struct supervisor *self)
 static void close_watch(struct supervisor *self, int status)
 {
     watch_stop_agent(self->watch);
-    await(self, watch_settled, clock_now_ms() + AGENT_WAIT_MS);
+    await(self, watch_settled,
+          clock_now_ms() + AGENT_WAIT_MS + (status ? STACKS_WAIT_MS : 0));
     watch_end_job(self->watch, status);
     child_release(self->child);
     await(self, watch_settled, clock_now_ms() + REPORT_WAIT_MS);

@@ -12,6 +12,7 @@
 #include "common/report/listing.h"
 #include "common/report/phrase.h"
 #include "common/report/stacks.h"
+#include "common/report/timeline.h"
 
 enum {
     SCREEN_LINES = 23, /* and one for the prompt */
@@ -122,6 +123,27 @@ static void add_incomplete_headline(struct page *page, const json_t *job,
               2);
 }
 
+/* Returns false, and adds nothing, for a hang. */
+static bool add_death_headline(struct page *page, const json_t *job,
+                               const json_t *incident)
+{
+    struct arena *arena = page->arena;
+    struct rankset culprits = field_ranks(arena, incident, "culprit_ranks");
+    const char *nodes =
+        field_nodes(arena, incident, "culprit_nodes", NAME_WIDTH);
+    bool crashed = field_is(incident, "kind", "crash");
+
+    if (!crashed && !field_flag(incident, "world_ended"))
+        return false;
+    page_wrap(page, TONE_ALARM,
+              arena_printf(arena, "%s %s: %s%s%s %s", job_title(arena, job),
+                           crashed ? "crashed" : "failed",
+                           phrase_ranks(arena, &culprits), *nodes ? " on " : "",
+                           nodes, crashed ? "failed first" : "lost"),
+              2);
+    return true;
+}
+
 static void add_resolution(struct page *page, const json_t *job,
                            const json_t *incident)
 {
@@ -181,7 +203,7 @@ static void add_incident(struct page *page, const json_t *job,
 
     if (field_is(incident, "kind", "checkpoint_incomplete"))
         add_incomplete_headline(&head, job, incident);
-    else
+    else if (!add_death_headline(&head, job, incident))
         add_headline(&head, job, incident);
     page_wrap(&head, TONE_PLAIN, summary ? summary : "", 4);
     page_line(&head, "");
@@ -314,6 +336,7 @@ void render_report(FILE *out, const json_t *report,
 
         page_wrap(&page, TONE_WARNING, text ? text : "", SIZE_MAX);
     }
+    timeline_draw(&page, json_object_get(report, "timeline"));
     if (json_array_size(incidents) == 0)
         add_all_clear(&page, json_object_get(report, "worlds"));
     for (size_t i = 0; i < json_array_size(incidents); i++) {

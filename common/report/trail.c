@@ -156,6 +156,8 @@ static const char *state_of(struct arena *arena, const json_t *group)
 {
     const char *state = short_name(arena, group, "state");
 
+    if (field_text(arena, group, "ending"))
+        return short_name(arena, group, "ending");
     if (is_locked(group) && !field_is(group, "state", "stopped"))
         return "on a lock";
     if (text_equal(state, "waiting"))

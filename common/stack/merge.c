@@ -99,6 +99,7 @@ static uint64_t key_of(const Pb__Group *group)
 
     if (group->state != PB__STATE__POLLING)
         key = hash_text(key, group->call);
+    key = hash_text(key, group->ending);
     key = hash_number(key, group->working != 0);
     return hash_number(key, group->locked && !merge_in_call(group));
 }

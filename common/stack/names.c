@@ -135,6 +135,7 @@ static const struct {
     {FUNCTION_LOCKS, "*pthread_mutex_lock* *pthread_rwlock_*lock* "
                      "*lll_lock_wait*"},
     {FUNCTION_SPINS, "*pthread_spin_lock omp_set_*lock* GOMP_critical_*start"},
+    {FUNCTION_ABORTS, "MPI_Abort PMPI_Abort ompi_mpi_abort MPID_Abort"},
     {FUNCTION_STARTS, "_start __libc_start_* start_thread clone clone3 "
                       "__clone* __GI___clone* thread_start"},
 };

@@ -59,6 +59,7 @@ enum function_role {
     FUNCTION_COPIES, /* copies, packs or reduces data */
     FUNCTION_LOCKS,  /* takes a mutex or a like lock */
     FUNCTION_SPINS,  /* takes a lock for which it may wait without sleeping */
+    FUNCTION_ABORTS, /* ends all ranks of a job */
     FUNCTION_STARTS, /* start-up code below main or a thread's function */
 };
 

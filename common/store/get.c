@@ -66,6 +66,8 @@ static const struct part {
      "SELECT body FROM checkpoints WHERE job = ? ORDER BY serial", JSON_OBJECT,
      false},
     {"notices", "SELECT notices FROM jobs WHERE serial = ?", JSON_ARRAY, true},
+    {"timeline", "SELECT timeline FROM jobs WHERE serial = ?", JSON_ARRAY,
+     true},
 };
 
 static int add_part(json_t *report, sqlite3 *db, const struct part *part,

@@ -1,5 +1,6 @@
 /* Why a stuck rank is stuck, as far as its threads show. */
 #include "common/verdict/describe.h"
+#include "common/verdict/ending.h"
 #include "common/verdict/finding.h"
 
 /* The culprits with so many threads that pass a test. */
@@ -92,21 +93,79 @@ static void note_locks(const struct picture *picture, struct finding *finding)
     }
 }
 
+/* A fault that is being handled. */
+struct fault {
+    uint32_t signal;       /* 0 if none was found */
+    const Pb__Frame *site; /* outside the system's libraries, if possible */
+};
+
+static void find_fault(const struct party *parties, size_t count,
+                       const struct rankset *ranks, struct fault *fault)
+{
+    for (size_t i = 0; i < count && !fault->signal; i++) {
+        const Pb__Group *group = parties[i].group;
+
+        if (!rankset_overlaps(&parties[i].ranks, ranks))
+            continue;
+        for (size_t j = 0; j < group->n_frames; j++) {
+            const Pb__Frame *frame = group->frames[j];
+
+            if (frame->guessed)
+                continue;
+            if (frame->signal_number)
+                *fault = (struct fault){frame->signal_number, NULL};
+            else if (fault->signal && !fault->site &&
+                     frame->layer != PB__LAYER__SYSTEM)
+                fault->site = frame;
+        }
+    }
+}
+
+/* Returns the next step. */
+static const char *note_handler(const struct picture *picture,
+                                struct finding *finding,
+                                const struct rankset *handling)
+{
+    const char *who =
+        describe_capital(picture, describe_ranks(picture, handling));
+    const char *is = describe_verb(handling, "is", "are");
+    struct fault fault = {0};
+    const char *signal;
+    const char *site;
+
+    find_fault(picture->parties, picture->party_count, handling, &fault);
+    find_fault(picture->threads, picture->thread_count, handling, &fault);
+    if (!fault.signal) {
+        FINDING_NOTE(picture, finding,
+                     "%s %s inside a signal handler: this is probably a crash "
+                     "in disguise.",
+                     who, is);
+        return "look for a fault in the code that the signal interrupted, just "
+               "before the handler.";
+    }
+    signal = ending_signal(fault.signal, picture->arena);
+    site = fault.site ? ending_frame(fault.site, picture->arena)
+                      : "a system library";
+    finding->summary =
+        arena_printf(picture->arena, "%s; this is a crash in disguise (%s)",
+                     finding->summary, signal);
+    FINDING_NOTE(picture, finding,
+                 "%s took %s in %s, and %s stuck in the signal handler.", who,
+                 signal, site, is);
+    finding_set(finding, "signal", json_string(signal));
+    return arena_printf(picture->arena, "fix the fault in %s.", site);
+}
+
 void finding_add_causes(const struct picture *picture, struct finding *finding)
 {
     struct rankset handling =
         count_threads(picture, &finding->culprits.ranks, in_handler)
             .one_or_more;
+    const char *step = handling.range_count > 0
+                           ? note_handler(picture, finding, &handling)
+                           : NULL;
 
-    if (handling.range_count > 0)
-        FINDING_NOTE(
-            picture, finding,
-            "%s %s inside a signal handler: this is probably a crash in "
-            "disguise.",
-            describe_capital(picture, describe_ranks(picture, &handling)),
-            describe_verb(&handling, "is", "are"));
     note_locks(picture, finding);
-    if (handling.range_count > 0)
-        finding->next_step = "look for a fault in the code that the signal "
-                             "interrupted, just before the handler.";
+    if (step)
+        finding->next_step = step;
 }

@@ -7,6 +7,7 @@ static const struct {
     const char *kind;
     rule *fits;
 } rules[] = {
+    {"crash", rule_crash},
     {"rank_lost", rule_rank_lost},
     {"io_stall", rule_io_stall},
     {"network_stall", rule_network_stall},
@@ -37,8 +38,10 @@ static json_t *conclude(const struct picture *picture, struct finding *finding,
 
     finding->confirmed = confirmed && !finding->doubted &&
                          !picture_has(picture, ~0U, leaves_doubt);
+    finding->confirmed |= finding->certain;
     if (named.party_count > 0)
         finding->transport = named.parties[0]->group->transport;
+    finding_add_earlier_deaths(picture, finding);
     finding_add_network(picture, finding);
     finding_add_notes(picture, finding);
     return finding_json(picture, finding);

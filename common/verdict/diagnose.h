@@ -8,6 +8,8 @@
 
 #include "wire.pb-c.h"
 
+struct death_list;
+
 struct node_evidence {
     const char *node;
     const Pb__Report *report; /* the node's answer to a round */
@@ -19,6 +21,7 @@ struct evidence {
     bool confirmed;
     const struct node_evidence *nodes;
     size_t node_count;
+    const struct death_list *deaths; /* or NULL */
 };
 
 /* Returns an incident as in report.schema.json, less the members that are the

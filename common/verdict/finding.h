@@ -10,6 +10,7 @@ struct finding {
     struct side culprits;
     bool culprits_guessed;
     bool doubted; /* the rule itself cannot be sure */
+    bool certain; /* it has happened, whatever the ranks do now */
     bool confirmed;
     bool split_follows_nodes;
     const char *transport; /* or NULL */
@@ -31,6 +32,12 @@ struct finding {
  * of diagnose.c fits. */
 typedef bool rule(const struct picture *picture, struct finding *finding);
 
+/* crash.c: also notes survived deaths in an incident of any kind. */
+rule rule_crash;
+rule rule_rank_lost;
+void finding_add_earlier_deaths(const struct picture *picture,
+                                struct finding *finding);
+
 /* network.c: also adds the evidence to an incident of any kind. */
 rule rule_network_stall;
 void finding_add_network(const struct picture *picture,
@@ -40,7 +47,6 @@ void finding_add_network(const struct picture *picture,
 rule rule_io_stall;
 
 /* outside.c: some ranks do not wait in communication. */
-rule rule_rank_lost;
 rule rule_rank_stuck;
 rule rule_job_idle;
 

@@ -114,6 +114,8 @@ static json_t *group_json(const struct picture *picture,
     put(json, "call", text_json(group->call));
     put(json, "nodes", nodes_json(picture, &party->ranks));
     put(json, "transport", text_json(group->transport));
+    if (group->ending)
+        put(json, "ending", text_json(group->ending));
     put(json, "working", json_boolean(group->working));
     put(json, "locked_ranks", text_json(group->locked ? locked : ""));
     for (size_t i = 0; i < group->n_frames; i++)

@@ -128,8 +128,10 @@ void finding_add_notes(const struct picture *picture, struct finding *finding)
     note_split(picture, finding);
     if (unshared)
         note_directory(picture, finding, true);
-    note_unseen(picture, finding);
-    note_certainty(picture, finding);
+    if (!finding->certain) {
+        note_unseen(picture, finding);
+        note_certainty(picture, finding);
+    }
     if (!unshared)
         note_directory(picture, finding, false);
 }

@@ -14,21 +14,6 @@ static void set_summary(const struct picture *picture, struct finding *finding,
                          describe_side(picture, &rest));
 }
 
-bool rule_rank_lost(const struct picture *picture, struct finding *finding)
-{
-    if (!(picture->states & STATE_BIT(GONE)) ||
-        !(picture->states & STATES_WAITING))
-        return false;
-    finding->culprits = picture_side(picture, STATE_BIT(GONE), NULL);
-    set_summary(picture, finding, STATES_WAITING);
-    finding->next_step = arena_printf(
-        picture->arena,
-        "look in the job's output for why %s ended: an error, an exit without "
-        "MPI_Finalize, or a kill for lack of memory.",
-        describe_ranks(picture, &finding->culprits.ranks));
-    return true;
-}
-
 static bool is_working(const Pb__Group *group)
 {
     return group->working;

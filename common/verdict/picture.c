@@ -4,6 +4,7 @@
 
 #include "common/hostlist.h"
 #include "common/stack/merge.h"
+#include "common/verdict/ending.h"
 #include "common/wire/codec.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -74,21 +75,65 @@ static struct party *parties_of(const struct picture *picture,
     return parties;
 }
 
+/* Adds the dead by how they ended, and their ranks to dead. */
+static void add_dead(const struct picture *picture, struct merge *merge,
+                     struct rankset *dead)
+{
+    struct rankpile pile = {0};
+
+    for (size_t i = 0; i < picture->toll.count; i++) {
+        const struct death *death = &picture->toll.deaths[i];
+        struct rank_range one = {death->record->rank, death->record->rank};
+        Pb__Group group = PB__GROUP__INIT;
+
+        if (death->stack && (death->role == DEATH_CULPRIT ||
+                             (death->role == DEATH_BYSTANDER &&
+                              toll_is_own_fault(death->record))))
+            group = *death->stack;
+        if (death->role == DEATH_CULPRIT && !group.call &&
+            death->record->cause == PB__CAUSE__ABORTED)
+            group.call = "MPI_Abort";
+        group.state = PB__STATE__GONE;
+        group.ranks = arena_printf(picture->arena, "%u", one.first);
+        group.ending = (char *)ending_label(death, picture->arena);
+        merge_add(merge, &group);
+        rankpile_add(&pile, &(struct rankset){&one, 1, 1});
+    }
+    rankset_add_pile(dead, &pile);
+    rankpile_clear(&pile);
+}
+
+static void add_but_dead(const struct picture *picture, struct merge *merge,
+                         Pb__Group group, const struct rankset *dead)
+{
+    struct rankset ranks = {0};
+
+    if (dead->range_count > 0 && rankset_add_text(&ranks, group.ranks) == 0) {
+        rankset_remove_set(&ranks, dead);
+        group.ranks = rankset_text(&ranks, picture->arena);
+    }
+    merge_add(merge, &group);
+    rankset_clear(&ranks);
+}
+
 static void merge_nodes(struct picture *picture)
 {
     struct merge *groups = merge_create();
     struct merge *threads = merge_create();
+    struct rankset dead = {0};
 
+    add_dead(picture, groups, &dead);
     for (size_t i = 0; i < picture->node_count; i++) {
         const Pb__Report *report = picture->nodes[i].report;
 
         for (size_t j = 0; j < report->n_groups; j++)
-            merge_add(groups, report->groups[j]);
+            add_but_dead(picture, groups, *report->groups[j], &dead);
         for (size_t j = 0; j < report->n_threads; j++)
             merge_add(threads, report->threads[j]);
     }
     picture->parties = parties_of(picture, groups, &picture->party_count);
     picture->threads = parties_of(picture, threads, &picture->thread_count);
+    rankset_clear(&dead);
     merge_destroy(groups);
     merge_destroy(threads);
 }
@@ -159,6 +204,8 @@ struct picture *picture_create(const struct evidence *evidence,
 
     picture->arena = arena;
     picture->size = evidence->size;
+    picture->toll = toll_take(evidence->deaths, evidence->size, arena);
+    picture->ended = evidence->deaths && evidence->deaths->ended;
     read_nodes(picture, evidence);
     merge_nodes(picture);
     add_with_names(picture, merge);

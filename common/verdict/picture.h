@@ -5,6 +5,7 @@
 #include "common/base/arena.h"
 #include "common/rankset.h"
 #include "common/verdict/diagnose.h"
+#include "common/verdict/toll.h"
 
 #define STATE_BIT(name) (1U << PB__STATE__##name)
 #define STATES_WAITING (STATE_BIT(WAITING) | STATE_BIT(POLLING))
@@ -49,6 +50,8 @@ struct picture {
     size_t node_range_count;
     const Pb__Context *context; /* of the first node with one; never NULL */
     Pb__Rung rung;              /* the weakest */
+    struct toll toll;
+    bool ended; /* the world is over, and only its deaths are left */
     bool starting;
     bool spans_nodes;
 };

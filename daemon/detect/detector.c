@@ -19,6 +19,7 @@
 struct detector {
     const struct detect_config *config;
     struct detector_actions actions;
+    const struct death_list *deaths; /* or NULL */
     struct roster roster;
     struct rounds rounds;
     struct pauses pauses;
@@ -72,6 +73,12 @@ void detector_destroy(struct detector *detector)
     roster_clear(&detector->roster);
     json_decref(detector->diagnosis);
     free(detector);
+}
+
+void detector_set_deaths(struct detector *detector,
+                         const struct death_list *deaths)
+{
+    detector->deaths = deaths;
 }
 
 static void announce(struct detector *detector, Pb__Change change,
@@ -271,6 +278,7 @@ static void run_diagnosis(struct detector *detector,
     json_t *diagnosis;
 
     evidence.confirmed = may_confirm;
+    evidence.deaths = detector->deaths;
     diagnosis = diagnose(&evidence);
     arena_destroy(arena);
     detector->examined_hash = moment->survey.states_hash;

@@ -40,6 +40,10 @@ struct detector *detector_create(const struct detect_config *config,
 /* Accepts NULL. */
 void detector_destroy(struct detector *detector);
 
+/* Diagnoses take these into account. They must outlive the detector. */
+void detector_set_deaths(struct detector *detector,
+                         const struct death_list *deaths);
+
 /* Takes a report from the node of that name, and may resolve the incident. All
  * work that grows with the number of nodes is left to the tick. */
 void detector_report(struct detector *detector, const char *name,

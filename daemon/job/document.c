@@ -21,6 +21,7 @@ void document_init(struct document *document, const char *cluster,
     document->worlds = xcheck(json_object());
     document->incidents = xcheck(json_array());
     document->notices = xcheck(json_array());
+    document->timeline = xcheck(json_array());
     free(name);
 }
 
@@ -31,6 +32,7 @@ void document_clear(struct document *document)
     json_decref(document->worlds);
     json_decref(document->incidents);
     json_decref(document->notices);
+    json_decref(document->timeline);
 }
 
 static void set_text(json_t *job, const char *name, const char *text)
@@ -88,6 +90,13 @@ bool document_add_incident(struct document *document, json_t *incident)
     return false;
 }
 
+void document_add_events(struct document *document, json_t *events)
+{
+    json_array_extend(document->timeline, events);
+    while (json_array_size(document->timeline) > DOCUMENT_MAX_EVENTS)
+        json_array_remove(document->timeline, 0);
+}
+
 bool document_add_notice(struct document *document, const char *text)
 {
     json_t *notice;
@@ -111,9 +120,10 @@ json_t *document_report(const struct document *document, json_t *incident)
 
     json_object_foreach (document->worlds, name, world)
         json_array_append(worlds, world);
-    return xcheck(json_pack("{si sO so so sO}", "format", STORE_REPORT_FORMAT,
-                            "job", document->job, "incidents", incidents,
-                            "worlds", worlds, "notices", document->notices));
+    return xcheck(json_pack("{si sO so so sO sO}", "format",
+                            STORE_REPORT_FORMAT, "job", document->job,
+                            "incidents", incidents, "worlds", worlds, "notices",
+                            document->notices, "timeline", document->timeline));
 }
 
 char *document_text(const json_t *report)

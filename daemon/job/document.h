@@ -7,10 +7,12 @@
 
 #include "wire.pb-c.h"
 
-/* It keeps the first worlds and notices, and the latest incidents. */
+/* It keeps the first worlds and notices, and the latest incidents and events.
+ */
 #define DOCUMENT_MAX_WORLDS 1000
 #define DOCUMENT_MAX_NOTICES 20
 #define DOCUMENT_MAX_INCIDENTS 100
+#define DOCUMENT_MAX_EVENTS 1000
 
 /* Start with document_init() and end with document_clear(). */
 struct document {
@@ -19,6 +21,7 @@ struct document {
     json_t *worlds; /* an object, by name */
     json_t *incidents;
     json_t *notices;
+    json_t *timeline;
 };
 
 void document_init(struct document *document, const char *cluster,
@@ -34,6 +37,9 @@ void document_put_world(struct document *document, json_t *world);
 
 /* Keeps a reference. Returns false if an earlier one had to go. */
 bool document_add_incident(struct document *document, json_t *incident);
+
+/* Keeps a reference to each element. */
+void document_add_events(struct document *document, json_t *events);
 
 /* Returns false if it is there already, or there is no room. */
 bool document_add_notice(struct document *document, const char *text);

@@ -192,10 +192,20 @@ static void on_notice(void *job, const char *text)
     job_notice(job, text);
 }
 
+static void on_events(void *owner, json_t *events)
+{
+    struct job *job = owner;
+
+    document_add_events(&job->document, events);
+    if (job->started)
+        record_all(job);
+}
+
 static struct world *find_world(struct job *job, const char *name,
                                 int64_t now_ms)
 {
-    struct world_actions actions = {on_ask, on_change, on_notice, job};
+    struct world_actions actions = {on_ask, on_change, on_notice, on_events,
+                                    job};
     struct live_world *entry;
 
     HASH_FIND_STR(job->worlds, name, entry);

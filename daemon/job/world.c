@@ -4,20 +4,28 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "daemon/detect/coverage.h"
 #include "daemon/detect/detector.h"
 #include "daemon/job/notices.h"
+#include "daemon/job/timeline.h"
 
 #define LINGER_MS 10000
+/* For other nodes' last reports, and for word that the end was deliberate. */
+#define INQUEST_DELAY_MS 3000
 
 struct world {
     char *name;
     const struct config *config;
     struct world_actions actions;
     struct detector *detector;
+    struct deaths *deaths;
+    bool has_unjudged_deaths;
     struct coverage coverage;
-    json_t *incident; /* the open one, or NULL */
-    int64_t alive_ms; /* when a node was last known not to have ended */
+    json_t *incident;    /* the open one, or NULL */
+    int64_t now_ms;      /* of the latest report or tick */
+    int64_t detected_ms; /* of that incident */
+    int64_t alive_ms;    /* when a node was last known not to have ended */
     bool on_proc;
 };
 
@@ -52,17 +60,27 @@ static void set_diagnosis(json_t *incident, const json_t *diagnosis)
     json_decref(before);
 }
 
+/* A world has one open incident at most. Returns the change that was made. */
+static Pb__Change open_incident(struct world *world, int64_t began_ms,
+                                int64_t now_ms)
+{
+    if (world->incident)
+        return PB__CHANGE__UPDATED;
+    world->incident = xcheck(json_pack("{ss}", "world", world->name));
+    world->detected_ms = now_ms;
+    set_time(world->incident, "began", now_ms - began_ms);
+    set_time(world->incident, "detected", 0);
+    return PB__CHANGE__OPENED;
+}
+
 static void on_change(void *owner, Pb__Change change, const struct hang *hang,
                       int64_t now_ms)
 {
     struct world *world = owner;
     int64_t began_ago_ms = now_ms - hang->began_ms;
 
-    if (change == PB__CHANGE__OPENED) {
-        world->incident = xcheck(json_pack("{ss}", "world", world->name));
-        set_time(world->incident, "began", began_ago_ms);
-        set_time(world->incident, "detected", 0);
-    }
+    if (change == PB__CHANGE__OPENED)
+        change = open_incident(world, hang->began_ms, now_ms);
     if (change == PB__CHANGE__RESOLVED)
         set_time(world->incident, "resolved", began_ago_ms - hang->stalled_ms);
     else
@@ -95,6 +113,8 @@ struct world *world_create(const char *name, const struct config *config,
     world->config = config;
     world->actions = *actions;
     world->detector = detector_create(&config->detect, &ours, round_base >> 1);
+    world->deaths = deaths_create();
+    detector_set_deaths(world->detector, deaths_list(world->deaths));
     world->coverage = coverage_start(now_ms);
     world->alive_ms = now_ms;
     return world;
@@ -105,6 +125,7 @@ void world_destroy(struct world *world)
     if (!world)
         return;
     detector_destroy(world->detector);
+    deaths_destroy(world->deaths);
     json_decref(world->incident);
     free(world->name);
     free(world);
@@ -136,7 +157,81 @@ void world_report(struct world *world, const char *node,
         world->on_proc = true;
         notify(world, notices_proc_rung(world->config));
     }
+    world->now_ms = now_ms;
+    if (deaths_report(world->deaths, node, report, now_ms)) {
+        world->has_unjudged_deaths = true;
+        world->alive_ms = now_ms;
+    }
     detector_report(world->detector, node, report, now_ms);
+}
+
+static struct toll take_toll(struct world *world, struct arena *arena)
+{
+    return toll_take(deaths_list(world->deaths),
+                     detector_roster(world->detector)->size, arena);
+}
+
+static void tell_timeline(struct world *world, bool settled, int64_t now_ms)
+{
+    struct arena *arena = arena_create();
+    struct toll toll = take_toll(world, arena);
+    json_t *events = timeline_events(world->deaths, &toll, settled, world->name,
+                                     clock_wall_ms() - now_ms);
+
+    if (json_array_size(events) > 0)
+        world->actions.events(world->actions.owner, events);
+    json_decref(events);
+    arena_destroy(arena);
+}
+
+/* An open hang stays what it is, however it is ended. But a mere suspicion may
+ * have been a long computation that has now gone wrong. */
+static bool is_news(const struct world *world, const struct death *first)
+{
+    const json_t *certainty = json_object_get(world->incident, "certainty");
+
+    if (!detector_hang(world->detector))
+        return true;
+    return text_equal(json_string_value(certainty), "suspected") &&
+           toll_is_own_fault(first->record) &&
+           first->at_us > world->detected_ms * 1000;
+}
+
+static void report_failure(struct world *world, const struct death *first,
+                           int64_t now_ms, struct arena *arena)
+{
+    struct evidence evidence = deaths_evidence(
+        world->deaths, detector_roster(world->detector)->size, arena);
+    json_t *diagnosis = diagnose(&evidence);
+
+    if (diagnosis && !json_equal(json_object_get(diagnosis, "summary"),
+                                 json_object_get(world->incident, "summary"))) {
+        Pb__Change change = open_incident(world, first->at_us / 1000, now_ms);
+
+        set_diagnosis(world->incident, diagnosis);
+        world->actions.change(world->actions.owner, change, world->incident);
+    }
+    json_decref(diagnosis);
+}
+
+/* Finds out whether a world that is over has failed. */
+static void hold_inquest(struct world *world, int64_t now_ms)
+{
+    struct death_list *list = deaths_list(world->deaths);
+    struct arena *arena = arena_create();
+    struct toll toll;
+
+    world->has_unjudged_deaths = false;
+    list->ended = true;
+    toll = take_toll(world, arena);
+    /* What ends a hang is not survived. */
+    if (!detector_hang(world->detector))
+        tell_timeline(world, true, now_ms);
+    if (toll.first && is_news(world, toll.first))
+        report_failure(world, toll.first, now_ms, arena);
+    /* Ranks that start late may yet turn up. */
+    list->ended = false;
+    arena_destroy(arena);
 }
 
 bool world_tick(struct world *world, int64_t now_ms)
@@ -148,21 +243,30 @@ bool world_tick(struct world *world, int64_t now_ms)
         notify_unseen(world);
     if (survey.live_nodes + survey.stale_nodes > 0)
         world->alive_ms = now_ms;
+    if (deaths_tick(world->deaths))
+        tell_timeline(world, false, now_ms);
+    if (world->has_unjudged_deaths &&
+        now_ms - world->alive_ms >= INQUEST_DELAY_MS)
+        hold_inquest(world, now_ms);
+    world->now_ms = now_ms;
     return now_ms - world->alive_ms < LINGER_MS;
 }
 
 void world_freeze(struct world *world)
 {
+    deaths_list(world->deaths)->deliberate = true;
     detector_freeze(world->detector);
 }
 
 void world_finish(struct world *world)
 {
+    if (world->has_unjudged_deaths)
+        hold_inquest(world, world->now_ms);
     world_freeze(world);
     if (coverage_check_at_end(&world->coverage,
                               detector_roster(world->detector)))
         notify_unseen(world);
-    if (world->incident)
+    if (detector_hang(world->detector))
         set_stalled(world->incident, detector_hang(world->detector));
 }
 

@@ -17,6 +17,8 @@ struct world_actions {
     void (*change)(void *owner, Pb__Change change, json_t *incident);
     /* A text may come more than once. */
     void (*notice)(void *owner, const char *text);
+    /* Adds elements to the report's "timeline". They stay the caller's. */
+    void (*events)(void *owner, json_t *events);
     void *owner;
 };
 
@@ -35,7 +37,8 @@ void world_report(struct world *world, const char *node,
 /* Returns false once all nodes have ended, and no late report is likely. */
 bool world_tick(struct world *world, int64_t now_ms);
 
-/* From now on nothing opens, updates or resolves. */
+/* From now on nothing opens, updates or resolves, but for a crash that came
+ * before. */
 void world_freeze(struct world *world);
 
 /* Freezes the world, gives its last notice, and sets the total stalled_seconds

@@ -173,7 +173,10 @@ static inline void scene_directory(struct scene *scene, char *directory,
  * them. The scene owns the result until the next call. */
 static inline json_t *scene_diagnose(struct scene *scene, uint32_t size)
 {
-    struct evidence evidence = {size, true, scene->nodes, scene->node_count};
+    struct evidence evidence = {.size = size,
+                                .confirmed = true,
+                                .nodes = scene->nodes,
+                                .node_count = scene->node_count};
 
     json_decref(scene->incident);
     scene->incident = diagnose(&evidence);

@@ -14,9 +14,10 @@ CREATE TABLE jobs (
     ended_ms   INTEGER, -- NULL while it runs, or if its end was not seen
     body       TEXT NOT NULL,
     notices    TEXT NOT NULL DEFAULT '[]',
+    timeline   TEXT NOT NULL DEFAULT '[]',
     UNIQUE (id, uid, attempt, cluster)
 );
-INSERT INTO jobs VALUES(1,'main','7',0,0,1798205147509,1798205147812,'{"cluster":"main","id":"7","attempt":0,"uid":0,"user":null,"nodes":["n1"],"command":"mpirun ./app","directory":null,"started":"2026-12-25T13:25:47.509Z","ended":"2026-12-25T13:25:47.812Z","exit_code":null,"signal":"SIGTERM"}','[]');
+INSERT INTO jobs VALUES(1,'main','7',0,0,1798205147509,1798205147812,'{"cluster":"main","id":"7","attempt":0,"uid":0,"user":null,"nodes":["n1"],"command":"mpirun ./app","directory":null,"started":"2026-12-25T13:25:47.509Z","ended":"2026-12-25T13:25:47.812Z","exit_code":null,"signal":"SIGTERM"}','[]','[]');
 CREATE TABLE worlds (
     serial INTEGER PRIMARY KEY,
     job    INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,

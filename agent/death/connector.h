@@ -1,0 +1,17 @@
+/* connector.h - forks, execs and exits from the kernel's process connector. It
+ * needs root before Linux 6.6, and is silent in containers. */
+#ifndef AGENT_CONNECTOR_H
+#define AGENT_CONNECTOR_H
+
+#include "agent/death/ledger.h"
+
+/* Returns a descriptor that never blocks, or -1. */
+int connector_open(void);
+
+/* Accepts -1. */
+void connector_close(int fd);
+
+/* Notes what has happened to the ledger's processes and their children. */
+void connector_drain(int fd, struct ledger *ledger);
+
+#endif

@@ -1,0 +1,234 @@
+#include "agent/death/coroner.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/bell.h"
+#include "agent/death/connector.h"
+#include "agent/death/status.h"
+#include "agent/death/tracer.h"
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+
+enum {
+    TICK_MS = 1000,
+    /* It does little, but must do it before the rings fill. Needs root. */
+    PRIORITY = -10,
+};
+
+struct coroner {
+    pthread_t thread;
+    int epoll; /* pidfds carry their pids, and the other sources 0 */
+    int stop;
+    bool takes_stacks;
+    pthread_mutex_t lock;  /* over the rest */
+    struct tracer *tracer; /* or NULL */
+    int connector;         /* or -1 */
+    struct ledger ledger;
+    bool saw_failure;
+    bool stopping;
+};
+
+static void listen_to(struct coroner *coroner, int fd, pid_t pid)
+{
+    struct epoll_event event = {EPOLLIN | (pid ? EPOLLONESHOT : 0),
+                                {.fd = pid}};
+
+    if (fd >= 0)
+        epoll_ctl(coroner->epoll, EPOLL_CTL_ADD, fd, &event);
+}
+
+static void note_pidfds(struct coroner *coroner)
+{
+    struct epoll_event events[256];
+    int count = epoll_wait(coroner->epoll, events, COUNT_OF(events), 0);
+
+    for (int i = 0; i < count; i++) {
+        struct life *life = ledger_find(&coroner->ledger, events[i].data.fd);
+
+        if (life && life->pidfd >= 0 && status_has_ended(life))
+            life_end_thread(life, life->pid, status_read(life), life_now_ns());
+    }
+}
+
+/* The tracer comes last, so that it has told all of an end that is known. */
+static void drain(struct coroner *coroner)
+{
+    note_pidfds(coroner);
+    if (coroner->connector >= 0)
+        connector_drain(coroner->connector, &coroner->ledger);
+    if (coroner->tracer)
+        tracer_drain(coroner->tracer, &coroner->ledger);
+}
+
+static void *coroner_main(void *argument)
+{
+    struct coroner *coroner = argument;
+    struct pollfd news = {.fd = coroner->epoll, .events = POLLIN};
+    int64_t swept_ns = 0;
+    bool stopping = false;
+
+    setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid), PRIORITY);
+    while (!stopping) {
+        poll(&news, 1, TICK_MS);
+        pthread_mutex_lock(&coroner->lock);
+        drain(coroner);
+        if (life_now_ns() - swept_ns >= TICK_MS * INT64_C(1000000)) {
+            swept_ns = life_now_ns();
+            ledger_sweep(&coroner->ledger, swept_ns);
+        }
+        stopping = coroner->stopping;
+        pthread_mutex_unlock(&coroner->lock);
+    }
+    return NULL;
+}
+
+static void close_sources(struct coroner *coroner)
+{
+    connector_close(coroner->connector);
+    tracer_destroy(coroner->tracer);
+    coroner->tracer = NULL;
+    if (coroner->epoll >= 0)
+        close(coroner->epoll);
+    if (coroner->stop >= 0)
+        close(coroner->stop);
+    coroner->connector = coroner->epoll = coroner->stop = -1;
+}
+
+struct coroner *coroner_start(const struct coroner_options *options)
+{
+    struct coroner *coroner = xcalloc(1, sizeof(*coroner));
+    int cause;
+
+    pthread_mutex_init(&coroner->lock, NULL);
+    if (options->tree > 0)
+        ledger_fork(&coroner->ledger, options->tree, 0, life_now_ns());
+    if (options->perf_events)
+        coroner->tracer = tracer_create(options->tree);
+    coroner->connector = connector_open();
+    coroner->epoll = epoll_create1(EPOLL_CLOEXEC);
+    coroner->stop = eventfd(0, EFD_CLOEXEC);
+    listen_to(coroner, coroner->connector, 0);
+    listen_to(coroner, coroner->stop, 0);
+    if (coroner->tracer) {
+        listen_to(coroner, tracer_fd(coroner->tracer), 0);
+        coroner->takes_stacks = tracer_takes_stacks(coroner->tracer);
+    }
+    if (coroner->epoll >= 0 && coroner->stop >= 0 &&
+        bell_start_thread(&coroner->thread, coroner_main, coroner) == 0)
+        return coroner;
+    cause = errno;
+    close_sources(coroner);
+    ledger_clear(&coroner->ledger);
+    free(coroner);
+    errno = cause;
+    return NULL;
+}
+
+void coroner_stop(struct coroner *coroner)
+{
+    pthread_mutex_lock(&coroner->lock);
+    coroner->stopping = true;
+    eventfd_write(coroner->stop, 1);
+    pthread_mutex_unlock(&coroner->lock);
+    pthread_join(coroner->thread, NULL);
+    pthread_mutex_lock(&coroner->lock);
+    close_sources(coroner);
+    pthread_mutex_unlock(&coroner->lock);
+}
+
+void coroner_listen(struct coroner *coroner,
+                    void (*on_exec)(void *owner, pid_t pid), void *owner)
+{
+    pthread_mutex_lock(&coroner->lock);
+    coroner->ledger.on_exec = on_exec;
+    coroner->ledger.owner = owner;
+    pthread_mutex_unlock(&coroner->lock);
+}
+
+/* No file system is asked. */
+static char *read_directory(pid_t pid)
+{
+    char path[32];
+    char target[PATH_MAX] = "";
+
+    snprintf(path, sizeof(path), "/proc/%d/cwd", pid);
+    return readlink(path, target, sizeof(target) - 1) < 0
+               ? NULL
+               : text_scrub(xstrdup(target));
+}
+
+static void enroll(struct coroner *coroner, const struct sighting *sighting,
+                   const struct member *member)
+{
+    struct life *life = ledger_find(&coroner->ledger, member->pid);
+    struct life probe = {.pid = member->pid,
+                         .start_ticks = member->start_ticks};
+
+    /* One that has been collected stays in sightings for a while. */
+    if (!life && !status_has_ended(&probe))
+        life = ledger_fork(&coroner->ledger, member->pid, member->parent, 0);
+    if (!life ||
+        (life->start_ticks && life->start_ticks != member->start_ticks))
+        return;
+    life->world = ledger_world(sighting);
+    life->rank = member->rank;
+    memcpy(life->launchers, sighting->launchers, sizeof(life->launchers));
+    if (life->start_ticks)
+        return;
+    life->start_ticks = member->start_ticks;
+    life->parent = member->parent;
+    life->directory = read_directory(life->pid);
+    life->pidfd = status_open_pidfd(life->pid);
+    listen_to(coroner, life->pidfd, life->pid);
+}
+
+void coroner_enroll(struct coroner *coroner, const struct sighting *sighting)
+{
+    uint64_t world = ledger_world(sighting);
+
+    pthread_mutex_lock(&coroner->lock);
+    drain(coroner);
+    for (size_t i = 0; i < sighting->member_count; i++)
+        enroll(coroner, sighting, &sighting->members[i]);
+    ledger_adopt_children(&coroner->ledger, world);
+    pthread_mutex_unlock(&coroner->lock);
+}
+
+struct life *coroner_collect(struct coroner *coroner,
+                             const struct sighting *sighting, bool hurried)
+{
+    struct life *ended;
+
+    pthread_mutex_lock(&coroner->lock);
+    drain(coroner);
+    ended = ledger_collect(&coroner->ledger, ledger_world(sighting), hurried,
+                           life_now_ns());
+    for (const struct life *life = ended; life; life = life->next)
+        coroner->saw_failure |= life->status > 0;
+    pthread_mutex_unlock(&coroner->lock);
+    return ended;
+}
+
+bool coroner_takes_stacks(const struct coroner *coroner)
+{
+    return coroner->takes_stacks;
+}
+
+bool coroner_saw_failure(struct coroner *coroner)
+{
+    bool saw;
+
+    pthread_mutex_lock(&coroner->lock);
+    saw = coroner->saw_failure;
+    pthread_mutex_unlock(&coroner->lock);
+    return saw;
+}

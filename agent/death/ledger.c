@@ -1,0 +1,234 @@
+#include "agent/death/ledger.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+#include <utlist.h>
+
+#include "agent/death/status.h"
+#include "common/base/hash.h"
+
+#define SECOND_NS INT64_C(1000000000)
+#define STATUS_WAIT_NS (SECOND_NS / 5)
+/* A census may be on its way that makes a rank of a stranger. */
+#define STRANGER_KEPT_NS (3 * SECOND_NS)
+#define MEMBER_KEPT_NS (600 * SECOND_NS)
+#define LOSS_MATTERS_NS (10 * SECOND_NS)
+
+static void destroy_all(struct life *list)
+{
+    while (list) {
+        struct life *next = list->next;
+
+        life_destroy(list);
+        list = next;
+    }
+}
+
+static void retire(struct ledger *ledger, struct life *life)
+{
+    HASH_DEL(ledger->lives, life);
+    LL_PREPEND(ledger->ended, life);
+}
+
+void ledger_clear(struct ledger *ledger)
+{
+    while (ledger->lives)
+        retire(ledger, ledger->lives);
+    destroy_all(ledger->ended);
+    ledger->ended = NULL;
+}
+
+uint64_t ledger_world(const struct sighting *sighting)
+{
+    uint64_t hash = hash_text(HASH_START, sighting->job.id);
+
+    hash = hash_number(hash, sighting->job.uid);
+    hash = hash_number(hash, sighting->job.attempt);
+    return hash_text(hash, sighting->world) | 1;
+}
+
+struct life *ledger_find(const struct ledger *ledger, pid_t pid)
+{
+    struct life *life;
+
+    HASH_FIND_INT(ledger->lives, &pid, life);
+    return life;
+}
+
+static void inherit(struct life *life, const struct life *elder)
+{
+    life->world = elder->world;
+    life->rank = elder->rank;
+    memcpy(life->launchers, elder->launchers, sizeof(life->launchers));
+}
+
+struct life *ledger_fork(struct ledger *ledger, pid_t pid, pid_t parent,
+                         int64_t at_ns)
+{
+    const struct life *elder = ledger_find(ledger, parent);
+    struct life *life = ledger_find(ledger, pid);
+
+    if (life && (!life->exited_ns || at_ns <= life->exited_ns))
+        return life;
+    if (life)
+        retire(ledger, life);
+    if (HASH_COUNT(ledger->lives) >= LEDGER_MAX_LIVES)
+        return NULL;
+    life = life_create(pid, parent, at_ns);
+    if (elder)
+        inherit(life, elder);
+    HASH_ADD_INT(ledger->lives, pid, life);
+    return life;
+}
+
+void ledger_adopt_children(struct ledger *ledger, uint64_t world)
+{
+    for (struct life *life = ledger->lives; life; life = life->hh.next) {
+        const struct life *elder =
+            life->world ? NULL : ledger_find(ledger, life->parent);
+
+        if (elder && elder->world == world)
+            inherit(life, elder);
+    }
+}
+
+void ledger_note_exec(const struct ledger *ledger, const struct life *life)
+{
+    if (life && !life->world && ledger->on_exec)
+        ledger->on_exec(ledger->owner, life->pid);
+}
+
+void ledger_note_kill(struct ledger *ledger, struct kill kill)
+{
+    ledger->kills[ledger->kill_count++ % LEDGER_MAX_KILLS] = kill;
+}
+
+static Pb__Sender sender_of(const struct life *life, pid_t pid)
+{
+    for (size_t i = 0; i < SIGHTING_LAUNCHERS; i++) {
+        if (pid && pid == life->launchers[i])
+            return PB__SENDER__LAUNCHER;
+    }
+    return pid == life->pid ? PB__SENDER__ITSELF : PB__SENDER__STRANGER;
+}
+
+static void find_sender(const struct ledger *ledger, struct life *life)
+{
+    size_t count = ledger->kill_count;
+
+    if (!ledger->sees_kills || life->status == LIFE_NO_STATUS ||
+        !WIFSIGNALED(life->status))
+        return;
+    /* One that was not seen came from outside the followed processes. */
+    if (life->last.at_ns && life->last.tid == life->pid &&
+        (!ledger->lost_ns ||
+         life->exited_ns - ledger->lost_ns > LOSS_MATTERS_NS))
+        life->sender = PB__SENDER__STRANGER;
+    for (size_t i = count > LEDGER_MAX_KILLS ? count - LEDGER_MAX_KILLS : 0;
+         i < count; i++) {
+        const struct kill *kill = &ledger->kills[i % LEDGER_MAX_KILLS];
+
+        if (kill->global_target != life->global_pid ||
+            kill->at_ns < life->born_ns ||
+            kill->signal != WTERMSIG(life->status))
+            continue;
+        life->sender = sender_of(life, kill->sender);
+        life->killed_ns = kill->at_ns;
+        return;
+    }
+}
+
+/* A main thread that ends before the others has a status of its own. */
+static void find_status(struct life *life)
+{
+    const struct snapshot *last = &life->last;
+    int status = life->status > 0 ? life->status : status_read(life);
+
+    if (status != LIFE_NO_STATUS)
+        life->status = status;
+    else if (last->at_ns && !last->signal)
+        life->status = W_EXITCODE(last->code & 0xff, 0);
+    else if (last->at_ns && last->signal != SIGKILL)
+        life->status = W_EXITCODE(0, last->signal);
+}
+
+static bool is_ready(struct life *life, bool hurried, int64_t now_ns)
+{
+    if (hurried && !life->exited_ns && status_has_ended(life))
+        life->exited_ns = now_ns;
+    if (!life->exited_ns ||
+        (!(hurried && life->last.at_ns) && !status_has_ended(life)))
+        return false;
+    find_status(life);
+    return life->status != LIFE_NO_STATUS || hurried ||
+           now_ns - life->exited_ns >= STATUS_WAIT_NS;
+}
+
+static bool descends_from_program(const struct ledger *ledger,
+                                  const struct life *life)
+{
+    const struct life *elder = ledger_find(ledger, life->parent);
+
+    return elder && elder->world == life->world &&
+           (elder->offspring || life_is_program(elder));
+}
+
+static int by_end(const struct life *a, const struct life *b)
+{
+    return (a->exited_ns > b->exited_ns) - (a->exited_ns < b->exited_ns);
+}
+
+struct life *ledger_collect(struct ledger *ledger, uint64_t world, bool hurried,
+                            int64_t now_ns)
+{
+    struct life *found = NULL;
+    struct life *life;
+    struct life *next;
+
+    /* Parents come before their children. */
+    for (life = ledger->lives; life; life = life->hh.next) {
+        if (life->world == world)
+            life->offspring |= descends_from_program(ledger, life);
+    }
+    HASH_ITER (hh, ledger->lives, life, next) {
+        if (life->world == world && is_ready(life, hurried, now_ns))
+            retire(ledger, life);
+    }
+    for (struct life **link = &ledger->ended; (life = *link);) {
+        if (life->world != world) {
+            link = &life->next;
+            continue;
+        }
+        *link = life->next;
+        find_sender(ledger, life);
+        LL_PREPEND(found, life);
+    }
+    LL_SORT(found, by_end);
+    return found;
+}
+
+static bool has_expired(const struct life *life, int64_t now_ns)
+{
+    return life->exited_ns &&
+           now_ns - life->exited_ns >
+               (life->world ? MEMBER_KEPT_NS : STRANGER_KEPT_NS);
+}
+
+void ledger_sweep(struct ledger *ledger, int64_t now_ns)
+{
+    struct life *life;
+    struct life *next;
+
+    HASH_ITER (hh, ledger->lives, life, next) {
+        if (has_expired(life, now_ns) && status_has_ended(life))
+            retire(ledger, life);
+    }
+    for (struct life **link = &ledger->ended; (life = *link);) {
+        if (has_expired(life, now_ns)) {
+            *link = life->next;
+            life_destroy(life);
+        } else {
+            link = &life->next;
+        }
+    }
+}

@@ -1,0 +1,284 @@
+#include "daemon/job/deaths.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <uthash.h>
+
+#include "common/rankset.h"
+#include "common/wire/codec.h"
+#include "daemon/detect/roster.h"
+
+#define MAX_AGE_US (UINT64_C(1) << 50)
+#define MAX_AGE_MS (UINT64_C(1) << 40)
+#define MAX_DEATHS (1U << 22)
+
+struct grave {
+    size_t index; /* in the list */
+    Pb__Death record;
+    struct arena *stack_arena; /* holds the stack and the record's call */
+    int64_t heard_ms;
+    unsigned advances; /* the ticks with progress since then */
+    bool told;
+    UT_hash_handle hh;
+};
+
+struct source {
+    char *name;
+    uint64_t incarnation;
+    uint64_t progress;
+    struct rankset ranks;
+    struct arena *arena;
+    Pb__Report *last; /* the latest with deaths; NULL without one */
+    UT_hash_handle hh;
+};
+
+struct deaths {
+    struct grave *graves;   /* a hash table by rank */
+    struct source *sources; /* a hash table by name */
+    struct death_list list;
+    size_t capacity;
+    int64_t heard_ms; /* of progress, since the last tick; else LONG_AGO */
+    int64_t moved_ms;
+};
+
+struct deaths *deaths_create(void)
+{
+    struct deaths *deaths = xcalloc(1, sizeof(*deaths));
+
+    deaths->heard_ms = deaths->moved_ms = LONG_AGO;
+    return deaths;
+}
+
+void deaths_destroy(struct deaths *deaths)
+{
+    struct source *source = deaths ? deaths->sources : NULL;
+    struct grave *grave = deaths ? deaths->graves : NULL;
+
+    if (!deaths)
+        return;
+    HASH_CLEAR(hh, deaths->sources);
+    HASH_CLEAR(hh, deaths->graves);
+    for (struct source *next; source; source = next) {
+        next = source->hh.next;
+        arena_destroy(source->arena);
+        rankset_clear(&source->ranks);
+        free(source->name);
+        free(source);
+    }
+    for (struct grave *next; grave; grave = next) {
+        next = grave->hh.next;
+        arena_destroy(grave->stack_arena);
+        free(grave);
+    }
+    free(deaths->list.items);
+    free(deaths);
+}
+
+static struct grave *find_grave(const struct deaths *deaths, uint32_t rank)
+{
+    struct grave *grave;
+
+    HASH_FIND(hh, deaths->graves, &rank, sizeof(rank), grave);
+    return grave;
+}
+
+static struct grave *add_grave(struct deaths *deaths, uint32_t rank)
+{
+    struct grave *grave = xcalloc(1, sizeof(*grave));
+    struct death_list *list = &deaths->list;
+
+    if (list->count == deaths->capacity) {
+        deaths->capacity = 2 * deaths->capacity + 16;
+        list->items =
+            xreallocarray(list->items, deaths->capacity, sizeof(*list->items));
+    }
+    grave->index = list->count++;
+    grave->record.rank = rank;
+    HASH_ADD(hh, deaths->graves, record.rank, sizeof(rank), grave);
+    return grave;
+}
+
+static const Pb__Group *find_stack(const Pb__Report *report, uint32_t rank)
+{
+    for (size_t i = 0; i < report->n_last_stacks; i++) {
+        struct rankset ranks = {0};
+        bool found =
+            rankset_add_text(&ranks, report->last_stacks[i]->ranks) == 0 &&
+            rankset_has(&ranks, rank);
+
+        rankset_clear(&ranks);
+        if (found)
+            return report->last_stacks[i];
+    }
+    return NULL;
+}
+
+/* Returns whether it is news. */
+static bool bury(struct deaths *deaths, struct source *source,
+                 const Pb__Report *report, const Pb__Death *record,
+                 int64_t now_ms)
+{
+    struct grave *grave = find_grave(deaths, record->rank);
+    const Pb__Group *stack;
+
+    if (record->rank >= report->size || record->rank > RANKSET_MAX_RANK ||
+        (grave ? grave->record.id == record->id
+               : deaths->list.count == MAX_DEATHS))
+        return false;
+    if (!grave)
+        grave = add_grave(deaths, record->rank);
+    stack = find_stack(report, record->rank);
+    arena_destroy(grave->stack_arena);
+    grave->stack_arena = stack || record->call ? arena_create() : NULL;
+    grave->record = *record;
+    grave->record.base = (ProtobufCMessage){&pb__death__descriptor, 0, NULL};
+    if (record->call)
+        grave->record.call = arena_strdup(grave->stack_arena, record->call);
+    grave->heard_ms = now_ms;
+    grave->advances = 0;
+    grave->told = false;
+    deaths->list.items[grave->index] = (struct death){
+        .record = &grave->record,
+        .stack = stack ? codec_copy(grave->stack_arena, &stack->base) : NULL,
+        .node = source->name,
+    };
+    rankset_add(&source->ranks, record->rank);
+    return true;
+}
+
+/* All at once, so that a node's deaths keep their exact order whatever delays
+ * its reports have met. */
+static void set_times(struct deaths *deaths, const Pb__Report *report,
+                      int64_t now_ms)
+{
+    for (size_t i = 0; i < report->n_deaths; i++) {
+        const Pb__Death *record = report->deaths[i];
+        const struct grave *grave = find_grave(deaths, record->rank);
+
+        if (grave)
+            deaths->list.items[grave->index].at_us =
+                now_ms * 1000 - (int64_t)MIN(record->age_us, MAX_AGE_US);
+    }
+}
+
+static struct source *source_of(struct deaths *deaths, const char *name)
+{
+    struct source *source;
+
+    HASH_FIND_STR(deaths->sources, name, source);
+    if (source || HASH_COUNT(deaths->sources) >= ROSTER_MAX_NODES)
+        return source;
+    source = xcalloc(1, sizeof(*source));
+    source->name = xstrdup(name);
+    HASH_ADD_KEYPTR(hh, deaths->sources, source->name, strlen(name), source);
+    return source;
+}
+
+static void note_progress(struct deaths *deaths, struct source *source,
+                          const Pb__Report *report, int64_t now_ms)
+{
+    if (source->incarnation != report->incarnation)
+        source->progress = 0;
+    source->incarnation = report->incarnation;
+    if (report->progress <= source->progress)
+        return;
+    source->progress = report->progress;
+    /* A last report may tell of a tripwire that fired long before. */
+    if (report->ended)
+        return;
+    deaths->heard_ms = now_ms;
+    deaths->moved_ms = MAX(deaths->moved_ms,
+                           now_ms - (int64_t)MIN(report->still_ms, MAX_AGE_MS));
+}
+
+static void keep_last(struct source *source, const Pb__Report *report)
+{
+    struct arena *arena = arena_create();
+    Pb__Report last = *report;
+
+    last.n_groups = last.n_threads = last.n_deaths = last.n_last_stacks = 0;
+    if (!last.context && source->last)
+        last.context = source->last->context;
+    source->last = codec_copy(arena, &last.base);
+    arena_destroy(source->arena);
+    source->arena = arena;
+    rankset_add_text(&source->ranks, report->ranks);
+}
+
+bool deaths_report(struct deaths *deaths, const char *node,
+                   const Pb__Report *report, int64_t now_ms)
+{
+    struct source *source = source_of(deaths, node);
+    bool news = false;
+
+    if (!source ||
+        (source->last && source->last->incarnation == report->incarnation &&
+         source->last->sequence >= report->sequence))
+        return false;
+    note_progress(deaths, source, report, now_ms);
+    deaths->list.uses_mpi |= report->uses_mpi != 0;
+    for (size_t i = 0; i < report->n_deaths; i++)
+        news |= bury(deaths, source, report, report->deaths[i], now_ms);
+    if (news)
+        set_times(deaths, report, now_ms);
+    if (report->n_deaths > 0)
+        keep_last(source, report);
+    return news;
+}
+
+bool deaths_tick(struct deaths *deaths)
+{
+    bool news = false;
+
+    if (deaths->heard_ms == LONG_AGO)
+        return false;
+    for (struct grave *grave = deaths->graves; grave; grave = grave->hh.next) {
+        struct death *death = &deaths->list.items[grave->index];
+
+        if (death->survived || deaths->heard_ms <= grave->heard_ms ||
+            deaths->moved_ms * 1000 <= death->at_us)
+            continue;
+        death->outlived = true;
+        death->survived =
+            ++grave->advances >= 2 &&
+            (deaths->moved_ms - DEATHS_GRACE_MS) * 1000 >= death->at_us;
+        news |= death->survived;
+    }
+    deaths->heard_ms = LONG_AGO;
+    return news;
+}
+
+struct death_list *deaths_list(struct deaths *deaths)
+{
+    return &deaths->list;
+}
+
+struct evidence deaths_evidence(const struct deaths *deaths, uint32_t size,
+                                struct arena *arena)
+{
+    struct evidence evidence = {.size = size, .deaths = &deaths->list};
+    struct node_evidence *nodes = NULL;
+
+    for (const struct source *at = deaths->sources; at; at = at->hh.next) {
+        Pb__Report *report;
+
+        if (!at->last)
+            continue;
+        report = arena_copy(arena, at->last, sizeof(*report));
+        report->ranks = rankset_text(&at->ranks, arena);
+        ARENA_APPEND(arena, nodes, evidence.node_count,
+                     ((struct node_evidence){at->name, report}));
+    }
+    evidence.nodes = nodes;
+    return evidence;
+}
+
+bool deaths_mark_told(struct deaths *deaths, uint32_t rank)
+{
+    struct grave *grave = find_grave(deaths, rank);
+    bool is_first = grave && !grave->told;
+
+    if (grave)
+        grave->told = true;
+    return is_first;
+}
