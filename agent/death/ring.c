@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -37,6 +38,36 @@ void ring_close(struct ring *ring)
     if (ring->page != MAP_FAILED)
         munmap(ring->page, getpagesize() + ring->bytes);
     close(ring->fd);
+}
+
+static void send_descriptors(int socket, const int fds[2])
+{
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(2 * sizeof(int))];
+    } control = {{CMSG_LEN(2 * sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+    struct msghdr message = {.msg_control = &control,
+                             .msg_controllen = sizeof(control)};
+
+    memcpy(CMSG_DATA(&control.header), fds, 2 * sizeof(int));
+    sendmsg(socket, &message, MSG_DONTWAIT);
+}
+
+/* A socket that holds itself and the event in its own queue is garbage, which
+ * Linux collects in the background since 6.9, and at once before that. */
+void ring_abandon(struct ring *ring)
+{
+    int pair[2];
+
+    ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0);
+    if (socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, pair) < 0) {
+        ring_close(ring);
+        return;
+    }
+    send_descriptors(pair[0], (int[]){pair[1], ring->fd});
+    ring_close(ring);
+    close(pair[1]);
+    close(pair[0]);
 }
 
 void ring_read(const struct ring *ring, size_t offset, void *bytes, size_t size)

@@ -21,6 +21,10 @@ int ring_open(struct ring *ring, struct perf_event_attr *attributes,
 
 void ring_close(struct ring *ring);
 
+/* Like ring_close(), but leaves it to the kernel to release the event later.
+ * Releasing a tracepoint's last event takes about 0.1 s. */
+void ring_abandon(struct ring *ring);
+
 /* The header of the oldest record. Its size is 0 if there is none. */
 struct perf_event_header ring_peek(const struct ring *ring);
 

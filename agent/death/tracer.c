@@ -198,7 +198,14 @@ void tracer_destroy(struct tracer *tracer)
 {
     if (!tracer)
         return;
-    close_from(tracer, 0);
+    for (size_t i = 0; i < tracer->source_count; i++) {
+        struct source *source = &tracer->sources[i];
+
+        if (source->topic == TOPIC_TASKS)
+            ring_close(&source->ring);
+        else
+            ring_abandon(&source->ring);
+    }
     if (tracer->epoll >= 0)
         close(tracer->epoll);
     free(tracer->sources);

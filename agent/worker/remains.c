@@ -5,14 +5,29 @@
 /* No live process has such a pid. */
 #define DEAD_PID 0x80000000U
 
-static bool overlaps(const struct maps *maps, const Pb__CodeMapping *listed)
+/* A change of protection, as when a library patches another, repeats a part. */
+static bool is_part_of(const struct mapping *part, const struct mapping *whole)
 {
-    for (size_t i = 0; i < maps->code_count; i++) {
-        if (listed->start < maps->code[i].range.end &&
-            maps->code[i].range.start < listed->end)
-            return true;
+    return part->inode == whole->inode && part->device == whole->device &&
+           part->range.start - part->offset ==
+               whole->range.start - whole->offset &&
+           part->range.start >= whole->range.start &&
+           part->range.end <= whole->range.end;
+}
+
+/* The list does not tell of unmapping, so the latest at an address counts. */
+static void add(struct maps *maps, const struct mapping *mapping)
+{
+    for (size_t i = maps->code_count; i-- > 0;) {
+        const struct mapping *old = &maps->code[i];
+
+        if (is_part_of(mapping, old))
+            return;
+        if (mapping->range.start < old->range.end &&
+            old->range.start < mapping->range.end)
+            maps->code[i] = maps->code[--maps->code_count];
     }
-    return false;
+    maps->code[maps->code_count++] = *mapping;
 }
 
 static int by_start(const void *a, const void *b)
@@ -23,11 +38,12 @@ static int by_start(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* The list does not tell of unmapping, so the latest at an address counts. */
 static void fill(struct maps *maps, const Pb__WorkerRequest *request)
 {
     maps->arena = arena_create();
-    for (size_t i = request->n_mappings; i-- > 0;) {
+    maps->code =
+        arena_alloc(maps->arena, request->n_mappings, sizeof(*maps->code));
+    for (size_t i = 0; i < request->n_mappings; i++) {
         const Pb__CodeMapping *listed = request->mappings[i];
         char *path = arena_printf(maps->arena, "%.*s", (int)listed->path.len,
                                   (const char *)listed->path.data);
@@ -38,11 +54,9 @@ static void fill(struct maps *maps, const Pb__WorkerRequest *request)
                                   .path = path};
 
         maps_cut_deleted(path);
-        if (!overlaps(maps, listed))
-            ARENA_APPEND(maps->arena, maps->code, maps->code_count, mapping);
+        add(maps, &mapping);
     }
-    if (maps->code)
-        qsort(maps->code, maps->code_count, sizeof(*maps->code), by_start);
+    qsort(maps->code, maps->code_count, sizeof(*maps->code), by_start);
 }
 
 struct process *remains_get(const Pb__WorkerRequest *request, int proc)

@@ -19,13 +19,13 @@ json_t *journal_create(const Pb__JobStart *start, const char *cluster,
     char now[CLOCK_TEXT_SIZE];
 
     return xcheck(json_pack(
-        "{si s{ss ss si ss sI s[s] ss ss? ss sn sn sn} s[] s[] s[] s[]}",
+        "{si s{ss ss si ss sI s[s] ss ss? ss sn sn sn} s[] s[] s[] s[] s[]}",
         "format", STORE_REPORT_FORMAT, "job", "cluster", cluster, "id",
         start->job->id, "attempt", (int)start->job->attempt, "user",
         start->user, "uid", (json_int_t)start->job->uid, "nodes", node,
         "command", start->command, "directory", start->directory, "started",
         clock_format(clock_wall_ms(), now), "ended", "exit_code", "signal",
-        "incidents", "worlds", "notices", "checkpoints"));
+        "incidents", "worlds", "notices", "checkpoints", "timeline"));
 }
 
 static void put_incident(json_t *incidents, json_t *incident)

@@ -18,6 +18,9 @@
 #define KILL_WAIT_MS 3000   /* a rank in state D outlasts SIGKILL */
 #define AGENT_WAIT_MS 2000  /* for its last reports */
 #define STACKS_WAIT_MS 4000 /* more, for the stacks of ranks that died */
+#define STRAGGLER_WAIT_MS                                                      \
+    500                     /* a failing launcher may exit before its ranks    \
+                             */
 #define REPORT_WAIT_MS 5000 /* the archive may be on a slow home directory */
 #define EXIT_WAIT_MS 1000   /* for the daemon, and for the shepherd */
 #define CONSOLE_WAIT_MS 2000
@@ -153,6 +156,8 @@ static int see_job_out(struct supervisor *self)
 
 static void close_watch(struct supervisor *self, int status)
 {
+    if (status != 0 && !self->condemned)
+        await(self, job_is_gone, clock_now_ms() + STRAGGLER_WAIT_MS);
     watch_stop_agent(self->watch);
     await(self, watch_settled,
           clock_now_ms() + AGENT_WAIT_MS + (status ? STACKS_WAIT_MS : 0));

@@ -52,3 +52,10 @@ char *notices_store_failed(const char *cause)
                      "and reports are not affected.",
                      cause);
 }
+
+char *notices_untraced_kills(void)
+{
+    return xstrdup(
+        "All ranks were killed at once. Without root, that cannot be told from "
+        "a call of MPI_Abort or the kill of a single rank.");
+}

@@ -11,4 +11,6 @@ char *notices_no_ranks(const char *launcher);
 char *notices_proc_rung(const struct config *config);
 char *notices_store_failed(const char *cause);
 
+char *notices_untraced_kills(void);
+
 #endif

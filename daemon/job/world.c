@@ -1,6 +1,7 @@
 #include "daemon/job/world.h"
 
 #include <event2/util.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "common/base/clock.h"
@@ -60,6 +61,25 @@ static void set_diagnosis(json_t *incident, const json_t *diagnosis)
     json_decref(before);
 }
 
+static struct toll take_toll(struct world *world, struct arena *arena)
+{
+    return toll_take(deaths_list(world->deaths),
+                     detector_roster(world->detector)->size, arena);
+}
+
+static void tell_timeline(struct world *world, bool settled, int64_t now_ms)
+{
+    struct arena *arena = arena_create();
+    struct toll toll = take_toll(world, arena);
+    json_t *events = timeline_events(world->deaths, &toll, settled, world->name,
+                                     clock_wall_ms() - now_ms);
+
+    if (json_array_size(events) > 0)
+        world->actions.events(world->actions.owner, events);
+    json_decref(events);
+    arena_destroy(arena);
+}
+
 /* A world has one open incident at most. Returns the change that was made. */
 static Pb__Change open_incident(struct world *world, int64_t began_ms,
                                 int64_t now_ms)
@@ -79,8 +99,10 @@ static void on_change(void *owner, Pb__Change change, const struct hang *hang,
     struct world *world = owner;
     int64_t began_ago_ms = now_ms - hang->began_ms;
 
-    if (change == PB__CHANGE__OPENED)
+    if (change == PB__CHANGE__OPENED) {
+        tell_timeline(world, true, now_ms);
         change = open_incident(world, hang->began_ms, now_ms);
+    }
     if (change == PB__CHANGE__RESOLVED)
         set_time(world->incident, "resolved", began_ago_ms - hang->stalled_ms);
     else
@@ -165,25 +187,6 @@ void world_report(struct world *world, const char *node,
     detector_report(world->detector, node, report, now_ms);
 }
 
-static struct toll take_toll(struct world *world, struct arena *arena)
-{
-    return toll_take(deaths_list(world->deaths),
-                     detector_roster(world->detector)->size, arena);
-}
-
-static void tell_timeline(struct world *world, bool settled, int64_t now_ms)
-{
-    struct arena *arena = arena_create();
-    struct toll toll = take_toll(world, arena);
-    json_t *events = timeline_events(world->deaths, &toll, settled, world->name,
-                                     clock_wall_ms() - now_ms);
-
-    if (json_array_size(events) > 0)
-        world->actions.events(world->actions.owner, events);
-    json_decref(events);
-    arena_destroy(arena);
-}
-
 /* An open hang stays what it is, however it is ended. But a mere suspicion may
  * have been a long computation that has now gone wrong. */
 static bool is_news(const struct world *world, const struct death *first)
@@ -214,6 +217,19 @@ static void report_failure(struct world *world, const struct death *first,
     json_decref(diagnosis);
 }
 
+/* Some launchers answer a failure so fast that it is lost among their kills. */
+static bool may_hide_failure(struct world *world, const struct toll *toll)
+{
+    for (size_t i = 0; i < toll->count; i++) {
+        const Pb__Death *record = toll->deaths[i].record;
+
+        if (record->traced || record->signal != SIGKILL)
+            return false;
+    }
+    return toll->count > 1 && !toll->first && !world->incident &&
+           !deaths_list(world->deaths)->deliberate;
+}
+
 /* Finds out whether a world that is over has failed. */
 static void hold_inquest(struct world *world, int64_t now_ms)
 {
@@ -229,6 +245,8 @@ static void hold_inquest(struct world *world, int64_t now_ms)
         tell_timeline(world, true, now_ms);
     if (toll.first && is_news(world, toll.first))
         report_failure(world, toll.first, now_ms, arena);
+    if (may_hide_failure(world, &toll))
+        notify(world, notices_untraced_kills());
     /* Ranks that start late may yet turn up. */
     list->ended = false;
     arena_destroy(arena);

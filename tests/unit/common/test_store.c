@@ -60,11 +60,12 @@ static json_t *make_report(const char *id, const char *started, int incident,
                            const char *kind)
 {
     return xcheck(json_pack(
-        "{si s{ss ss si si ss} s[{si ss* ss}] s[{ss}] s[s] s[{ss si}]}",
+        "{si s{ss ss si si ss} s[{si ss* ss}] s[{ss}] s[s] s[{ss si}] s[{ss}]}",
         "format", 1, "job", "cluster", "main", "id", id, "uid", 1000, "attempt",
         0, "started", started, "incidents", "id", incident, "kind", kind,
         "certainty", "confirmed", "worlds", "world", "w", "notices",
-        "it's \"text\"", "checkpoints", "pattern", "/a/state.*", "files", 2));
+        "it's \"text\"", "checkpoints", "pattern", "/a/state.*", "files", 2,
+        "timeline", "event", "death"));
 }
 
 /* Takes over report. */
