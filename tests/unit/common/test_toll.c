@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include <signal.h>
+#include <string.h>
 
 #include "common/verdict/toll.h"
 
