@@ -6,6 +6,8 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "agent/death/coroner.h"
+#include "agent/death/deaths.h"
 #include "agent/discover/scanner.h"
 #include "agent/sample/sampler.h"
 #include "agent/sample/tripwire.h"
@@ -24,6 +26,7 @@ enum {
 
 struct watch {
     struct watcher *watcher;
+    size_t spooled_deaths;
     struct watch *next;
 };
 
@@ -39,6 +42,7 @@ struct agent {
     struct uplink *uplink;
     struct desk *desk;    /* NULL unless it is a service */
     struct setup *setups; /* the one in force first */
+    struct coroner *coroner;
     int64_t started_ms;
     Pb__JobKey job;
     struct watch *watches;
@@ -64,7 +68,7 @@ static void add_setup(struct agent *agent, const struct config *config)
     struct setup *setup = xcalloc(1, sizeof(*setup));
 
     setup->world = (struct world_setup){config, find_means(&config->agent),
-                                        "/proc/self/exe"};
+                                        "/proc/self/exe", agent->coroner};
     LL_PREPEND(agent->setups, setup);
 }
 
@@ -81,11 +85,16 @@ static struct watcher *find_watcher(const struct agent *agent,
 static void on_report(void *owner, const Pb__Report *report)
 {
     struct agent *agent = owner;
+    struct watcher *watcher = find_watcher(agent, report->job, report->world);
+    struct watch *watch;
 
-    if (report->ended)
+    LL_SEARCH_SCALAR(agent->watches, watch, watcher, watcher);
+    if (watch && (report->ended || report->n_deaths > watch->spooled_deaths)) {
+        watch->spooled_deaths = report->n_deaths;
         uplink_send_surely(agent->uplink, &report->base);
-    else
+    } else {
         uplink_send(agent->uplink, &report->base);
+    }
 }
 
 static void on_watcher_done(void *owner, struct watcher *watcher)
@@ -130,6 +139,7 @@ static void on_census(void *owner, const struct census_result *result)
         struct watcher *watcher =
             find_watcher(agent, &sighting->job, sighting->world);
 
+        coroner_enroll(agent->coroner, sighting);
         if (watcher)
             watcher_update(watcher, sighting);
         else
@@ -205,36 +215,53 @@ static int reload(void *owner, struct error *err)
     return 0;
 }
 
-/* Lets the watchers send their last reports. */
-static void leave(struct agent *agent)
+static void await_watchers(struct agent *agent, int timeout_ms)
 {
-    struct timeval timeout = {.tv_usec = LEAVE_TIMEOUT_MS * 1000L};
-    int64_t deadline_ms = clock_now_ms() + LEAVE_TIMEOUT_MS;
+    struct timeval timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000L};
+    int64_t deadline_ms = clock_now_ms() + timeout_ms;
 
-    agent->leaving = true;
-    for (struct watch *watch = agent->watches; watch; watch = watch->next)
-        watcher_leave(watch->watcher);
     event_base_loopexit(agent->base, &timeout);
     while (clock_now_ms() < deadline_ms &&
            (agent->watches || !uplink_is_flushed(agent->uplink)))
         event_base_loop(agent->base, EVLOOP_ONCE);
 }
 
-static int serve(struct agent *agent, pid_t tree, struct error *err)
+/* Lets the watchers send their last reports. */
+static void leave(struct agent *agent)
+{
+    /* A world that has only just been found may have crashed already. */
+    event_base_loop(agent->base, EVLOOP_NONBLOCK);
+    agent->leaving = true;
+    for (struct watch *watch = agent->watches; watch; watch = watch->next)
+        watcher_leave(watch->watcher);
+    await_watchers(agent, LEAVE_TIMEOUT_MS);
+    if (coroner_saw_failure(agent->coroner))
+        await_watchers(agent, DEATHS_TIMEOUT_MS);
+}
+
+static void on_exec(void *scanner, pid_t pid)
+{
+    scanner_prompt(scanner, pid);
+}
+
+static int serve(struct agent *agent, const struct agent_options *options,
+                 struct error *err)
 {
     struct scanner_owner owner = {agent->mailbox, on_census, agent};
     struct scanner *scanner = scanner_start(
-        census_create(tree, &agent->job),
+        census_create(options->tree, &agent->job),
         agent->setups->world.config->agent.interval_ms / 2, &owner);
-    int rc = scanner ? 0 : error_set(err, "starting: %s", strerror(errno));
 
-    if (scanner) {
-        supervisor_run(agent->base, reload, agent);
-        leave(agent);
-    }
+    if (!scanner)
+        return error_set(err, "starting: %s", strerror(errno));
+    coroner_listen(agent->coroner, on_exec, scanner);
+    if (options->ready_fd >= 0)
+        close(options->ready_fd);
+    supervisor_run(agent->base, reload, agent);
+    coroner_listen(agent->coroner, NULL, NULL);
+    leave(agent);
     scanner_stop(scanner);
-    desk_destroy(agent->desk);
-    return rc;
+    return 0;
 }
 
 static int connect_agent(struct agent *agent, const struct config *config,
@@ -260,17 +287,25 @@ int agent_run(const struct config *config, const struct agent_options *options,
 {
     /* Static, for the sake of watchers that are left behind. */
     static struct agent agent;
+    struct coroner_options followed = {options->tree,
+                                       config->agent.perf_events};
+    int rc;
 
-    add_setup(&agent, config);
     agent.started_ms = clock_now_ms();
     pb__job_key__init(&agent.job);
     agent.job.id = options->job_id;
     agent.job.uid = getuid();
     agent.base = event_base_new();
     agent.mailbox = agent.base ? mailbox_create(agent.base) : NULL;
-    if (!agent.mailbox)
+    if (agent.mailbox)
+        agent.coroner = coroner_start(&followed);
+    if (!agent.coroner)
         return error_set(err, "starting: %s", strerror(errno));
-    if (connect_agent(&agent, config, options->daemon_fd, err) < 0)
-        return -1;
-    return serve(&agent, options->tree, err);
+    add_setup(&agent, config);
+    rc = connect_agent(&agent, config, options->daemon_fd, err);
+    if (rc == 0)
+        rc = serve(&agent, options, err);
+    desk_destroy(agent.desk);
+    coroner_stop(agent.coroner);
+    return rc;
 }

@@ -246,10 +246,20 @@ static void on_notice(void *job, const char *text)
     job_notice(job, text);
 }
 
+static void on_events(void *owner, json_t *events)
+{
+    struct job *job = owner;
+
+    document_add_events(&job->document, events);
+    if (job->started)
+        record_all(job);
+}
+
 static struct world *find_world(struct job *job, const char *name,
                                 int64_t now_ms)
 {
-    struct world_actions actions = {on_ask, on_change, on_notice, job};
+    struct world_actions actions = {on_ask, on_change, on_notice, on_events,
+                                    job};
     struct live_world *entry;
 
     HASH_FIND_STR(job->worlds, name, entry);
@@ -280,6 +290,15 @@ void job_report(struct job *job, const char *node, const Pb__Report *report,
     checkpoints_report(job->checkpoints, node, report, clock_wall_ms());
     if (world_report(world, node, report, now_ms))
         save_soon(job);
+}
+
+bool job_is_done_with(const struct job *job, const char *world)
+{
+    const json_t *summary = json_object_get(job->document.worlds, world);
+    struct live_world *entry;
+
+    HASH_FIND_STR(job->worlds, world, entry);
+    return !entry && json_is_true(json_object_get(summary, "ended"));
 }
 
 void job_world_left(struct job *job, const char *world, const char *node,

@@ -1,6 +1,7 @@
 #include "daemon/job/world.h"
 
 #include <event2/util.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "common/base/clock.h"
@@ -8,20 +9,28 @@
 #include "daemon/detect/coverage.h"
 #include "daemon/detect/detector.h"
 #include "daemon/job/notices.h"
+#include "daemon/job/timeline.h"
 
 #define LINGER_MS 10000
 #define ENQUIRY_MS 2000
+/* For other nodes' last reports, and for word that the end was deliberate. */
+#define INQUEST_DELAY_MS 3000
 
 struct world {
     char *name;
     const struct config *config;
     struct world_actions actions;
     struct detector *detector;
+    struct deaths *deaths;
+    bool has_unjudged_deaths;
     struct coverage coverage;
     struct rankset seen; /* ever, also by an earlier daemon */
     json_t *incident;    /* the open one, or NULL */
+    int64_t now_ms;      /* of the latest report or tick */
+    int64_t detected_ms; /* of that incident */
     int64_t alive_ms;    /* when a node was last known not to have ended */
     int64_t enquired_ms;
+    bool has_new_deaths; /* since the last tick, however long ago they died */
     bool on_proc;
     bool finished;
 };
@@ -57,6 +66,38 @@ static void set_diagnosis(json_t *incident, const json_t *diagnosis)
     json_decref(before);
 }
 
+static struct toll take_toll(struct world *world, struct arena *arena)
+{
+    return toll_take(deaths_list(world->deaths),
+                     detector_roster(world->detector)->size, arena);
+}
+
+static void tell_timeline(struct world *world, bool settled, int64_t now_ms)
+{
+    struct arena *arena = arena_create();
+    struct toll toll = take_toll(world, arena);
+    json_t *events = timeline_events(world->deaths, &toll, settled, world->name,
+                                     clock_wall_ms() - now_ms);
+
+    if (json_array_size(events) > 0)
+        world->actions.events(world->actions.owner, events);
+    json_decref(events);
+    arena_destroy(arena);
+}
+
+/* A world has one open incident at most. Returns the change that was made. */
+static Pb__Change open_incident(struct world *world, int64_t began_ms,
+                                int64_t now_ms)
+{
+    if (world->incident)
+        return PB__CHANGE__UPDATED;
+    world->incident = xcheck(json_pack("{ss}", "world", world->name));
+    world->detected_ms = now_ms;
+    set_time(world->incident, "began", now_ms - began_ms);
+    set_time(world->incident, "detected", 0);
+    return PB__CHANGE__OPENED;
+}
+
 static void on_change(void *owner, Pb__Change change, const struct hang *hang,
                       int64_t now_ms)
 {
@@ -64,9 +105,8 @@ static void on_change(void *owner, Pb__Change change, const struct hang *hang,
     int64_t began_ago_ms = now_ms - hang->began_ms;
 
     if (change == PB__CHANGE__OPENED) {
-        world->incident = xcheck(json_pack("{ss}", "world", world->name));
-        set_time(world->incident, "began", began_ago_ms);
-        set_time(world->incident, "detected", 0);
+        tell_timeline(world, true, now_ms);
+        change = open_incident(world, hang->began_ms, now_ms);
     }
     if (change == PB__CHANGE__RESOLVED)
         set_time(world->incident, "resolved", began_ago_ms - hang->stalled_ms);
@@ -100,6 +140,8 @@ struct world *world_create(const char *name, const struct config *config,
     world->config = config;
     world->actions = *actions;
     world->detector = detector_create(&config->detect, &ours, round_base >> 1);
+    world->deaths = deaths_create();
+    detector_set_deaths(world->detector, deaths_list(world->deaths));
     world->coverage = coverage_start(now_ms);
     world->alive_ms = now_ms;
     return world;
@@ -110,6 +152,7 @@ void world_destroy(struct world *world)
     if (!world)
         return;
     detector_destroy(world->detector);
+    deaths_destroy(world->deaths);
     json_decref(world->incident);
     rankset_clear(&world->seen);
     free(world->name);
@@ -149,6 +192,11 @@ bool world_report(struct world *world, const char *node,
     if (report->rung == PB__RUNG__PROC && !world->on_proc) {
         world->on_proc = true;
         notify(world, notices_proc_rung(world->config));
+    }
+    world->now_ms = now_ms;
+    if (deaths_report(world->deaths, node, report, now_ms)) {
+        world->has_unjudged_deaths = true;
+        world->has_new_deaths = true;
     }
     detector_report(world->detector, node, report, now_ms);
     return HASH_COUNT(roster->nodes) > nodes;
@@ -190,9 +238,10 @@ void world_restore(struct world *world, const json_t *summary,
             text_equal(text_of(each, "kind"), "checkpoint_incomplete"))
             continue;
         world->incident = json_incref(each);
+        world->detected_ms = monotonic_ms(each, "detected", now_ms);
         detector_restore(world->detector, each,
                          monotonic_ms(each, "began", now_ms),
-                         monotonic_ms(each, "detected", now_ms));
+                         world->detected_ms);
     }
 }
 
@@ -213,6 +262,71 @@ static void enquire(struct world *world, int64_t now_ms)
     }
 }
 
+/* An open hang stays what it is, however it is ended. But a mere suspicion may
+ * have been a long computation that has now gone wrong. */
+static bool is_news(const struct world *world, const struct death *first)
+{
+    const json_t *certainty = json_object_get(world->incident, "certainty");
+
+    if (!detector_hang(world->detector))
+        return true;
+    return text_equal(json_string_value(certainty), "suspected") &&
+           toll_is_own_fault(first->record) &&
+           first->at_us > world->detected_ms * 1000;
+}
+
+static void report_failure(struct world *world, const struct death *first,
+                           int64_t now_ms, struct arena *arena)
+{
+    struct evidence evidence = deaths_evidence(
+        world->deaths, detector_roster(world->detector)->size, arena);
+    json_t *diagnosis = diagnose(&evidence);
+
+    if (diagnosis && !json_equal(json_object_get(diagnosis, "summary"),
+                                 json_object_get(world->incident, "summary"))) {
+        Pb__Change change = open_incident(world, first->at_us / 1000, now_ms);
+
+        set_diagnosis(world->incident, diagnosis);
+        world->actions.change(world->actions.owner, change, world->incident);
+    }
+    json_decref(diagnosis);
+}
+
+/* Some launchers answer a failure so fast that it is lost among their kills. */
+static bool may_hide_failure(struct world *world, const struct toll *toll)
+{
+    for (size_t i = 0; i < toll->count; i++) {
+        const Pb__Death *record = toll->deaths[i].record;
+
+        if (record->traced || record->signal != SIGKILL)
+            return false;
+    }
+    return toll->count > 1 && !toll->first && !world->incident &&
+           !deaths_list(world->deaths)->deliberate;
+}
+
+/* Finds out whether a world that is over has failed. */
+static void hold_inquest(struct world *world, int64_t now_ms)
+{
+    struct death_list *list = deaths_list(world->deaths);
+    struct arena *arena = arena_create();
+    struct toll toll;
+
+    world->has_unjudged_deaths = false;
+    list->ended = true;
+    toll = take_toll(world, arena);
+    /* What ends a hang is not survived. */
+    if (!detector_hang(world->detector))
+        tell_timeline(world, true, now_ms);
+    if (toll.first && is_news(world, toll.first))
+        report_failure(world, toll.first, now_ms, arena);
+    if (may_hide_failure(world, &toll))
+        notify(world, notices_untraced_kills());
+    /* Ranks that start late may yet turn up. */
+    list->ended = false;
+    arena_destroy(arena);
+}
+
 bool world_tick(struct world *world, int64_t now_ms)
 {
     struct survey survey = detector_tick(world->detector, now_ms);
@@ -222,24 +336,34 @@ bool world_tick(struct world *world, int64_t now_ms)
         notify_unseen(world);
     if (survey.stale_nodes > 0 && now_ms - world->enquired_ms >= ENQUIRY_MS)
         enquire(world, now_ms);
-    if (survey.live_nodes + survey.stale_nodes > 0)
+    if (survey.live_nodes + survey.stale_nodes > 0 || world->has_new_deaths)
         world->alive_ms = now_ms;
+    world->has_new_deaths = false;
+    if (deaths_tick(world->deaths))
+        tell_timeline(world, false, now_ms);
+    if (world->has_unjudged_deaths &&
+        now_ms - world->alive_ms >= INQUEST_DELAY_MS)
+        hold_inquest(world, now_ms);
+    world->now_ms = now_ms;
     return now_ms - world->alive_ms < LINGER_MS;
 }
 
 void world_freeze(struct world *world)
 {
+    deaths_list(world->deaths)->deliberate = true;
     detector_freeze(world->detector);
 }
 
 void world_finish(struct world *world)
 {
+    if (world->has_unjudged_deaths)
+        hold_inquest(world, world->now_ms);
     world_freeze(world);
     world->finished = true;
     if (coverage_check_at_end(&world->coverage,
                               detector_roster(world->detector)))
         notify_unseen(world);
-    if (world->incident)
+    if (detector_hang(world->detector))
         set_stalled(world->incident, detector_hang(world->detector));
 }
 

@@ -105,7 +105,8 @@ static void take_report(struct service *service, const char *node,
 {
     struct job *job = touch(service, report->job, node, live && !report->ended);
 
-    if (job)
+    /* An event that is sent again must not be judged again. */
+    if (job && (live || !job_is_done_with(job, report->world)))
         job_report(job, node, report, clock_now_ms() - age_ms);
 }
 
