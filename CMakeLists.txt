@@ -53,6 +53,8 @@ program(jobpulse-agent agent PkgConfig::DW PkgConfig::MNL ${CXX_RUNTIME})
 program(jobpulsed daemon)
 program(jobpulse cli)
 
+include(cmake/install.cmake)
+
 if(JOBPULSE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -26,7 +26,13 @@ DEMO_PACKAGES=(
     libopenmpi-dev
     openmpi-bin
 )
+DEB_PACKAGES=(
+    build-essential
+    debhelper
+    git
+)
 TEST_PACKAGES=(
+    "${DEB_PACKAGES[@]}"
     clang
     e2fsprogs
     gdb
@@ -41,6 +47,7 @@ TEST_PACKAGES=(
     libmpich-dev
     libopenmpi-dev
     libpmix-dev
+    man-db
     mount
     mpich
     munge
@@ -51,6 +58,7 @@ TEST_PACKAGES=(
     python3-mpi4py
     python3-numpy
     python3-pytest
+    systemd
     slurm-client
     slurmctld
     slurmd
