@@ -72,6 +72,35 @@ daemon:
   # For example [alice, 1200, "@hpc-staff"].
   #admins:
 
+# What the daemon does about a hung job, as in ["/usr/bin/scancel", "{job}"].
+action:
+  # What to run on a hung job. Without it there are no actions.
+  #command:
+
+  # How long a confirmed hang must last before the action.
+  #grace: 5m
+
+  # The kinds to act on. io_stall and network_stall may be added.
+  #kinds: deadlock,collective_mismatch,collective_stall,rank_stuck,rank_lost
+
+  # Write the audit trail, but run nothing.
+  #dry_run: false
+
+  # Partitions whose jobs are left alone.
+  #exclude_partitions:
+
+  # Names or uids of users whose jobs are left alone.
+  #exclude_users:
+
+  # How long the command may run.
+  #timeout: 60s
+
+  # The most actions in any hour, over all jobs.
+  #max_per_hour: 10
+
+  # The most actions on one job id, over all its attempts.
+  #max_per_job: 2
+
 # Shell patterns, as a list or with commas between them. Letter case does not
 # matter. A list that is given replaces the default.
 checkpoint:

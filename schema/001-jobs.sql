@@ -44,6 +44,18 @@ CREATE INDEX incidents_by_kind ON incidents (kind, certainty, detected_ms);
 CREATE INDEX incidents_by_signature ON incidents (signature);
 CREATE INDEX incidents_by_detection ON incidents (detected_ms);
 
+CREATE TABLE audit (
+    incident INTEGER PRIMARY KEY REFERENCES incidents ON DELETE CASCADE,
+    job      INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    outcome  TEXT NOT NULL,
+    settled  INTEGER NOT NULL, -- 0 for a skip that may yet give way
+    time_ms  INTEGER NOT NULL,
+    body     TEXT NOT NULL,
+    whole    TEXT NOT NULL -- the body with what only admins see
+);
+CREATE INDEX audit_by_job ON audit (job);
+CREATE INDEX audit_by_time ON audit (time_ms);
+
 CREATE TABLE checkpoints (
     serial   INTEGER PRIMARY KEY,
     job      INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,

@@ -160,7 +160,8 @@ void config_destroy(struct config *config)
     if (!config)
         return;
     for (size_t i = 0; i < key_count; i++)
-        if (keys[i].type == KEY_TEXT || keys[i].type == KEY_LIST)
+        if (keys[i].type == KEY_TEXT || keys[i].type == KEY_LIST ||
+            keys[i].type == KEY_COMMAND)
             free(*(char **)((char *)config + keys[i].offset));
     for (size_t i = 0; i < config->setting_count; i++)
         free(config->settings[i]);

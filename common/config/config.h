@@ -33,6 +33,18 @@ struct daemon_config {
     char *admins; /* with commas between them */
 };
 
+struct action_config {
+    char *command; /* see template.h; NULL if actions are off */
+    int64_t grace_ms;
+    char *kinds;
+    bool dry_run;
+    char *exclude_partitions; /* either may be NULL */
+    char *exclude_users;
+    int64_t timeout_ms;
+    double max_per_hour;
+    double max_per_job;
+};
+
 /* Shell patterns, with a comma between them. */
 struct checkpoint_config {
     char *names;
@@ -48,6 +60,7 @@ struct config {
     struct detect_config detect;
     struct agent_config agent;
     struct daemon_config daemon;
+    struct action_config action;
     struct checkpoint_config checkpoint;
     /* "KEY=VALUE" for each key that was given. As overrides they rebuild this
      * configuration in another process, without the file. */

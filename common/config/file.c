@@ -1,6 +1,7 @@
 #include "common/config/file.h"
 
 #include <errno.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -135,6 +136,33 @@ static int read_list(struct reader *reader, const char *name, size_t line,
     return rc;
 }
 
+/* The same for a list whose items stay apart, as JSON. */
+static int read_command(struct reader *reader, const char *name, size_t line,
+                        struct error *err)
+{
+    json_t *items = xcheck(json_array());
+    char *text;
+    int rc;
+
+    while ((rc = advance(reader, err)) == 0 &&
+           reader->event.type == YAML_SCALAR_EVENT) {
+        json_t *item = json_string(scalar(reader));
+
+        json_array_append_new(items, item ? item : json_null());
+    }
+    text = xcheck(json_dumps(items, 0));
+    if (rc == 0 && reader->event.type != YAML_SEQUENCE_END_EVENT)
+        rc = error_set(err,
+                       "each item of %s must be plain text: put quotes around "
+                       "one with braces, as in \"{job}\"",
+                       name);
+    if (rc == 0)
+        rc = reader->visit(reader->owner, name, text, line, err);
+    free(text);
+    json_decref(items);
+    return rc;
+}
+
 /* From a key's event to the first event of its value. */
 static int read_value(struct reader *reader, struct path *path,
                       const char *name, struct error *err)
@@ -149,6 +177,8 @@ static int read_value(struct reader *reader, struct path *path,
     if (reader->event.type != YAML_SCALAR_EVENT) {
         if (key_find(name) && key_find(name)->type == KEY_LIST)
             return read_list(reader, name, line, err);
+        if (key_find(name) && key_find(name)->type == KEY_COMMAND)
+            return read_command(reader, name, line, err);
         if (key_find(name) || key_is_section(name))
             return error_set(err, "%s does not take a list", name);
         return reader->visit(reader->owner, name, "", line, err);

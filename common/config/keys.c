@@ -12,6 +12,12 @@
 static const char *const log_levels[] = {"error", "warning", "info", "debug",
                                          NULL};
 
+const char *const key_action_kinds[] = {
+    "deadlock",         "collective_mismatch",
+    "collective_stall", "rank_stuck",
+    "rank_lost",        "io_stall",
+    "network_stall",    NULL};
+
 const struct key keys[] = {
     {"cluster", KEY_TEXT, FIELD(cluster), .preset = "main",
      .help = "The cluster's name in reports."},
@@ -66,6 +72,30 @@ const struct key keys[] = {
      .help = "The daemon's database, on a local file system."},
     {"daemon.admins", KEY_LIST, FIELD(daemon.admins),
      .help = "Who sees every job, besides root: user names, uids and @groups."},
+    {"action.command", KEY_COMMAND, FIELD(action.command),
+     .help = "What to run on a hung job. Without it there are no actions."},
+    {"action.grace", KEY_DURATION, FIELD(action.grace_ms), .preset = "5m",
+     .least = "0s", .most = "30d",
+     .help = "How long a confirmed hang must last before the action."},
+    {"action.kinds", KEY_LIST, FIELD(action.kinds),
+     .preset =
+         "deadlock,collective_mismatch,collective_stall,rank_stuck,rank_lost",
+     .choices = key_action_kinds,
+     .help = "The kinds to act on. io_stall and network_stall may be added."},
+    {"action.dry_run", KEY_BOOL, FIELD(action.dry_run), .preset = "false",
+     .help = "Write the audit trail, but run nothing."},
+    {"action.exclude_partitions", KEY_LIST, FIELD(action.exclude_partitions),
+     .help = "Partitions whose jobs are left alone."},
+    {"action.exclude_users", KEY_LIST, FIELD(action.exclude_users),
+     .help = "Names or uids of users whose jobs are left alone."},
+    {"action.timeout", KEY_DURATION, FIELD(action.timeout_ms), .preset = "60s",
+     .least = "100ms", .most = "1h", .help = "How long the command may run."},
+    {"action.max_per_hour", KEY_NUMBER, FIELD(action.max_per_hour),
+     .preset = "10", .least = "1", .most = "10000",
+     .help = "The most actions in any hour, over all jobs."},
+    {"action.max_per_job", KEY_NUMBER, FIELD(action.max_per_job), .preset = "2",
+     .least = "1", .most = "1000",
+     .help = "The most actions on one job id, over all its attempts."},
     {"checkpoint.names", KEY_LIST, FIELD(checkpoint.names),
      .preset = "*restart*,*.rst,*chk*,*ckpt*,*checkpoint*,*.cpt,wrfrst_*",
      .help = "Names of checkpoint files and directories."},

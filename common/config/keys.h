@@ -15,6 +15,7 @@ enum key_type {
     KEY_CHOICE,   /* an enum: the index into choices */
     KEY_TEXT,     /* char *, owned by the configuration */
     KEY_LIST,     /* likewise: items with a comma between them */
+    KEY_COMMAND,  /* likewise, as in template.h; NULL if it is empty */
 };
 
 struct key {
@@ -25,12 +26,15 @@ struct key {
      * leaves the field NULL. */
     const char *preset;
     const char *least, *most;   /* of a duration or number */
-    const char *const *choices; /* ends with NULL */
+    const char *const *choices; /* also of a list; ends with NULL */
     const char *help;
 };
 
 extern const struct key keys[];
 extern const size_t key_count;
+
+/* The kinds of incident that may be acted on. Ends with NULL. */
+extern const char *const key_action_kinds[];
 
 /* Ignores letter case. NULL if there is no such key. */
 const struct key *key_find(const char *name);

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "common/base/text.h"
+#include "common/config/template.h"
 
 #define MAX_TEXT_BYTES 255
 #define MAX_LIST_BYTES 4096
@@ -223,6 +224,31 @@ static int store_list(char **field, const char *text, struct error *err)
     return 0;
 }
 
+static int check_items(const char *list, const struct key *key,
+                       struct error *err)
+{
+    char *copy = xstrdup(list);
+    char *rest = copy;
+    unsigned index;
+    int rc = 0;
+
+    for (const char *item; rc == 0 && (item = strsep(&rest, ","));)
+        rc = *item ? store_choice(&index, key, item, err) : 0;
+    free(copy);
+    return rc < 0 ? error_set(err, "each item to be %s", err->text) : 0;
+}
+
+static int store_command(char **field, const char *text, struct error *err)
+{
+    int count = template_check(text, err);
+
+    if (count < 0)
+        return -1;
+    free(*field);
+    *field = count > 0 ? xstrdup(text) : NULL;
+    return 0;
+}
+
 int value_store(struct config *config, const struct key *key, const char *text,
                 struct error *err)
 {
@@ -238,7 +264,11 @@ int value_store(struct config *config, const struct key *key, const char *text,
     case KEY_CHOICE:
         return store_choice(field, key, text, err);
     case KEY_LIST:
-        return store_list(field, text, err);
+        if (store_list(field, text, err) < 0)
+            return -1;
+        return key->choices ? check_items(*(char **)field, key, err) : 0;
+    case KEY_COMMAND:
+        return store_command(field, text, err);
     case KEY_TEXT:
         break;
     }

@@ -331,6 +331,46 @@ static void add_all_clear(struct page *page, const json_t *worlds)
     page_wrap(page, TONE_PLAIN, arena_printf(page->arena, "%s.", text), 2);
 }
 
+static const char *describe_action(struct arena *arena, const json_t *entry)
+{
+    const char *time = field_text(arena, entry, "time");
+    const char *reason = field_text(arena, entry, "reason");
+    const char *when =
+        clock_parse(time) < 0
+            ? ""
+            : arena_printf(arena, " at %.5s UTC", strchr(time, 'T') + 1);
+
+    if (field_is(entry, "outcome", "skipped"))
+        return arena_printf(arena, "No action was taken: %s.",
+                            reason ? reason : "see jobpulse audit");
+    if (field_is(entry, "outcome", "dry_run"))
+        return arena_printf(
+            arena, "The site's action would have run%s (dry run).", when);
+    return arena_printf(
+        arena, "The site's action for hung jobs was started%s%s%s.", when,
+        reason ? "; " : "",
+        reason                                    ? reason
+        : field_is(entry, "outcome", "succeeded") ? ", and succeeded"
+                                                  : "");
+}
+
+/* Of the incident, if there is one. */
+static struct page draw_action(const struct page *page, const json_t *report,
+                               const json_t *incident)
+{
+    struct page lines = page_start(page->arena, &page->style);
+    const json_t *entry;
+    size_t i;
+
+    json_array_foreach (json_object_get(report, "actions"), i, entry) {
+        if (json_equal(json_object_get(entry, "incident"),
+                       json_object_get(incident, "id")))
+            page_wrap(&lines, TONE_WARNING, describe_action(page->arena, entry),
+                      2);
+    }
+    return lines;
+}
+
 void render_report(FILE *out, const json_t *report,
                    const struct render_style *style)
 {
@@ -350,10 +390,15 @@ void render_report(FILE *out, const json_t *report,
     if (json_array_size(incidents) == 0)
         add_all_clear(&page, json_object_get(report, "worlds"));
     for (size_t i = 0; i < json_array_size(incidents); i++) {
+        const json_t *incident = json_array_get(incidents, i);
+        struct page action = draw_action(&page, report, incident);
+
         page_line(&page, "");
-        add_incident(&page, job, json_array_get(incidents, i),
-                     i == 0 && page.count <= MOST_HEADER_LINES ? page.count
-                                                               : 0);
+        add_incident(&page, job, incident,
+                     action.count + (i == 0 && page.count <= MOST_HEADER_LINES
+                                         ? page.count
+                                         : 0));
+        page_append(&page, &action);
     }
     page_write(&page, out);
     arena_destroy(page.arena);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 
+#include "common/base/text.h"
 #include "common/store/database.h"
 
 #define MAX_CLAIMS 256
@@ -162,6 +163,8 @@ static const struct part {
     {"checkpoints",
      "SELECT body FROM checkpoints WHERE job = ? ORDER BY serial", JSON_OBJECT,
      false},
+    {"actions", "SELECT body FROM audit WHERE job = ? ORDER BY incident",
+     JSON_OBJECT, false},
     {"notices", "SELECT notices FROM jobs WHERE serial = ?", JSON_ARRAY, true},
     {"timeline", "SELECT timeline FROM jobs WHERE serial = ?", JSON_ARRAY,
      true},
@@ -177,6 +180,8 @@ static int add_part(json_t *report, sqlite3 *db, const struct part *part,
         return -1;
     if (part->single && json_array_size(rows) != 1)
         rc = error_set(err, "the database has no job %" PRId64, serial);
+    else if (json_array_size(rows) == 0 && text_equal(part->name, "actions"))
+        rc = 0; /* only a cluster that has acted has this member */
     else
         rc = json_object_set(report, part->name,
                              part->single ? json_array_get(rows, 0) : rows);

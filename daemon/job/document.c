@@ -22,6 +22,7 @@ void document_init(struct document *document, const char *cluster,
     document->incidents = xcheck(json_array());
     document->notices = xcheck(json_array());
     document->timeline = xcheck(json_array());
+    document->actions = xcheck(json_array());
     free(name);
 }
 
@@ -33,6 +34,7 @@ void document_clear(struct document *document)
     json_decref(document->incidents);
     json_decref(document->notices);
     json_decref(document->timeline);
+    json_decref(document->actions);
 }
 
 static void set_text(json_t *job, const char *name, const char *text)
@@ -141,6 +143,7 @@ void document_restore(struct document *document, json_t *report)
         document_add_incident(document, each);
     json_array_extend(document->notices, json_object_get(report, "notices"));
     json_array_extend(document->timeline, json_object_get(report, "timeline"));
+    json_array_extend(document->actions, json_object_get(report, "actions"));
 }
 
 void document_put_world(struct document *document, json_t *world)
@@ -186,6 +189,23 @@ bool document_add_notice(struct document *document, const char *text)
            json_array_append_new(document->notices, json_string(text)) == 0;
 }
 
+void document_put_action(struct document *document, json_t *entry)
+{
+    json_t *each;
+    size_t i;
+
+    json_array_foreach (document->actions, i, each) {
+        if (json_equal(json_object_get(each, "incident"),
+                       json_object_get(entry, "incident"))) {
+            json_array_set_new(document->actions, i, entry);
+            return;
+        }
+    }
+    json_array_append_new(document->actions, entry);
+    if (json_array_size(document->actions) > DOCUMENT_MAX_INCIDENTS)
+        json_array_remove(document->actions, 0);
+}
+
 json_t *document_report(const struct document *document, json_t *incident)
 {
     json_t *incidents = incident ? json_pack("[O]", incident)
@@ -196,10 +216,11 @@ json_t *document_report(const struct document *document, json_t *incident)
 
     json_object_foreach (document->worlds, name, world)
         json_array_append(worlds, world);
-    return xcheck(json_pack("{si sO so so sO sO}", "format",
-                            STORE_REPORT_FORMAT, "job", document->job,
-                            "incidents", incidents, "worlds", worlds, "notices",
-                            document->notices, "timeline", document->timeline));
+    return xcheck(json_pack(
+        "{si sO so so sO sO sO*}", "format", STORE_REPORT_FORMAT, "job",
+        document->job, "incidents", incidents, "worlds", worlds, "notices",
+        document->notices, "timeline", document->timeline, "actions",
+        json_array_size(document->actions) ? document->actions : NULL));
 }
 
 char *document_text(const json_t *report)

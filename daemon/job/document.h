@@ -22,6 +22,7 @@ struct document {
     json_t *incidents;
     json_t *notices;
     json_t *timeline;
+    json_t *actions;
 };
 
 void document_init(struct document *document, const char *cluster,
@@ -53,6 +54,9 @@ void document_add_events(struct document *document, json_t *events);
 
 /* Returns false if it is there already, or there is no room. */
 bool document_add_notice(struct document *document, const char *text);
+
+/* Takes over entry, which replaces any for the same incident. */
+void document_put_action(struct document *document, json_t *entry);
 
 /* The report with one incident, or with all if that is NULL. The caller owns
  * it, but it shares its parts with the document. */

@@ -131,6 +131,11 @@ void job_each_world(const struct job *job,
         visit(owner, each->world);
 }
 
+void job_put_action(struct job *job, json_t *entry)
+{
+    document_put_action(&job->document, entry);
+}
+
 bool job_has_ended(const struct job *job)
 {
     return json_is_string(json_object_get(job->document.job, "ended"));

@@ -68,6 +68,9 @@ void job_each_world(const struct job *job,
                     void (*visit)(void *owner, struct world *world),
                     void *owner);
 
+/* Takes over an entry that the audit trail has stored, for the report. */
+void job_put_action(struct job *job, json_t *entry);
+
 /* The whole report as of now. The caller owns it, but must not change it. */
 json_t *job_snapshot(struct job *job);
 

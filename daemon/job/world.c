@@ -169,6 +169,16 @@ struct detector *world_detector(const struct world *world)
     return world->detector;
 }
 
+const json_t *world_incident(const struct world *world)
+{
+    return world->incident;
+}
+
+struct survey world_survey(struct world *world, int64_t now_ms)
+{
+    return survey_take(detector_roster(world->detector), now_ms);
+}
+
 /* Takes over text. */
 static void notify(struct world *world, char *text)
 {

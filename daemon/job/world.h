@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "common/config/config.h"
+#include "daemon/detect/survey.h"
 #include "wire.pb-c.h"
 
 struct world;
@@ -30,6 +31,11 @@ struct world *world_create(const char *name, const struct config *config,
 void world_destroy(struct world *world);
 
 const char *world_name(const struct world *world);
+
+/* The open hang, which the world owns, or NULL. */
+const json_t *world_incident(const struct world *world);
+
+struct survey world_survey(struct world *world, int64_t now_ms);
 
 /* Returns whether the node is new to the world. */
 bool world_report(struct world *world, const char *node,

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
+#include "daemon/actions/actions.h"
 #include "daemon/service/verbs/admins.h"
 #include "daemon/service/verbs/listing.h"
 
@@ -14,6 +15,7 @@ static const struct verb {
     bool admins_only;
     query_fn *handle;
 } verbs[] = {
+    {"audit", false, actions_answer_audit},
     {"jobs", false, listing_jobs},
     {"show", false, listing_show},
     {"history", false, listing_history},

@@ -12,6 +12,8 @@
 #include "common/base/supervisor.h"
 #include "common/base/text.h"
 #include "common/config/program.h"
+#include "daemon/actions/actions.h"
+#include "daemon/actions/audit.h"
 #include "daemon/detect/detector.h"
 #include "daemon/service/intake.h"
 #include "daemon/service/leases.h"
@@ -86,6 +88,7 @@ static void on_tick(evutil_socket_t fd, short events, void *owner)
     (void)events;
     jobs_tick(service->jobs, now_ms);
     leases_tick(service->leases, now_ms);
+    actions_tick(service->actions, now_ms);
     receipts_tick(service->receipts, now_ms);
 }
 
@@ -146,7 +149,7 @@ static int open_database(struct service *service, struct error *err)
     if (claim_database(path, err) < 0 || !(writer = store_open(path, err)))
         return -1;
     service->reader = store_open(path, err);
-    if (!service->reader ||
+    if (!service->reader || audit_recover(writer, err) < 0 ||
         (service->last_incident_id = store_last_incident_id(writer, err)) < 0) {
         store_close(writer);
         return -1;
@@ -170,6 +173,7 @@ static void serve(struct service *service)
     supervisor_run(service->base, reload, service);
     event_free(tick);
     event_free(news);
+    actions_drain(service->actions);
     /* They go on, and the next daemon takes them up. */
     jobs_save(service->jobs);
 }
@@ -184,6 +188,7 @@ int service_run(struct config *config, struct error *err)
 
     service.admins = admins_resolve(config->daemon.admins);
     service.jobs = jobs_create(config, &actions);
+    service.actions = actions_create(&service);
     service.leases = leases_create(
         &(struct leases_owner){connected_ms, on_job_over, &service});
     service.receipts = receipts_create(&service);
@@ -195,6 +200,7 @@ int service_run(struct config *config, struct error *err)
         serve(&service);
     recorder_destroy(service.recorder, STORE_WAIT_MS);
     receipts_destroy(service.receipts);
+    actions_destroy(service.actions);
     leases_destroy(service.leases);
     jobs_destroy(service.jobs);
     peers_destroy(service.peers);

@@ -18,6 +18,7 @@ struct service {
         *reader; /* for quick look-ups; all else goes to the recorder */
     struct admins *admins;
     struct leases *leases;
+    struct actions *actions;
     struct receipts *receipts;
     int64_t last_incident_id;
 };

@@ -242,6 +242,8 @@ static char *describe_values(const struct key *key)
 
     if (key->least)
         return xasprintf("%s to %s", key->least, key->most);
+    if (key->type == KEY_COMMAND)
+        return xstrdup("list of arguments");
     if (key->type == KEY_LIST)
         return xstrdup("list");
     if (key->type != KEY_CHOICE)
