@@ -12,13 +12,16 @@
 #include "agent/sample/sampler.h"
 #include "agent/sample/tripwire.h"
 #include "agent/service/desk.h"
+#include "agent/service/tenancy.h"
 #include "agent/watcher.h"
 #include "common/base/clock.h"
 #include "common/base/supervisor.h"
 #include "common/config/program.h"
 
 enum {
-    MAX_WORLDS = 256,
+    MAX_WORLDS = 512,
+    MAX_WORLDS_OF_USER = 128,
+    COMPLAINT_PAUSE_MS = 60000,
     LEAVE_TIMEOUT_MS = 700,
     /* By then the census has found every world that was there at the start. */
     FIRST_CENSUS_MS = 3000,
@@ -26,6 +29,8 @@ enum {
 
 struct watch {
     struct watcher *watcher;
+    Pb__JobKey job;
+    uint64_t digest; /* of its latest sighting */
     size_t spooled_deaths;
     struct watch *next;
 };
@@ -40,10 +45,12 @@ struct agent {
     struct event_base *base;
     struct mailbox *mailbox;
     struct uplink *uplink;
-    struct desk *desk;    /* NULL unless it is a service */
-    struct setup *setups; /* the one in force first */
+    struct desk *desk;       /* NULL unless it is a service */
+    struct tenancy *tenancy; /* likewise */
+    struct setup *setups;    /* the one in force first */
     struct coroner *coroner;
     int64_t started_ms;
+    int64_t quiet_until_ms; /* about worlds that cannot be watched */
     Pb__JobKey job;
     struct watch *watches;
     size_t watch_count;
@@ -104,9 +111,19 @@ static void on_watcher_done(void *owner, struct watcher *watcher)
 
     LL_SEARCH_SCALAR(agent->watches, watch, watcher, watcher);
     LL_DELETE(agent->watches, watch);
+    free(watch->job.id);
     free(watch);
     agent->watch_count--;
     watcher_destroy(watcher);
+}
+
+static bool has_room(const struct agent *agent, uid_t uid)
+{
+    size_t own = 0;
+
+    for (struct watch *watch = agent->watches; watch; watch = watch->next)
+        own += watch->job.uid == uid;
+    return agent->watch_count < MAX_WORLDS && own < MAX_WORLDS_OF_USER;
 }
 
 static void start_watching(struct agent *agent, const struct sighting *sighting)
@@ -117,34 +134,51 @@ static void start_watching(struct agent *agent, const struct sighting *sighting)
     struct watch *watch;
 
     errno = EAGAIN;
-    if (agent->watch_count < MAX_WORLDS)
+    if (has_room(agent, sighting->job.uid)) {
+        coroner_enroll(agent->coroner, sighting);
         watcher = watcher_start(&agent->setups->world, sighting, &owner);
+    }
     if (!watcher) {
-        log_info("cannot watch world %s beside %zu others: %s", sighting->world,
-                 agent->watch_count, strerror(errno));
+        if (clock_now_ms() >= agent->quiet_until_ms)
+            log_warning("cannot watch world %s beside %zu others: %s",
+                        sighting->world, agent->watch_count, strerror(errno));
+        agent->quiet_until_ms = clock_now_ms() + COMPLAINT_PAUSE_MS;
         return;
     }
     watch = xcalloc(1, sizeof(*watch));
     watch->watcher = watcher;
+    watch->job = sighting->job;
+    watch->job.id = xstrdup(sighting->job.id);
+    watch->digest = sighting->digest;
     LL_PREPEND(agent->watches, watch);
     agent->watch_count++;
+}
+
+static void take_sighting(struct agent *agent, const struct sighting *sighting)
+{
+    struct watcher *watcher =
+        find_watcher(agent, &sighting->job, sighting->world);
+    struct watch *watch;
+
+    LL_SEARCH_SCALAR(agent->watches, watch, watcher, watcher);
+    if (watch && watch->digest != sighting->digest) {
+        watch->digest = sighting->digest;
+        coroner_enroll(agent->coroner, sighting);
+        watcher_update(watcher, sighting);
+    } else if (!watch && !(agent->tenancy &&
+                           tenancy_is_closed(agent->tenancy, &sighting->job))) {
+        start_watching(agent, sighting);
+    }
 }
 
 static void on_census(void *owner, const struct census_result *result)
 {
     struct agent *agent = owner;
 
-    for (size_t i = 0; i < result->world_count && !agent->leaving; i++) {
-        const struct sighting *sighting = &result->worlds[i];
-        struct watcher *watcher =
-            find_watcher(agent, &sighting->job, sighting->world);
-
-        coroner_enroll(agent->coroner, sighting);
-        if (watcher)
-            watcher_update(watcher, sighting);
-        else
-            start_watching(agent, sighting);
-    }
+    for (size_t i = 0; i < result->world_count && !agent->leaving; i++)
+        take_sighting(agent, &result->worlds[i]);
+    if (agent->tenancy)
+        tenancy_take_census(agent->tenancy, result);
     if (result->lone_launcher) {
         Pb__NoRanks message = PB__NO_RANKS__INIT;
 
@@ -185,6 +219,8 @@ static void on_uplink_state(void *owner, bool up)
 {
     struct agent *agent = owner;
 
+    if (up && agent->tenancy)
+        tenancy_announce(agent->tenancy);
     if (!up && agent->desk)
         desk_fail_queries(agent->desk);
     else if (!up)
@@ -194,10 +230,37 @@ static void on_uplink_state(void *owner, bool up)
 static int on_hook(void *owner, uid_t caller, const ProtobufCMessage *message,
                    struct error *err)
 {
-    (void)owner;
-    (void)caller;
-    return error_set(err, "%s is not for an agent",
-                     message->descriptor->short_name);
+    const Pb__Hook *hook = MESSAGE_AS(message, Hook, hook);
+    struct agent *agent = owner;
+
+    return hook ? tenancy_take_hook(agent->tenancy, caller, hook, err)
+                : error_set(err, "%s is not for an agent",
+                            message->descriptor->short_name);
+}
+
+static bool is_of_job(const struct watch *watch, const Pb__JobKey *job)
+{
+    return watch->job.uid == job->uid && watch->job.attempt == job->attempt &&
+           strcmp(watch->job.id, job->id) == 0;
+}
+
+static bool is_watched(void *owner, const Pb__JobKey *job)
+{
+    const struct watch *watch = ((struct agent *)owner)->watches;
+
+    while (watch && !is_of_job(watch, job))
+        watch = watch->next;
+    return watch != NULL;
+}
+
+static void dismiss(void *owner, const Pb__JobKey *job)
+{
+    struct agent *agent = owner;
+
+    for (struct watch *watch = agent->watches; watch; watch = watch->next) {
+        if (is_of_job(watch, job))
+            watcher_leave(watch->watcher);
+    }
 }
 
 static int reload(void *owner, struct error *err)
@@ -249,7 +312,8 @@ static int serve(struct agent *agent, const struct agent_options *options,
 {
     struct scanner_owner owner = {agent->mailbox, on_census, agent};
     struct scanner *scanner = scanner_start(
-        census_create(options->tree, &agent->job),
+        census_create(options->tree, options->job_id ? &agent->job : NULL,
+                      agent->setups->world.config->node),
         agent->setups->world.config->agent.interval_ms / 2, &owner);
 
     if (!scanner)
@@ -279,7 +343,13 @@ static int connect_agent(struct agent *agent, const struct config *config,
         agent->desk =
             desk_create(agent->base, config->agent.socket, agent->uplink,
                         &(struct desk_owner){on_hook, agent}, err);
-    return agent->desk ? 0 : -1;
+    if (!agent->desk)
+        return -1;
+    agent->tenancy = tenancy_create(
+        config->agent.spool,
+        &(struct tenancy_owner){agent->base, agent->mailbox, agent->uplink,
+                                is_watched, dismiss, agent});
+    return 0;
 }
 
 int agent_run(const struct config *config, const struct agent_options *options,
@@ -287,7 +357,7 @@ int agent_run(const struct config *config, const struct agent_options *options,
 {
     /* Static, for the sake of watchers that are left behind. */
     static struct agent agent;
-    struct coroner_options followed = {options->tree,
+    struct coroner_options followed = {options->tree ? options->tree : -1,
                                        config->agent.perf_events};
     int rc;
 

@@ -18,7 +18,7 @@ static int run(struct config *config, char *const *values, struct error *err)
 {
     struct agent_options options = {
         .daemon_fd = -1, .job_id = values[JOB_ID], .ready_fd = -1};
-    uint64_t tree;
+    uint64_t tree = 0;
 
     if (values[DAEMON_FD] && program_socket("daemon-fd", values[DAEMON_FD],
                                             &options.daemon_fd, err) < 0)
@@ -26,8 +26,15 @@ static int run(struct config *config, char *const *values, struct error *err)
     if (values[READY_FD] && program_socket("ready-fd", values[READY_FD],
                                            &options.ready_fd, err) < 0)
         return PROGRAM_MISUSED;
-    if (!text_to_number(values[TREE], INT_MAX, &tree) || !options.job_id) {
-        error_set(err, "--tree with a process id, and --job-id are required");
+    if (values[TREE] &&
+        (!text_to_number(values[TREE], INT_MAX, &tree) || !tree)) {
+        error_set(err, "--tree takes a process id");
+        return PROGRAM_MISUSED;
+    }
+    if ((options.job_id && !tree) || (values[DAEMON_FD] && !options.job_id)) {
+        error_set(err, "%s",
+                  options.job_id ? "--job-id requires --tree"
+                                 : "--daemon-fd requires --job-id");
         return PROGRAM_MISUSED;
     }
     options.tree = (pid_t)tree;
@@ -36,13 +43,12 @@ static int run(struct config *config, char *const *values, struct error *err)
 
 static const struct program program = {
     .name = "jobpulse-agent",
-    .usage = "Usage: jobpulse-agent --daemon-fd N --tree PID --job-id ID "
-             "[OPTION]...\n"
-             "Watch MPI ranks. 'jobpulse run' starts this program.\n"
+    .usage = "Usage: jobpulse-agent [OPTION]...\n"
+             "Watch the jobs on this node, and report to jobpulsed.\n"
              "\n"
+             "  --tree PID       watch only the descendants of this process\n"
+             "  --job-id ID      report all their ranks as this job\n"
              "  --daemon-fd N    a connected socket to the daemon\n"
-             "  --tree PID       watch the descendants of this process\n"
-             "  --job-id ID      report them as this job\n"
              "  --ready-fd N     a socket to close when the job may start\n",
     .options = {[DAEMON_FD] = "daemon-fd",
                 [TREE] = "tree",

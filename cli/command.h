@@ -33,6 +33,7 @@ extern const struct command command_jobs;
 extern const struct command command_history;
 extern const struct command command_show;
 extern const struct command command_key;
+extern const struct command command_hook;
 extern const struct command command_audit;
 
 /* Runs the subcommand that argv names. Returns the exit status. */

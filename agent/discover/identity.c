@@ -1,9 +1,12 @@
 #include "agent/discover/identity.h"
 
 #include <stdio.h>
+#include <string.h>
 
+#include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/rankset.h"
+#include "common/stack/names.h"
 
 /* The first row that fits counts. A launcher that Slurm started passes Slurm's
  * variables on to its ranks, so Slurm's rows come last. */
@@ -16,6 +19,9 @@ static const struct launcher {
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
      "OMPI_COMM_WORLD_LOCAL_SIZE", "PMIX_NAMESPACE"},
     {"PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS", NULL},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", NULL, "FLUX_JOB_ID"},
+    {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", NULL, "PMIX_NAMESPACE"},
+    {"PALS_RANKID", "PMI_SIZE", NULL, "PALS_APID"},
     {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", NULL, "PMIX_NAMESPACE"},
     {"PMI_RANK", "PMI_SIZE", NULL, "PMI_JOBID"},
 };
@@ -52,6 +58,12 @@ bool identity_from_environment(const struct strings *environment,
                  world ? world : "");
         text_scrub(identity->world);
         identity->elsewhere = local_size < identity->size;
+        identity->local = local_size == identity->size;
+        /* Open MPI 4 has only 16 bits for the launcher in a world's name. */
+        identity->salt = hash_text(
+            HASH_START,
+            strings_variable(environment,
+                             "OMPI_MCA_orte_precondition_transports"));
         return true;
     }
     return false;
@@ -71,4 +83,21 @@ void identity_from_launcher(const struct strings *arguments, pid_t launcher,
         snprintf(identity->world, sizeof(identity->world), "launcher.%d",
                  launcher);
     text_scrub(identity->world);
+    identity->local |= !port;
+}
+
+bool identity_is_launcher(const char *name)
+{
+    /* The kernel keeps 15 characters of a name. */
+    static const char *const daemons[] = {
+        "orted",           "prted",     "prte",       "hydra_pmi_proxy",
+        "hydra_bstrap_pr", "pmi_proxy", "flux-shell",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(daemons); i++) {
+        if (strcmp(name, daemons[i]) == 0)
+            return true;
+    }
+    return text_starts_with(name, "flux-broker") ||
+           names_program_role(name) == PROGRAM_LAUNCHES;
 }

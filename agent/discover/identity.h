@@ -15,6 +15,8 @@ struct identity {
     uint32_t size;
     bool elsewhere; /* the launcher says that this node has only some ranks */
     char world[IDENTITY_WORLD_SIZE]; /* "" if the environment does not say */
+    bool local;    /* no other node can have ranks of this world */
+    uint64_t salt; /* tells apart unrelated worlds of one name */
 };
 
 /* Whether environment is that of a rank. */
@@ -24,5 +26,9 @@ bool identity_from_environment(const struct strings *environment,
 /* Names the world after the launcher's process that started the rank. */
 void identity_from_launcher(const struct strings *arguments, pid_t launcher,
                             struct identity *identity);
+
+/* Whether a process of this name starts ranks, and so is none itself even if a
+ * scheduler started it as one. */
+bool identity_is_launcher(const char *name);
 
 #endif

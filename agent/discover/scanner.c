@@ -37,7 +37,7 @@ static void deliver(void *argument)
     struct letter *letter = argument;
 
     letter->owner.on_result(letter->owner.owner, letter->result);
-    arena_destroy(letter->result->arena);
+    census_result_destroy(letter->result);
 }
 
 /* Accepts NULL. */

@@ -24,6 +24,7 @@ struct sighting {
     pid_t launchers[SIGHTING_LAUNCHERS]; /* 0 where there is none */
     struct member *members;              /* by rank, oldest first */
     size_t member_count;
+    uint64_t digest; /* changes with the members, and with what they run */
 };
 
 #endif

@@ -88,6 +88,16 @@ const char *strings_variable(const struct strings *strings, const char *name)
     return NULL;
 }
 
+static const char *get_variable(const void *strings, const char *name)
+{
+    return strings_variable(strings, name);
+}
+
+struct variables strings_as_variables(const struct strings *strings)
+{
+    return (struct variables){get_variable, strings};
+}
+
 const char *strings_option(const struct strings *strings, const char *option)
 {
     for (size_t at = 0; at < strings->size;) {

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#include "common/scheduler.h"
+
 /* Strings one after another, each with its terminator. */
 struct strings {
     char *bytes;
@@ -18,6 +20,9 @@ int strings_read(pid_t pid, const char *file, struct strings *strings);
 
 /* The value of the variable, or NULL. */
 const char *strings_variable(const struct strings *strings, const char *name);
+
+/* A view of an environment, which must outlive it. */
+struct variables strings_as_variables(const struct strings *strings);
 
 /* The argument after option, or NULL. */
 const char *strings_option(const struct strings *strings, const char *option);

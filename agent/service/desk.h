@@ -11,7 +11,7 @@
 struct desk;
 
 struct desk_owner {
-    /* A JobStart or JobEnd from a hook. Returns 0, or -1 to refuse it. */
+    /* Any message but a Query. Returns 0, or -1 to refuse it. */
     int (*on_hook)(void *owner, uid_t caller, const ProtobufCMessage *message,
                    struct error *err);
     void *owner;

@@ -26,6 +26,7 @@ static const struct message_type types[] = {
     {&pb__unknown_world__descriptor, 22, KIB, AGENT},
     {&pb__query__descriptor, 23, 16 * KIB, CLIENT | AGENT},
     {&pb__answer__descriptor, 24, 32 * MIB, DAEMON | AGENT},
+    {&pb__hook__descriptor, 25, 32 * KIB, CLIENT},
 };
 
 const struct message_type *message_type_by_number(uint16_t number)
