@@ -38,3 +38,13 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE)
 install(FILES etc/jobpulse.yaml DESTINATION ${CMAKE_INSTALL_DOCDIR}/etc)
 install(FILES schema/report.schema.json
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/schema)
+
+# The schedulers' hooks find the programs from where they lie, so they work from
+# the build tree too.
+foreach(scheduler slurm pbs lsf)
+  foreach(hook prolog epilog)
+    set(script ${CMAKE_BINARY_DIR}/libexec/jobpulse/${scheduler}-${hook})
+    configure_file(etc/hooks/${scheduler}/${hook} ${script} COPYONLY)
+    install(PROGRAMS ${script} DESTINATION libexec/jobpulse)
+  endforeach()
+endforeach()
