@@ -38,6 +38,7 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE)
 install(FILES etc/jobpulse.yaml DESTINATION ${CMAKE_INSTALL_DOCDIR}/etc)
 install(FILES schema/report.schema.json
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/schema)
+install(FILES examples/heat.c DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 # The schedulers' hooks find the programs from where they lie, so they work from
 # the build tree too.

@@ -90,6 +90,11 @@ class Machine:
         return subprocess.CompletedProcess(command, process.returncode, stdout,
                                            stderr)
 
+    def spawn(self, *command, user="root"):
+        """Leaves a command to systemd, whose descendants the agent watches."""
+        self.run("systemd-run", f"--uid={user}", "-p", "WorkingDirectory=~",
+                 *(f"--setenv={name}" for name in ENVIRONMENT), *command)
+
     def unit(self, name):
         """A unit's properties."""
         lines = self.run("systemctl", "show", name).stdout.splitlines()
@@ -97,3 +102,13 @@ class Machine:
 
     def log(self, *options):
         return self.run("journalctl", "--no-pager", *options).stdout
+
+    def await_log(self, unit, text):
+        wait_until(lambda: text in self.log("-u", unit), f"{unit}: {text}")
+
+    def install(self, debs):
+        self.run("dpkg", "--install", *map(self.copy_in, debs))
+
+    def configure(self, *lines):
+        with self.path("/etc/jobpulse/jobpulse.yaml").open("a") as settings:
+            print(*lines, sep="\n", file=settings)
