@@ -50,7 +50,7 @@ folder_library(common generated PkgConfig::EVENT PkgConfig::JANSSON
                PkgConfig::OPENSSL PkgConfig::SQLITE PkgConfig::SYSTEMD
                PkgConfig::YAML Threads::Threads m)
 program(jobpulse-agent agent PkgConfig::DW PkgConfig::MNL ${CXX_RUNTIME})
-program(jobpulsed daemon)
+program(jobpulsed daemon PkgConfig::CURL)
 program(jobpulse cli)
 
 include(cmake/install.cmake)

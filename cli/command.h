@@ -32,6 +32,8 @@ extern const struct command command_run;
 extern const struct command command_jobs;
 extern const struct command command_history;
 extern const struct command command_show;
+extern const struct command command_alert;
+extern const struct command command_silence;
 extern const struct command command_key;
 extern const struct command command_hook;
 extern const struct command command_audit;

@@ -1,6 +1,7 @@
 # The libraries and tools that the build needs, all from the distribution.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(EVENT REQUIRED IMPORTED_TARGET libevent_core libevent_openssl)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)

@@ -17,6 +17,8 @@
 struct task {
     recorder_task_fn *run;
     json_t *argument;
+    json_t *report; /* for a put, which has no run */
+    store_also_fn *also;
     recorder_done_fn *done;
     void *owner;
     json_t *result;
@@ -81,10 +83,14 @@ static struct timespec deadline_in(int64_t wait_ms)
     return time;
 }
 
-static json_t *put_report(struct store *store, const json_t *report,
-                          struct error *err)
+static json_t *attempt(struct store *store, struct task *task)
 {
-    return store_put(store, report, err) == 0 ? json_null() : NULL;
+    if (task->run)
+        return task->run(store, task->argument, &task->failure);
+    if (task->report && store_put_and(store, task->report, task->also,
+                                      task->argument, &task->failure) < 0)
+        return NULL;
+    return json_null();
 }
 
 static void free_tasks(struct task *task)
@@ -93,6 +99,7 @@ static void free_tasks(struct task *task)
         struct task *next = task->next;
 
         json_decref(task->argument);
+        json_decref(task->report);
         json_decref(task->result);
         free(task);
         task = next;
@@ -122,12 +129,10 @@ static void perform(struct recorder *recorder, struct task *task)
         return;
     for (int tries = 0;; tries++) {
         errno = 0;
-        task->result = task->run ? task->run(recorder->store, task->argument,
-                                             &task->failure)
-                                 : json_null();
+        task->result = attempt(recorder->store, task);
         if (task->result && tries > 0)
             log_warning("the database can be written again");
-        if (task->result || recorder->archive || task->run != put_report)
+        if (task->result || recorder->archive || !task->report)
             return;
         if (errno != EAGAIN || tries == 0)
             log_error("%s%s", task->failure.text,
@@ -157,7 +162,7 @@ static struct task *await_task(struct recorder *recorder)
 /* Call with the lock held. */
 static void finish(struct recorder *recorder, struct task *task)
 {
-    if (!task->result && task->run == put_report)
+    if (!task->result && task->report)
         note_failure(recorder, &task->failure);
     DL_APPEND(recorder->finished, task);
     eventfd_write(recorder->news_fd, 1);
@@ -174,8 +179,7 @@ static void *work(void *argument)
         int rc = 0;
 
         perform(recorder, task);
-        unarchived |=
-            recorder->archive && task->result && task->run == put_report;
+        unarchived |= recorder->archive && task->result && task->report;
         pthread_mutex_lock(&recorder->lock);
         finish(recorder, task);
         last = !recorder->queue;
@@ -275,15 +279,19 @@ void recorder_destroy(struct recorder *recorder, int64_t wait_ms)
     release(recorder);
 }
 
-void recorder_do(struct recorder *recorder, recorder_task_fn *run,
-                 const json_t *argument, recorder_done_fn *done, void *owner)
+static struct task *create_task(const json_t *argument, recorder_done_fn *done,
+                                void *owner)
 {
     struct task *task = xcalloc(1, sizeof(*task));
 
-    task->run = run;
     task->argument = argument ? xcheck(json_deep_copy(argument)) : NULL;
     task->done = done;
     task->owner = owner;
+    return task;
+}
+
+static void enqueue(struct recorder *recorder, struct task *task)
+{
     pthread_mutex_lock(&recorder->lock);
     /* The latest report matters most: a job's last one holds it all. */
     if (recorder->queue && recorder->queued >= RECORDER_MAX_QUEUED) {
@@ -301,9 +309,29 @@ void recorder_do(struct recorder *recorder, recorder_task_fn *run,
     pthread_mutex_unlock(&recorder->lock);
 }
 
+void recorder_do(struct recorder *recorder, recorder_task_fn *run,
+                 const json_t *argument, recorder_done_fn *done, void *owner)
+{
+    struct task *task = create_task(argument, done, owner);
+
+    task->run = run;
+    enqueue(recorder, task);
+}
+
+void recorder_put_and(struct recorder *recorder, const json_t *report,
+                      store_also_fn *also, const json_t *argument,
+                      recorder_done_fn *done, void *owner)
+{
+    struct task *task = create_task(argument, done, owner);
+
+    task->report = xcheck(json_deep_copy(report));
+    task->also = also;
+    enqueue(recorder, task);
+}
+
 void recorder_put(struct recorder *recorder, const json_t *report)
 {
-    recorder_do(recorder, put_report, report, NULL, NULL);
+    recorder_put_and(recorder, report, NULL, NULL, NULL, NULL);
 }
 
 size_t recorder_backlog(struct recorder *recorder)

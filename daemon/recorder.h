@@ -46,6 +46,11 @@ typedef void recorder_done_fn(void *owner, const json_t *result,
 void recorder_do(struct recorder *recorder, recorder_task_fn *run,
                  const json_t *argument, recorder_done_fn *done, void *owner);
 
+/* As recorder_put(), for store_put_and() with a copy of argument. */
+void recorder_put_and(struct recorder *recorder, const json_t *report,
+                      store_also_fn *also, const json_t *argument,
+                      recorder_done_fn *done, void *owner);
+
 /* How many tasks wait. */
 size_t recorder_backlog(struct recorder *recorder);
 

@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/wire/channel.h"
+#include "daemon/alerts/alerts.h"
 #include "daemon/detect/detector.h"
 #include "daemon/job/jobs.h"
 #include "daemon/job/notices.h"
@@ -22,6 +23,7 @@ enum stage {
     STAGE_RUNNING,
     STAGE_AWAITING_AGENT,
     STAGE_AWAITING_STORE,
+    STAGE_AWAITING_ALERTS,
     STAGE_REPORTED,
 };
 
@@ -33,6 +35,7 @@ struct server {
     struct channel *agent;    /* each is NULL once closed */
     struct channel *client;
     struct recorder *recorder;
+    struct alerts *alerts;
     struct jobs *jobs;
     int64_t last_incident_id;
 
@@ -70,8 +73,7 @@ static void record(void *owner, const json_t *report, Pb__Change change)
 {
     struct server *server = owner;
 
-    (void)change;
-    recorder_put(server->recorder, report);
+    alerts_record(server->alerts, report, change != JOB_NO_CHANGE);
 }
 
 static int64_t next_incident_id(void *owner)
@@ -102,6 +104,27 @@ static void enter(struct server *server, enum stage stage, int64_t wait_ms)
     server->deadline_ms = clock_now_ms() + wait_ms;
 }
 
+static void await_alerts(struct server *server)
+{
+    struct courier *courier;
+
+    enter(server, STAGE_AWAITING_ALERTS, CONFIG_WEBHOOK_WAIT_MS);
+    for (size_t i = 0; (courier = alerts_courier(server->alerts, i)); i++)
+        courier_hurry(courier);
+}
+
+static void tell_arrears(struct server *server)
+{
+    const struct courier *courier;
+
+    for (size_t i = 0; (courier = alerts_courier(server->alerts, i)); i++) {
+        char *text = courier_arrears(courier);
+
+        if (text)
+            notify(server->job, text);
+    }
+}
+
 /* Takes the client's job as far towards its report as it can go now. */
 static void advance(struct server *server)
 {
@@ -115,12 +138,18 @@ static void advance(struct server *server)
     store = recorder_poll(server->recorder);
     if (store.failed)
         tell_store_failure(server, store.first_failure.text);
-    if (server->stage != STAGE_AWAITING_STORE ||
-        (!store.idle && clock_now_ms() < server->deadline_ms))
+    if (server->stage == STAGE_AWAITING_STORE &&
+        (store.idle || clock_now_ms() >= server->deadline_ms)) {
+        server->store_is_stuck = !store.idle;
+        if (server->store_is_stuck)
+            tell_store_failure(server, "its file system does not answer");
+        await_alerts(server);
+    }
+    if (server->stage != STAGE_AWAITING_ALERTS ||
+        (!alerts_are_idle(server->alerts) &&
+         clock_now_ms() < server->deadline_ms))
         return;
-    server->store_is_stuck = !store.idle;
-    if (server->store_is_stuck)
-        tell_store_failure(server, "its file system does not answer");
+    tell_arrears(server);
     job_tell_report(server->job);
     server->stage = STAGE_REPORTED;
 }
@@ -277,6 +306,9 @@ int server_run(const struct server_options *options,
         event_base_free(server.base);
         return -1;
     }
+    server.alerts = alerts_create(server.base, server.recorder);
+    if (alerts_configure(server.alerts, config, err) < 0)
+        log_error("%s; no alert will be sent", err->text);
     connect_parts(&server, options, config);
     event_base_dispatch(server.base);
     if (server.job)
@@ -286,6 +318,7 @@ int server_run(const struct server_options *options,
     /* Signals are still caught, so that none cuts the clean-up short. */
     recorder_destroy(server.recorder,
                      server.store_is_stuck ? 0 : STORE_WAIT_MS);
+    alerts_destroy(server.alerts);
     channel_destroy(server.agent);
     channel_destroy(server.client);
     for (size_t i = 0; i < server.event_count; i++)

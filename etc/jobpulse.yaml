@@ -101,6 +101,39 @@ action:
   # The most actions on one job id, over all its attempts.
   #max_per_job: 2
 
+# Up to 16 endpoints for alerts, each under a name of your choice in place of
+# NAME. Only the URL is needed. docs/alerts.md has examples.
+webhooks:
+  NAME:
+    # Where alerts are posted.
+    #url:
+
+    # A private file that holds the URL, in place of url.
+    #url_file:
+
+    # What is posted. auto goes by the URL.
+    # One of auto, json, slack, alertmanager.
+    #format: auto
+
+    # A private file with the whsec_ secret that signs each request.
+    #secret_file:
+
+    # Certificates to trust for https, in place of the system's.
+    #ca_file:
+
+    # How long one attempt may take.
+    #timeout: 15s
+
+    # The kinds of incident that alert.
+    #kinds: crash,rank_lost,io_stall,network_stall,node_lost,rank_stuck,deadlock,collective_mismatch,collective_stall,checkpoint_incomplete
+
+    # The least certainty that alerts.
+    # One of suspected, confirmed.
+    #certainty: suspected
+
+    # Patterns for the partitions whose jobs alert.
+    #partitions: "*"
+
 # Shell patterns, as a list or with commas between them. Letter case does not
 # matter. A list that is given replaces the default.
 checkpoint:

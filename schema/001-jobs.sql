@@ -67,3 +67,45 @@ CREATE TABLE checkpoints (
     body     TEXT NOT NULL
 );
 CREATE INDEX checkpoints_by_job ON checkpoints (job);
+
+-- What each web hook has been told is open. Endpoints are known by name alone.
+CREATE TABLE alerts (
+    serial   INTEGER PRIMARY KEY AUTOINCREMENT,
+    endpoint TEXT NOT NULL,
+    topic    TEXT NOT NULL, -- an incident, a mount or a node
+    id       TEXT NOT NULL,
+    opened   TEXT NOT NULL,
+    subject  TEXT NOT NULL,
+    one_off  INTEGER NOT NULL,
+    jobs     INTEGER NOT NULL DEFAULT 0,
+    state    TEXT,          -- what the latest message said, in short
+    body     TEXT,          -- that message
+    UNIQUE (endpoint, topic)
+);
+
+CREATE TABLE alert_members (
+    incident INTEGER NOT NULL REFERENCES incidents ON DELETE CASCADE,
+    endpoint TEXT NOT NULL,
+    alert    INTEGER NOT NULL REFERENCES alerts ON DELETE CASCADE,
+    PRIMARY KEY (incident, endpoint)
+);
+CREATE INDEX alert_members_by_alert ON alert_members (alert);
+
+CREATE TABLE outbox (
+    serial    INTEGER PRIMARY KEY AUTOINCREMENT,
+    endpoint  TEXT NOT NULL,
+    topic     TEXT NOT NULL,
+    alert     INTEGER NOT NULL, -- which may be over
+    opens     INTEGER NOT NULL,
+    queued_ms INTEGER NOT NULL,
+    refusals  INTEGER NOT NULL DEFAULT 0,
+    body      TEXT NOT NULL
+);
+CREATE INDEX outbox_by_topic ON outbox (endpoint, topic);
+CREATE INDEX outbox_by_turn ON outbox (endpoint, refusals);
+
+CREATE TABLE silences (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    expires_ms INTEGER NOT NULL,
+    body       TEXT NOT NULL
+);

@@ -7,6 +7,7 @@ BUILD_PACKAGES=(
     g++ # for the C++ runtime's demangler
     gcc
     libc6-dev
+    libcurl4-openssl-dev
     libdw-dev
     libelf-dev
     libevent-dev
@@ -54,6 +55,7 @@ TEST_PACKAGES=(
     nftables
     openmpi-bin
     openssl
+    prometheus-alertmanager
     python3-jsonschema
     python3-mpi4py
     python3-numpy

@@ -1,5 +1,7 @@
 /* jobpulse run - runs a command and watches it. */
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 #include <sys/wait.h>
 
@@ -8,6 +10,7 @@
 #include "cli/paths.h"
 #include "cli/run/signals.h"
 #include "cli/run/supervisor.h"
+#include "common/config/value.h"
 
 /* What shells add to a signal's number to make an exit status. */
 #define SIGNAL_STATUS_BASE 128
@@ -18,6 +21,7 @@ struct arguments {
     const char *config_path;
     char **overrides;
     size_t override_count;
+    unsigned webhook_count;
 };
 
 static int check_probe(const char *mode)
@@ -31,6 +35,38 @@ static int check_probe(const char *mode)
                            "--probe: expected auto or off, not '%.80s'", mode);
 }
 
+/* Other users can read our arguments, and a URL may hold a secret. */
+static void conceal(char *text)
+{
+    memset(text, 'x', strlen(text));
+}
+
+static void take_setting(struct arguments *arguments, char *setting)
+{
+    arguments->overrides[arguments->override_count++] = xstrdup(setting);
+    if (strcasestr(setting, KEY_WEBHOOKS) && strchr(setting, '='))
+        conceal(strchr(setting, '=') + 1);
+}
+
+static int take_webhook(struct arguments *arguments, char *url)
+{
+    unsigned number = ++arguments->webhook_count;
+    char name[16] = "run";
+    struct error expected;
+
+    if (value_check_url(url, &expected) < 0)
+        return command_misused(&command_run, "--webhook: expected %s",
+                               expected.text);
+    if (number > 1)
+        snprintf(name, sizeof(name), "run%u", number);
+    arguments->overrides[arguments->override_count++] =
+        xasprintf(KEY_WEBHOOKS "%s.format=json", name);
+    arguments->overrides[arguments->override_count++] =
+        xasprintf(KEY_WEBHOOKS "%s.url=%s", name, url);
+    conceal(url);
+    return PROCEED;
+}
+
 /* Returns PROCEED or the exit status, as does read_arguments(). */
 static int take_option(struct arguments *arguments, int option)
 {
@@ -42,8 +78,10 @@ static int take_option(struct arguments *arguments, int option)
         arguments->config_path = optarg;
         return PROCEED;
     case 's':
-        arguments->overrides[arguments->override_count++] = optarg;
+        take_setting(arguments, optarg);
         return PROCEED;
+    case 'w':
+        return take_webhook(arguments, optarg);
     case 'p':
         return check_probe(optarg);
     case 'o':
@@ -109,11 +147,14 @@ static int end_as(int wait_status)
 
 static int run_main(int argc, char **argv)
 {
-    struct arguments arguments = {.overrides = xcalloc(argc, sizeof(char *))};
+    struct arguments arguments = {.overrides =
+                                      xcalloc(argc, 2 * sizeof(char *))};
     int status = read_arguments(&arguments, argc, argv);
 
     if (status == PROCEED)
         status = end_as(configure_and_run(&arguments));
+    while (arguments.override_count > 0)
+        free(arguments.overrides[--arguments.override_count]);
     free(arguments.overrides);
     return status;
 }
@@ -122,6 +163,7 @@ static const struct option options[] = {
     {"json", required_argument, NULL, 'j'},
     {"on-hang", required_argument, NULL, 'o'},
     {"probe", required_argument, NULL, 'p'},
+    {"webhook", required_argument, NULL, 'w'},
     {"config", required_argument, NULL, 'c'},
     {"set", required_argument, NULL, 's'},
     {"help", no_argument, NULL, 'h'},
@@ -148,6 +190,7 @@ const struct command command_run = {
         "                    kill-suspected, to end a suspected one too\n"
         "  --probe MODE      auto (the default) or off; neither loads "
         "anything\n"
+        "  --webhook URL     post each incident as JSON; may be repeated\n"
         "  --config FILE     read settings from FILE, not from "
         "$JOBPULSE_CONFIG or\n"
         "                    ~/.config/jobpulse/jobpulse.yaml\n"

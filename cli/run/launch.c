@@ -1,9 +1,11 @@
 #include "cli/run/launch.h"
 
 #include <errno.h>
+#include <jansson.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -12,6 +14,8 @@
 #include "cli/descriptors.h"
 #include "cli/paths.h"
 #include "common/base/arena.h"
+#include "common/base/text.h"
+#include "common/config/keys.h"
 
 #define READY_WAIT_MS 2000
 
@@ -52,6 +56,8 @@ static _Noreturn void exec_helper(const struct plan *plan, char *const *words,
     for (; *words; words++)
         ARENA_APPEND(plan->arena, argv, argc, *words);
     for (size_t i = 0; i < plan->config->setting_count; i++) {
+        if (text_starts_with(plan->config->settings[i], KEY_WEBHOOKS))
+            continue;
         ARENA_APPEND(plan->arena, argv, argc, "--set");
         ARENA_APPEND(plan->arena, argv, argc, plan->config->settings[i]);
     }
@@ -61,9 +67,30 @@ static _Noreturn void exec_helper(const struct plan *plan, char *const *words,
     _exit(STATUS_NOT_EXECUTABLE);
 }
 
+/* Anyone can read a process's arguments, and URLs hold secrets. Returns a file
+ * in memory with the web hooks' settings, or -1. */
+static int write_webhooks(const struct plan *plan)
+{
+    json_t *settings = xcheck(json_object());
+    int fd = memfd_create("webhooks", MFD_CLOEXEC);
+
+    for (size_t i = 0; i < plan->config->setting_count; i++) {
+        char *key = arena_strdup(plan->arena, plan->config->settings[i]);
+        char *value = key;
+
+        if (text_starts_with(strsep(&value, "="), KEY_WEBHOOKS))
+            json_object_set_new(settings, key, json_string(value));
+    }
+    if (json_dumpfd(settings, fd, 0) < 0)
+        close_end(&fd);
+    json_decref(settings);
+    return fd;
+}
+
 static _Noreturn void become_daemon(const struct plan *plan)
 {
-    int fds[] = {plan->agent_daemon[1], plan->run_daemon[1]};
+    int fds[] = {plan->agent_daemon[1], plan->run_daemon[1],
+                 plan->config->webhook_count ? write_webhooks(plan) : -1};
     char *words[] = {
         plan->daemon_path,
         "--agent-fd",
@@ -72,10 +99,15 @@ static _Noreturn void become_daemon(const struct plan *plan)
         number_text(plan, fds[1]),
         "--archive",
         arena_printf(plan->arena, "%s/%s.db", plan->runs_path, plan->job_id),
+        fds[2] < 0 ? NULL : "--config",
+        arena_printf(plan->arena, "/proc/self/fd/%d", fds[2]),
         NULL,
     };
 
-    exec_helper(plan, words, fds, COUNT_OF(fds));
+    if (plan->config->webhook_count && fds[2] < 0)
+        log_error("passing on the web hooks: %s; no alert will be sent",
+                  strerror(errno));
+    exec_helper(plan, words, fds, COUNT_OF(fds) - (fds[2] < 0));
 }
 
 /* Only processes that start after the agent is ready are traced. */

@@ -163,7 +163,10 @@ static void close_watch(struct supervisor *self, int status)
           clock_now_ms() + AGENT_WAIT_MS + (status ? STACKS_WAIT_MS : 0));
     watch_end_job(self->watch, status);
     child_release(self->child);
-    await(self, watch_settled, clock_now_ms() + REPORT_WAIT_MS);
+    await(self, watch_settled,
+          clock_now_ms() + REPORT_WAIT_MS +
+              (self->request->config->webhook_count ? CONFIG_WEBHOOK_WAIT_MS
+                                                    : 0));
     watch_stop_daemon(self->watch);
     await(self, watch_settled, clock_now_ms() + EXIT_WAIT_MS);
     await(self, shepherd_left, clock_now_ms() + EXIT_WAIT_MS);

@@ -1,6 +1,7 @@
 #include "common/config/config.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +24,7 @@ struct given {
 struct loader {
     struct config *config;
     const char *path;
-    struct given *given; /* parallel to keys */
+    struct given *given; /* parallel to keys, once for each web hook */
 };
 
 static char *copy_trimmed(const char *text, size_t length)
@@ -37,6 +38,58 @@ static char *copy_trimmed(const char *text, size_t length)
     return xcheck(strndup(text, length));
 }
 
+/* The key as it is for the web hook in slot. */
+static struct key key_in(const struct key *key, size_t slot)
+{
+    struct key moved = *key;
+
+    moved.offset += slot * sizeof(struct webhook_config);
+    return moved;
+}
+
+static void store_presets(struct config *config, bool named, size_t slot)
+{
+    struct error err;
+
+    for (size_t i = 0; i < key_count; i++) {
+        struct key key = key_in(&keys[i], slot);
+
+        if (key.preset && key_is_named(&key) == named &&
+            value_store(config, &key, key.preset, &err) < 0)
+            assert(!"a key's preset is invalid");
+    }
+}
+
+/* The slot of the web hook that a key names, which may be new, or -1. */
+static int find_webhook(struct config *config, const char *key,
+                        struct error *err)
+{
+    char name[sizeof(config->webhooks[0].name)] = "";
+    const char *given = key + strlen(KEY_WEBHOOKS);
+    size_t length = strcspn(given, ".");
+    size_t slot = 0;
+
+    for (size_t i = 0; i < length && i < sizeof(name) - 1; i++)
+        name[i] = (char)tolower((unsigned char)given[i]);
+    if (!length ||
+        strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != length)
+        return error_set(
+            err, "%.80s: a web hook's name is 1 to %zu letters, digits, - or _",
+            key, sizeof(name) - 1);
+    while (slot < config->webhook_count &&
+           strcmp(config->webhooks[slot].name, name) != 0)
+        slot++;
+    if (slot == CONFIG_MAX_WEBHOOKS)
+        return error_set(err, "%s: there may be %d web hooks at most", key,
+                         CONFIG_MAX_WEBHOOKS);
+    if (slot == config->webhook_count) {
+        memcpy(config->webhooks[config->webhook_count++].name, name,
+               sizeof(name));
+        store_presets(config, true, slot);
+    }
+    return (int)slot;
+}
+
 static int set_key(void *owner, const char *name, const char *text, size_t line,
                    struct error *err)
 {
@@ -44,19 +97,29 @@ static int set_key(void *owner, const char *name, const char *text, size_t line,
     const struct key *key = key_find(name);
     struct given *given;
     struct error expected;
+    struct key moved;
     char *value;
+    int slot = 0;
 
     if (!key)
         return error_set(err, "unknown key '%.80s'; the nearest is %s", name,
                          key_nearest(name)->name);
-    given = &loader->given[key - keys];
+    if (!key_is_named(key))
+        name = key->name;
+    else if ((slot = find_webhook(loader->config, name, err)) < 0)
+        return -1;
+    moved = key_in(key, slot);
+    given = &loader->given[slot * key_count + (key - keys)];
     if (line && given->line)
-        return error_set(err, "%s is set twice, first on line %zu", key->name,
+        return error_set(err, "%s is set twice, first on line %zu", name,
                          given->line);
     value = copy_trimmed(text, strlen(text));
-    if (value_store(loader->config, key, value, &expected) < 0) {
-        error_set(err, "%s: expected %s, not '%.80s'", key->name, expected.text,
-                  value);
+    if (value_store(loader->config, &moved, value, &expected) < 0) {
+        if (key->type == KEY_URL)
+            error_set(err, "%s: expected %s", name, expected.text);
+        else
+            error_set(err, "%s: expected %s, not '%.80s'", name, expected.text,
+                      value);
         free(value);
         return -1;
     }
@@ -93,14 +156,11 @@ static char *short_host_name(void)
 static struct config *create_default(void)
 {
     struct config *config = xcalloc(1, sizeof(*config));
-    struct error err;
 
-    for (size_t i = 0; i < key_count; i++)
-        if (keys[i].preset &&
-            value_store(config, &keys[i], keys[i].preset, &err) < 0)
-            assert(!"a key's preset is invalid");
+    store_presets(config, false, 0);
     config->node = short_host_name();
-    config->settings = xcalloc(key_count, sizeof(*config->settings));
+    config->settings =
+        xcalloc(key_count * CONFIG_MAX_WEBHOOKS, sizeof(*config->settings));
     return config;
 }
 
@@ -130,22 +190,56 @@ static int check_staleness(const struct loader *loader, struct error *err)
     return error_set(err, "%s:%zu: %s", loader->path, line, why.text);
 }
 
+static int check_webhook(const struct loader *loader, size_t slot,
+                         struct error *err)
+{
+    const struct webhook_config *webhook = &loader->config->webhooks[slot];
+    size_t line = 0;
+    struct error why;
+
+    if (!webhook->url != !webhook->url_file)
+        return 0;
+    error_set(&why, KEY_WEBHOOKS "%s needs either url or url_file%s",
+              webhook->name, webhook->url ? ", not both" : "");
+    for (size_t i = 0; i < key_count && !line; i++)
+        line = key_is_named(&keys[i]) ? loader->given[slot * key_count + i].line
+                                      : 0;
+    if (!line)
+        return error_set(err, "--set: %s", why.text);
+    return error_set(err, "%s:%zu: %s", loader->path, line, why.text);
+}
+
+static char *setting_text(const struct config *config, size_t index,
+                          const char *value)
+{
+    const struct key *key = &keys[index % key_count];
+
+    if (!key_is_named(key))
+        return xasprintf("%s=%s", key->name, value);
+    return xasprintf(KEY_WEBHOOKS "%s.%s=%s",
+                     config->webhooks[index / key_count].name,
+                     key->name + strlen(KEY_WEBHOOK), value);
+}
+
 struct config *config_load(const char *path, char *const *overrides,
                            size_t override_count, struct error *err)
 {
     struct config *config = create_default();
-    struct loader loader = {config, path,
-                            xcalloc(key_count, sizeof(struct given))};
+    struct loader loader = {
+        config, path,
+        xcalloc(key_count * CONFIG_MAX_WEBHOOKS, sizeof(struct given))};
     int rc = path ? config_file_read(path, set_key, &loader, err) : 0;
 
     for (size_t i = 0; rc == 0 && i < override_count; i++)
         rc = set_override(&loader, overrides[i], err);
     if (rc == 0)
         rc = check_staleness(&loader, err);
-    for (size_t i = 0; i < key_count; i++) {
+    for (size_t i = 0; rc == 0 && i < config->webhook_count; i++)
+        rc = check_webhook(&loader, i, err);
+    for (size_t i = 0; i < key_count * CONFIG_MAX_WEBHOOKS; i++) {
         if (loader.given[i].value)
             config->settings[config->setting_count++] =
-                xasprintf("%s=%s", keys[i].name, loader.given[i].value);
+                setting_text(config, i, loader.given[i].value);
         free(loader.given[i].value);
     }
     free(loader.given);
@@ -159,10 +253,15 @@ void config_destroy(struct config *config)
 {
     if (!config)
         return;
-    for (size_t i = 0; i < key_count; i++)
-        if (keys[i].type == KEY_TEXT || keys[i].type == KEY_LIST ||
-            keys[i].type == KEY_COMMAND)
-            free(*(char **)((char *)config + keys[i].offset));
+    for (const struct key *key = keys; key < keys + key_count; key++) {
+        size_t slots = key_is_named(key) ? config->webhook_count : 1;
+
+        if (key->type != KEY_TEXT && key->type != KEY_LIST &&
+            key->type != KEY_COMMAND && key->type != KEY_URL)
+            continue;
+        for (size_t slot = 0; slot < slots; slot++)
+            free(*(char **)((char *)config + key_in(key, slot).offset));
+    }
     for (size_t i = 0; i < config->setting_count; i++)
         free(config->settings[i]);
     free(config->settings);

@@ -52,6 +52,32 @@ struct checkpoint_config {
     char *log_names;
 };
 
+#define CONFIG_MAX_WEBHOOKS 16
+
+/* How long `jobpulse run` waits for its web hooks once the job has ended. */
+#define CONFIG_WEBHOOK_WAIT_MS 5000
+
+enum webhook_format {
+    WEBHOOK_AUTO,
+    WEBHOOK_JSON,
+    WEBHOOK_SLACK,
+    WEBHOOK_ALERTMANAGER,
+};
+
+/* The keys webhooks.NAME.*. It has either url or url_file. */
+struct webhook_config {
+    char name[33]; /* in lower case */
+    char *url;     /* may hold a secret: never show it */
+    char *url_file;
+    enum webhook_format format;
+    char *secret_file; /* or NULL */
+    char *ca_file;     /* or NULL */
+    int64_t timeout_ms;
+    char *kinds;
+    unsigned confirmed_only;
+    char *partitions;
+};
+
 struct config {
     char *cluster; /* "main" */
     char *node;    /* the short host name */
@@ -62,6 +88,8 @@ struct config {
     struct daemon_config daemon;
     struct action_config action;
     struct checkpoint_config checkpoint;
+    struct webhook_config webhooks[CONFIG_MAX_WEBHOOKS];
+    size_t webhook_count;
     /* "KEY=VALUE" for each key that was given. As overrides they rebuild this
      * configuration in another process, without the file. */
     char **settings;

@@ -188,6 +188,9 @@ static int read_value(struct reader *reader, struct path *path,
                              at_null(reader) ? "" : scalar(reader), line, err);
     if (at_null(reader))
         return 0;
+    if (strcasestr(name, "webhooks") == name)
+        return error_set(err, "a web hook needs a name and a key, as in "
+                              "'" KEY_WEBHOOKS "ops.url: URL'");
     return error_set(err,
                      "%s is a section: below it write 'key: value', with a "
                      "space after the colon, not '%.60s'",

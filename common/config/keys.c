@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/base/text.h"
 #include "common/config/config.h"
 #include "common/config/spelling.h"
 
@@ -17,6 +18,25 @@ const char *const key_action_kinds[] = {
     "collective_stall", "rank_stuck",
     "rank_lost",        "io_stall",
     "network_stall",    NULL};
+
+/* In the order of enum webhook_format. */
+static const char *const formats[] = {"auto", "json", "slack", "alertmanager",
+                                      NULL};
+static const char *const certainties[] = {"suspected", "confirmed", NULL};
+
+const char *const key_kinds[] = {"crash",
+                                 "rank_lost",
+                                 "io_stall",
+                                 "network_stall",
+                                 "node_lost",
+                                 "rank_stuck",
+                                 "deadlock",
+                                 "collective_mismatch",
+                                 "collective_stall",
+                                 "job_idle",
+                                 "checkpoint_incomplete",
+                                 "straggler",
+                                 NULL};
 
 const struct key keys[] = {
     {"cluster", KEY_TEXT, FIELD(cluster), .preset = "main",
@@ -96,6 +116,30 @@ const struct key keys[] = {
     {"action.max_per_job", KEY_NUMBER, FIELD(action.max_per_job), .preset = "2",
      .least = "1", .most = "1000",
      .help = "The most actions on one job id, over all its attempts."},
+    {KEY_WEBHOOK "url", KEY_URL, FIELD(webhooks[0].url),
+     .help = "Where alerts are posted."},
+    {KEY_WEBHOOK "url_file", KEY_TEXT, FIELD(webhooks[0].url_file),
+     .help = "A private file that holds the URL, in place of url."},
+    {KEY_WEBHOOK "format", KEY_CHOICE, FIELD(webhooks[0].format),
+     .preset = "auto", .choices = formats,
+     .help = "What is posted. auto goes by the URL."},
+    {KEY_WEBHOOK "secret_file", KEY_TEXT, FIELD(webhooks[0].secret_file),
+     .help = "A private file with the whsec_ secret that signs each request."},
+    {KEY_WEBHOOK "ca_file", KEY_TEXT, FIELD(webhooks[0].ca_file),
+     .help = "Certificates to trust for https, in place of the system's."},
+    {KEY_WEBHOOK "timeout", KEY_DURATION, FIELD(webhooks[0].timeout_ms),
+     .preset = "15s", .least = "100ms", .most = "30s",
+     .help = "How long one attempt may take."},
+    {KEY_WEBHOOK "kinds", KEY_LIST, FIELD(webhooks[0].kinds),
+     .preset =
+         "crash,rank_lost,io_stall,network_stall,node_lost,rank_stuck,deadlock,"
+         "collective_mismatch,collective_stall,checkpoint_incomplete",
+     .choices = key_kinds, .help = "The kinds of incident that alert."},
+    {KEY_WEBHOOK "certainty", KEY_CHOICE, FIELD(webhooks[0].confirmed_only),
+     .preset = "suspected", .choices = certainties,
+     .help = "The least certainty that alerts."},
+    {KEY_WEBHOOK "partitions", KEY_LIST, FIELD(webhooks[0].partitions),
+     .preset = "*", .help = "Patterns for the partitions whose jobs alert."},
     {"checkpoint.names", KEY_LIST, FIELD(checkpoint.names),
      .preset = "*restart*,*.rst,*chk*,*ckpt*,*checkpoint*,*.cpt,wrfrst_*",
      .help = "Names of checkpoint files and directories."},
@@ -111,8 +155,26 @@ const struct key keys[] = {
 
 const size_t key_count = COUNT_OF(keys);
 
+bool key_is_named(const struct key *key)
+{
+    return text_starts_with(key->name, KEY_WEBHOOK);
+}
+
+/* name as the table has it: with NAME for a web hook's own. Uses buffer. */
+static const char *generic(const char *name, struct error *buffer)
+{
+    if (strncasecmp(name, KEY_WEBHOOKS, strlen(KEY_WEBHOOKS)) != 0)
+        return name;
+    error_set(buffer, KEY_WEBHOOKS "NAME%s",
+              strchrnul(name + strlen(KEY_WEBHOOKS), '.'));
+    return buffer->text;
+}
+
 const struct key *key_find(const char *name)
 {
+    struct error buffer;
+
+    name = generic(name, &buffer);
     for (size_t i = 0; i < key_count; i++)
         if (strcasecmp(keys[i].name, name) == 0)
             return &keys[i];
@@ -121,8 +183,11 @@ const struct key *key_find(const char *name)
 
 bool key_is_section(const char *name)
 {
-    size_t length = strlen(name);
+    struct error buffer;
+    size_t length;
 
+    name = generic(name, &buffer);
+    length = strlen(name);
     for (size_t i = 0; i < key_count; i++)
         if (strncasecmp(keys[i].name, name, length) == 0 &&
             keys[i].name[length] == '.')
@@ -151,7 +216,9 @@ static size_t key_distance(const struct key *key, const char *name)
 const struct key *key_nearest(const char *name)
 {
     const struct key *nearest = &keys[0];
+    struct error buffer;
 
+    name = generic(name, &buffer);
     for (size_t i = 1; i < key_count; i++)
         if (key_distance(&keys[i], name) < key_distance(nearest, name))
             nearest = &keys[i];

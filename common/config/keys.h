@@ -16,7 +16,12 @@ enum key_type {
     KEY_TEXT,     /* char *, owned by the configuration */
     KEY_LIST,     /* likewise: items with a comma between them */
     KEY_COMMAND,  /* likewise, as in template.h; NULL if it is empty */
+    KEY_URL,      /* likewise: http or https, and never shown */
 };
+
+/* Keys that begin so exist once for each name that is put in NAME's place. */
+#define KEY_WEBHOOKS "webhooks."
+#define KEY_WEBHOOK KEY_WEBHOOKS "NAME."
 
 struct key {
     const char *name;
@@ -35,6 +40,12 @@ extern const size_t key_count;
 
 /* The kinds of incident that may be acted on. Ends with NULL. */
 extern const char *const key_action_kinds[];
+
+/* The kinds of incident. Ends with NULL. */
+extern const char *const key_kinds[];
+
+/* Whether key has a NAME. Its offset is then that of the first web hook. */
+bool key_is_named(const struct key *key);
 
 /* Ignores letter case. NULL if there is no such key. */
 const struct key *key_find(const char *name);

@@ -10,6 +10,7 @@
 
 #define MAX_TEXT_BYTES 255
 #define MAX_LIST_BYTES 4096
+#define MAX_URL_BYTES 2048
 #define MAX_DURATION_MS 1e15
 #define DIGITS "0123456789"
 #define SPACES " \t"
@@ -178,6 +179,32 @@ static int store_text(char **field, const char *text, struct error *err)
     return 0;
 }
 
+int value_check_url(const char *text, struct error *err)
+{
+    size_t scheme = strncasecmp(text, "https://", 8) == 0  ? 8
+                    : strncasecmp(text, "http://", 7) == 0 ? 7
+                                                           : 0;
+    bool plain = strlen(text) <= MAX_URL_BYTES;
+
+    for (const unsigned char *p = (const unsigned char *)text; *p; p++)
+        plain &= *p > ' ' && *p <= '~';
+    if (scheme && plain && !strchr("/?#:", text[scheme]))
+        return 0;
+    return error_set(err,
+                     "a URL that begins with http:// or https:// and a host, "
+                     "of up to %d ASCII characters without spaces",
+                     MAX_URL_BYTES);
+}
+
+static int store_url(char **field, const char *text, struct error *err)
+{
+    if (value_check_url(text, err) < 0)
+        return -1;
+    free(*field);
+    *field = xstrdup(text);
+    return 0;
+}
+
 /* Cuts the spaces around item, and then any quotes. */
 static char *bare_item(char *item)
 {
@@ -269,6 +296,8 @@ int value_store(struct config *config, const struct key *key, const char *text,
         return key->choices ? check_items(*(char **)field, key, err) : 0;
     case KEY_COMMAND:
         return store_command(field, text, err);
+    case KEY_URL:
+        return store_url(field, text, err);
     case KEY_TEXT:
         break;
     }

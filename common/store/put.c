@@ -120,14 +120,27 @@ static int put_rows(sqlite3 *db, const json_t *report, struct error *err)
                     serial, err);
 }
 
-int store_put(struct store *store, const json_t *report, struct error *err)
+int store_put_and(struct store *store, const json_t *report,
+                  store_also_fn *also, const json_t *argument,
+                  struct error *err)
 {
     sqlite3 *db = store->db;
     struct error cause;
+    int rc = database_run(db, "BEGIN IMMEDIATE", &cause);
 
-    if (database_run(db, "BEGIN IMMEDIATE", &cause) < 0 ||
-        database_finish(db, put_rows(db, report, &cause), &cause) < 0)
+    if (rc == 0) {
+        rc = put_rows(db, report, &cause);
+        if (rc == 0 && also)
+            rc = also(store, report, argument, &cause);
+        rc = database_finish(db, rc, &cause);
+    }
+    if (rc < 0)
         return error_set(err, "storing a job in %s: %s",
                          sqlite3_db_filename(db, "main"), cause.text);
     return 0;
+}
+
+int store_put(struct store *store, const json_t *report, struct error *err)
+{
+    return store_put_and(store, report, NULL, NULL, err);
 }

@@ -35,6 +35,17 @@ void store_close(struct store *store);
  * at fault and not the report. */
 int store_put(struct store *store, const json_t *report, struct error *err);
 
+/* Writes more for a report that is being put. Returns 0, or -1 with errno as
+ * store_put() sets it. */
+typedef int store_also_fn(struct store *store, const json_t *report,
+                          const json_t *argument, struct error *err);
+
+/* As store_put(), and then also, unless that is NULL, in the same transaction.
+ */
+int store_put_and(struct store *store, const json_t *report,
+                  store_also_fn *also, const json_t *argument,
+                  struct error *err);
+
 /* An array of the jobs' serial numbers, the latest start first. The caller
  * owns it. Returns NULL on failure. */
 json_t *store_list_jobs(struct store *store, struct error *err);

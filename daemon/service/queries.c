@@ -6,6 +6,7 @@
 
 #include "common/base/text.h"
 #include "daemon/actions/actions.h"
+#include "daemon/alerts/verbs.h"
 #include "daemon/service/verbs/admins.h"
 #include "daemon/service/verbs/listing.h"
 
@@ -19,6 +20,10 @@ static const struct verb {
     {"jobs", false, listing_jobs},
     {"show", false, listing_show},
     {"history", false, listing_history},
+    {"alert.test", true, verbs_alert_test},
+    {"silence.add", true, verbs_silence_add},
+    {"silence.list", true, verbs_silence_list},
+    {"silence.remove", true, verbs_silence_remove},
     {NULL, false, NULL},
 };
 

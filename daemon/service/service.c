@@ -14,6 +14,7 @@
 #include "common/config/program.h"
 #include "daemon/actions/actions.h"
 #include "daemon/actions/audit.h"
+#include "daemon/alerts/alerts.h"
 #include "daemon/detect/detector.h"
 #include "daemon/service/intake.h"
 #include "daemon/service/leases.h"
@@ -36,7 +37,7 @@ static void record(void *owner, const json_t *report, Pb__Change change)
     const json_t *incident =
         json_array_get(json_object_get(report, "incidents"), 0);
 
-    recorder_put(service->recorder, report);
+    alerts_record(service->alerts, report, change != JOB_NO_CHANGE);
     if (change != JOB_NO_CHANGE)
         log_warning(
             "job %s: %s %s: %s",
@@ -89,6 +90,7 @@ static void on_tick(evutil_socket_t fd, short events, void *owner)
     jobs_tick(service->jobs, now_ms);
     leases_tick(service->leases, now_ms);
     actions_tick(service->actions, now_ms);
+    alerts_tick(service->alerts, now_ms);
     receipts_tick(service->receipts, now_ms);
 }
 
@@ -114,6 +116,8 @@ static int reload(void *owner, struct error *err)
                            "takes a restart");
     if (rc == 0)
         rc = peers_load_key(service->peers, fresh, err);
+    if (rc == 0)
+        rc = alerts_configure(service->alerts, fresh, err);
     if (rc == 0) {
         *service->config = *fresh;
         *fresh = old;
@@ -155,7 +159,10 @@ static int open_database(struct service *service, struct error *err)
         return -1;
     }
     service->recorder = recorder_create_on(writer, err);
-    return service->recorder ? 0 : -1;
+    if (!service->recorder)
+        return -1;
+    service->alerts = alerts_create(service->base, service->recorder);
+    return alerts_configure(service->alerts, service->config, err);
 }
 
 static void serve(struct service *service)
@@ -199,6 +206,7 @@ int service_run(struct config *config, struct error *err)
     if (rc == 0)
         serve(&service);
     recorder_destroy(service.recorder, STORE_WAIT_MS);
+    alerts_destroy(service.alerts);
     receipts_destroy(service.receipts);
     actions_destroy(service.actions);
     leases_destroy(service.leases);

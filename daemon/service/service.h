@@ -17,6 +17,7 @@ struct service {
     struct store
         *reader; /* for quick look-ups; all else goes to the recorder */
     struct admins *admins;
+    struct alerts *alerts;
     struct leases *leases;
     struct actions *actions;
     struct receipts *receipts;
