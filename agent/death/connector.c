@@ -7,6 +7,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "agent/death/scope.h"
+
 enum {
     BUFFER_BYTES = 4 << 20,
     MAX_BATCH = 8192,
@@ -45,16 +47,6 @@ static int receive(int fd, struct proc_event *event)
     return sender.nl_pid == 0;
 }
 
-/* In another pid namespace we would hear the events that others have asked for,
- * with pids that are not ours. The first namespace has a fixed number. */
-static bool is_in_first_namespace(void)
-{
-    char link[32] = "";
-
-    return readlink("/proc/self/ns/pid", link, sizeof(link) - 1) < 0 ||
-           strcmp(link, "pid:[4026531836]") == 0;
-}
-
 int connector_open(void)
 {
     struct sockaddr_nl address = {.nl_family = AF_NETLINK,
@@ -62,7 +54,9 @@ int connector_open(void)
     int size = BUFFER_BYTES;
     int fd;
 
-    if (!is_in_first_namespace())
+    /* We would hear the events that others have asked for, with pids that are
+     * not ours. */
+    if (scope_is_contained())
         return -1;
     fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC,
                 NETLINK_CONNECTOR);

@@ -10,15 +10,17 @@
 #include <unistd.h>
 
 int ring_open(struct ring *ring, struct perf_event_attr *attributes,
-              const char *filter, pid_t pid, int cpu, size_t bytes)
+              const char *filter, struct ring_target target, int cpu,
+              size_t bytes)
 {
     int cause;
 
     attributes->size = sizeof(*attributes);
     attributes->disabled = 1;
     ring->bytes = MAX(bytes, (size_t)getpagesize());
-    ring->fd = (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1,
-                            PERF_FLAG_FD_CLOEXEC);
+    ring->fd = (int)syscall(SYS_perf_event_open, attributes, target.id, cpu, -1,
+                            PERF_FLAG_FD_CLOEXEC |
+                                (target.is_cgroup ? PERF_FLAG_PID_CGROUP : 0));
     if (ring->fd < 0)
         return -1;
     ring->page = mmap(NULL, getpagesize() + ring->bytes, PROT_READ | PROT_WRITE,

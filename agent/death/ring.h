@@ -3,10 +3,16 @@
 #define AGENT_RING_H
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 #define RING_MAX_RECORD_BYTES 65536
+
+struct ring_target {
+    int id; /* a pid, -1 for all processes, or a cgroup's descriptor */
+    bool is_cgroup;
+};
 
 struct ring {
     int fd;
@@ -17,7 +23,8 @@ struct ring {
 /* filter may be NULL, and bytes is a power of two. Returns 0 with the event
  * enabled, or -1 with errno set. */
 int ring_open(struct ring *ring, struct perf_event_attr *attributes,
-              const char *filter, pid_t pid, int cpu, size_t bytes);
+              const char *filter, struct ring_target target, int cpu,
+              size_t bytes);
 
 void ring_close(struct ring *ring);
 

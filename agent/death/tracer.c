@@ -13,6 +13,7 @@
 
 #include "agent/death/records.h"
 #include "agent/death/ring.h"
+#include "agent/death/scope.h"
 #include "common/base/log.h"
 
 enum {
@@ -74,6 +75,7 @@ struct source {
 };
 
 struct tracer {
+    struct ring_target target;
     struct tracepoint points[TOPIC_COUNT];
     bool open[TOPIC_COUNT];
     struct source *sources;
@@ -155,8 +157,8 @@ static void open_topic(struct tracer *tracer, enum topic topic, pid_t tree,
         struct source *source = &tracer->sources[tracer->source_count];
 
         source->topic = topic;
-        if (ring_open(&source->ring, &attributes, topics[topic].filter, tree,
-                      cpu, bytes) == 0) {
+        if (ring_open(&source->ring, &attributes, topics[topic].filter,
+                      tracer->target, cpu, bytes) == 0) {
             listen_to(tracer, source, EPOLL_CTL_ADD, true);
             tracer->source_count++;
         } else if (errno != ENODEV) {
@@ -176,6 +178,10 @@ struct tracer *tracer_create(pid_t tree)
     int cpus = get_nprocs_conf();
     size_t most = (size_t)cpus * TOPIC_COUNT;
 
+    tracer->target.id = tree;
+    /* Events on a whole CPU would copy stacks from outside the container. */
+    if (tree < 0 && scope_is_contained())
+        tracer->target = (struct ring_target){scope_open_cgroup(), true};
     tracer->sources = xcalloc(most, sizeof(*tracer->sources));
     tracer->busy = xcalloc(most, sizeof(void *));
     tracer->epoll = epoll_create1(EPOLL_CLOEXEC);
@@ -208,6 +214,8 @@ void tracer_destroy(struct tracer *tracer)
     }
     if (tracer->epoll >= 0)
         close(tracer->epoll);
+    if (tracer->target.is_cgroup && tracer->target.id >= 0)
+        close(tracer->target.id);
     free(tracer->sources);
     free(tracer->busy);
     free(tracer);

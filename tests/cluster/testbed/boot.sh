@@ -1,9 +1,9 @@
 #!/bin/bash
-# boot.sh NAME STAGE STATE [CGROUP]: process 1 of a host, in new namespaces.
+# boot.sh NAME STAGE STATE CONTROLLER...: a host's process 1, in new namespaces.
 # Of the machine's /tmp it keeps STAGE, as the shared file system. The host
 # lives until its standard input closes, so it cannot outlive the tests.
 set -eu
-name=$1 stage=$2 state=$3 cgroup=${4:-}
+name=$1 stage=$2 state=$3
 
 (($$ == 1)) || { echo "boot.sh runs only in a new PID namespace" >&2; exit 1; }
 hostname "$name"
@@ -25,11 +25,16 @@ mount --bind "$stage/bin" /usr/local/bin
 
 # This host's interfaces, and its own part of the cgroup tree.
 mount -t sysfs sysfs /sys
-if [[ $cgroup ]]; then
-    mount -t tmpfs tmpfs /sys/fs/cgroup
-    mkdir /sys/fs/cgroup/freezer
-    mount -t cgroup -o freezer cgroup /sys/fs/cgroup/freezer
-fi
+mount -t tmpfs tmpfs /sys/fs/cgroup
+for controller in "${@:4}"; do
+    directory=/sys/fs/cgroup/$controller
+    mkdir "$directory"
+    if [[ $controller == unified ]]; then
+        mount -t cgroup2 cgroup2 "$directory"
+    else
+        mount -t cgroup -o "$controller" cgroup "$directory"
+    fi
+done
 
 echo booted
 # While bash waits for a child, it also reaps orphans.

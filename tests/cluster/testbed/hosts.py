@@ -8,13 +8,23 @@ from harness import tree
 from harness.process import Process
 
 BOOT = Path(__file__).with_name("boot.sh")
-FREEZER = Path("/sys/fs/cgroup/freezer")
+CGROUPS = Path("/sys/fs/cgroup")
 NODES = ("n1", "n2", "n3")
 ADDRESSES = {"head": "10.77.0.254", "n1": "10.77.0.1", "n2": "10.77.0.2",
              "n3": "10.77.0.3"}
 UIDS = {"root": 0, "jobpulse": 2000, "user1": 2001, "user2": 2002}
 ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
                "HOME": "/tmp", "LANG": "C.UTF-8"}
+
+
+def cgroup_mounts():
+    """The freezer is for Slurm. Either of the others keeps an agent's perf
+    events to its own host."""
+    if (CGROUPS / "cgroup.procs").exists():
+        return {"unified": CGROUPS}
+    return {name: CGROUPS / name
+            for name in ("freezer", "perf_event", "unified")
+            if (CGROUPS / name / "cgroup.procs").exists()}
 
 
 class Command(Process):
@@ -39,10 +49,9 @@ class Hosts:
         self._stage = stage
         self._inits = {}
         self._boots = []
-        # Slurm 22.05 can use cgroup v2 only under systemd.
-        self.cgroup = None
-        if (FREEZER / "cgroup.procs").exists():
-            self.cgroup = FREEZER / f"jobpulse-{stage.name}-{state.name}"
+        self.cgroups = {
+            controller: mount / f"jobpulse-{stage.name}-{state.name}"
+            for controller, mount in cgroup_mounts().items()}
         for name in "etc/jobpulse", "jobpulse", "log":
             (state / name).mkdir(parents=True)
         self.write_etc("hosts", "127.0.0.1 localhost", *(
@@ -61,20 +70,19 @@ class Hosts:
         path.write_text("\n".join(lines) + "\n")
 
     def _join_cgroup(self, host):
-        if not self.cgroup:
-            return []
-        return ["sh", "-c", 'echo $$ >"$0" && exec "$@"',
-                self.cgroup / host / "cgroup.procs"]
+        return [word for cgroup in self.cgroups.values()
+                for word in ("sh", "-c", 'echo $$ >"$0" && exec "$@"',
+                             cgroup / host / "cgroup.procs")]
 
     def boot(self):
         for host in ADDRESSES:
-            if self.cgroup:
-                (self.cgroup / host).mkdir(parents=True)
+            for cgroup in self.cgroups.values():
+                (cgroup / host).mkdir(parents=True)
             self._boots.append(Process(
                 [*self._join_cgroup(host), "unshare", "--net", "--uts", "--ipc",
                  "--mount", "--cgroup", "--pid", "--fork", "--mount-proc",
                  "--kill-child", BOOT, host, self._stage, self.state,
-                 "cgroup" if self.cgroup else ""],
+                 *self.cgroups],
                 self.state / "log" / host, stdin=subprocess.PIPE,
                 env=ENVIRONMENT))
         for host, boot in zip(ADDRESSES, self._boots):
@@ -116,6 +124,23 @@ class Hosts:
         assert command.wait() == 0 or not check, command.transcript()
         return command
 
+    @contextlib.contextmanager
+    def cut(self, host, *others):
+        """Meanwhile, packets between host and the others are lost."""
+        def drop(at, *senders):
+            addresses = ", ".join(ADDRESSES[name] for name in senders)
+            self.run(at, "nft", "table ip cut { chain c { type filter hook "
+                     f"input priority 0; ip saddr {{ {addresses} }} drop; "
+                     "}; }")
+        try:
+            drop(host, *others)
+            for other in others:
+                drop(other, host)
+            yield
+        finally:
+            for each in host, *others:
+                self.run(each, "nft", "flush ruleset")
+
     def processes(self, host):
         """The pids, as the tests know them, of the host's processes."""
         def namespace(pid):
@@ -127,14 +152,14 @@ class Hosts:
 
     def close(self):
         """Ends all of pytest's descendants, and with them the namespaces."""
-        if self.cgroup:
-            for path in self.cgroup.glob("**/freezer.state"):
+        for cgroup in self.cgroups.values():
+            for path in cgroup.glob("**/freezer.state"):
                 with contextlib.suppress(OSError):
                     path.write_text("THAWED")  # a frozen task cannot die
         for process in self._boots + self.commands:
             process.popen.kill()
             process.popen.wait()
         tree.kill_descendants()
-        if self.cgroup:
-            for path in sorted(self.cgroup.glob("**/"), reverse=True):
+        for cgroup in self.cgroups.values():
+            for path in sorted(cgroup.glob("**/"), reverse=True):
                 path.rmdir()

@@ -24,8 +24,9 @@ class Slurm:
             "SlurmdSpoolDir=/run/slurmd", "MailProg=/bin/true",
             f"SlurmctldLogFile={home}/head.log",
             f"SlurmdLogFile={home}/%n.log",
+            # Slurm 22.05 can use cgroup v2 only under systemd.
             "ProctrackType=proctrack/"
-            + ("cgroup" if hosts.cgroup else "linuxproc"),
+            + ("cgroup" if "freezer" in hosts.cgroups else "linuxproc"),
             "TaskPlugin=task/none", "SelectType=select/cons_tres",
             "SelectTypeParameters=CR_CPU", "SlurmdParameters=config_overrides",
             "SchedulerParameters=batch_sched_delay=0,sched_interval=1",
