@@ -1,6 +1,7 @@
 #include "daemon/job/document.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/clock.h"
 #include "common/base/signame.h"
@@ -77,13 +78,29 @@ void document_clear_end(struct document *document)
     set_text(document->job, "signal", NULL);
 }
 
+void document_insert_node(json_t *nodes, const char *node)
+{
+    size_t low = 0;
+    size_t high = json_array_size(nodes);
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const char *there = json_string_value(json_array_get(nodes, middle));
+
+        if (strverscmp(there, node) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    json_array_insert_new(nodes, low, json_string(node));
+}
+
 static bool add_node(struct document *document, const char *node)
 {
     if (!node || json_object_get(document->nodes, node))
         return false;
     json_object_set(document->nodes, node, json_true());
-    json_array_append_new(json_object_get(document->job, "nodes"),
-                          json_string(node));
+    document_insert_node(json_object_get(document->job, "nodes"), node);
     return true;
 }
 

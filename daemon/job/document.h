@@ -65,4 +65,7 @@ json_t *document_report(const struct document *document, json_t *incident);
 /* The caller frees the result. */
 char *document_text(const json_t *report);
 
+/* Keeps an array of names in natural order, whichever agent spoke first. */
+void document_insert_node(json_t *nodes, const char *node);
+
 #endif

@@ -18,8 +18,8 @@ char *notices_unseen_ranks(const struct rankset *seen, uint32_t size)
     struct arena *arena = arena_create();
     bool one = rankset_count(seen) == 1;
     char *text = xasprintf(
-        "Only %s %s of %u can be seen; the others run on nodes where there is "
-        "no agent. A hang can be suspected, but none will be confirmed.",
+        "Only %s %s of %u can be seen; no agent reports the others. While that "
+        "lasts, a hang can be suspected but not confirmed.",
         one ? "rank" : "ranks", shortened(rankset_text(seen, arena), arena),
         size);
 

@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 #include "daemon/detect/coverage.h"
 #include "daemon/detect/detector.h"
+#include "daemon/job/document.h"
 #include "daemon/job/notices.h"
 #include "daemon/job/timeline.h"
 
@@ -390,7 +391,7 @@ json_t *world_summary(struct world *world)
     rankset_add_set(&world->seen, roster_seen(roster));
     rankset_remove_set(&unseen, &world->seen);
     ROSTER_FOREACH (roster, node)
-        json_array_append_new(nodes, json_string(node->name));
+        document_insert_node(nodes, node->name);
     summary = json_pack("{ss sI ss ss ss so sb sb}", "world", world->name,
                         "size", (json_int_t)roster->size, "seen_ranks",
                         rankset_text(&world->seen, arena), "unseen_ranks",

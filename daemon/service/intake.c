@@ -104,10 +104,13 @@ static void take_report(struct service *service, const char *node,
                         const Pb__Report *report, int64_t age_ms, bool live)
 {
     struct job *job = touch(service, report->job, node, live && !report->ended);
+    Pb__Report local = *report;
 
+    /* Here other nodes have agents too, which may report seconds later. */
+    local.elsewhere = false;
     /* An event that is sent again must not be judged again. */
     if (job && (live || !job_is_done_with(job, report->world)))
-        job_report(job, node, report, clock_now_ms() - age_ms);
+        job_report(job, node, &local, clock_now_ms() - age_ms);
 }
 
 static void take_spooled(struct service *service, const char *node,

@@ -111,6 +111,27 @@ static void assert_noticed_once_after(struct bench *bench, int64_t length_ms)
     assert_int_equal(bench->notice_count, 1);
 }
 
+static void nodes_are_listed_in_natural_order(void **state)
+{
+    struct bench *bench = *state;
+    json_t *expected = json_pack("[sss]", "n1", "n2", "n10");
+    json_t *of_job;
+    json_t *of_world;
+
+    start(bench);
+    report_from(bench, "n10");
+    report_from(bench, "n1");
+    report_from(bench, "n2");
+    job_finish(bench->job);
+    assert_int_equal(json_unpack(bench->recorded, "{s{so} s[{so}]}", "job",
+                                 "nodes", &of_job, "worlds", "nodes",
+                                 &of_world),
+                     0);
+    assert_true(json_equal(of_job, expected));
+    assert_true(json_equal(of_world, expected));
+    json_decref(expected);
+}
+
 static void ranks_elsewhere_are_noticed_at_once(void **state)
 {
     struct bench *bench = *state;
@@ -213,6 +234,7 @@ static void worlds_that_ended_make_room(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(nodes_are_listed_in_natural_order),
         TEST(ranks_elsewhere_are_noticed_at_once),
         TEST(missing_ranks_are_noticed_after_start_up),
         TEST(a_short_world_is_noticed_at_its_end),
