@@ -9,11 +9,14 @@ import tempfile
 from pathlib import Path
 
 from harness.process import wait_until
+from harness.report import parse_report
 from testbed.hosts import ADDRESSES, UIDS
 from testbed.launchers import MPI_ENVIRONMENT
 from testbed.slurm import BatchJob
 
 SHIPPED_HOOKS = Path(__file__).resolve().parents[3] / "etc" / "hooks" / "slurm"
+RECEIVER = Path(__file__).with_name("webhook_receiver.py")
+RECEIVER_PORT = 8080
 
 
 class Cluster:
@@ -32,12 +35,15 @@ class Cluster:
             "detect.blocked_after": "2s",
             "agent.spool": f"/run/spool-{self.directory.name}",
             "daemon.database": str(self.database),
+            "webhooks.ops.url": f"http://127.0.0.1:{RECEIVER_PORT}/",
         }
+        self.service_environment = {}
         self.daemon = None
         self.agents = {}
         self.jobs = []
         self._etc = self.hosts.state / "jobpulse"
         self._daemon_user = "jobpulse"
+        self._receiver = None
         self._first_command = len(self.hosts.commands)
 
     def make_directory(self, user):
@@ -51,6 +57,9 @@ class Cluster:
         """Starts the daemon on head, and an agent on every host."""
         self._daemon_user = daemon_user
         os.chown(self.database.parent, UIDS[daemon_user], UIDS[daemon_user])
+        self._receiver = self.hosts.start(
+            "head", "python3", shutil.copy(RECEIVER, self.directory),
+            RECEIVER_PORT, user="jobpulse")
         self.configure(settings or {})
         self.run("head", "jobpulse", "key", "create", "--daemon", "head")
         os.chown(self._etc / "cluster.key", 0, UIDS["jobpulse"])
@@ -58,6 +67,7 @@ class Cluster:
         self.slurm.set_hooks(self._install_hooks() if hooks else {})
         self.start_daemon()
         self.start_agents(*ADDRESSES)
+        self._receiver.wait_for_stderr("listening")
 
     def _install_hooks(self):
         return {script.stem.title(): shutil.copy(script, self.directory)
@@ -76,15 +86,16 @@ class Cluster:
             service.wait_for(lambda: service.stderr.count("reloaded") > before,
                              "the reload")
 
-    def start_daemon(self, env=None):
-        self.daemon = self.hosts.start("head", "jobpulsed", env=env,
-                                       user=self._daemon_user)
+    def start_daemon(self):
+        self.daemon = self.hosts.start("head", "jobpulsed",
+                                       user=self._daemon_user,
+                                       env=self.service_environment)
         self.daemon.wait_for_stderr("listening on")
 
-    def start_agents(self, *hosts, env=None):
+    def start_agents(self, *hosts):
         for host in hosts:
             self.agents[host] = self.hosts.start(host, "jobpulse-agent",
-                                                 env=env)
+                                                 env=self.service_environment)
         for host in hosts:
             self.agents[host].wait_for_stderr("connected to")
 
@@ -109,6 +120,16 @@ class Cluster:
     def jobpulse(self, *arguments, host="head", **options):
         """Runs the command to its end, whatever its status."""
         return self.run(host, "jobpulse", *arguments, check=False, **options)
+
+    def report(self, job, user="user1"):
+        """What `jobpulse show` tells that user, validated."""
+        return parse_report(self.run("head", "jobpulse", "show", job.id,
+                                     "--json", "-", user=user).stdout)
+
+    @property
+    def alerts(self):
+        """The bodies of the web hooks that have been delivered."""
+        return list(map(json.loads, self._receiver.stdout.split("\n")[:-1]))
 
     def query(self, sql, *parameters):
         with contextlib.closing(sqlite3.connect(

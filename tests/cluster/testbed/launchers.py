@@ -2,6 +2,8 @@
 import dataclasses
 import shlex
 
+import pytest
+
 from harness.mpi import MPIS, Mpi
 
 # TCP between nodes. Ranks outnumber cores, so those that wait must yield.
@@ -30,3 +32,12 @@ LAUNCHERS = {
     "mpirun": Launcher(MPIS["openmpi"], "mpirun.openmpi --bind-to none"),
     "mpiexec": Launcher(MPIS["mpich"], "mpiexec.mpich"),
 }
+
+
+def launchers(*quick):
+    """Runs a test that takes `launcher` with each, or without --full with the
+    named ones."""
+    return pytest.mark.parametrize("launcher", [
+        pytest.param(launcher, id=name,
+                     marks=() if name in quick else pytest.mark.full)
+        for name, launcher in LAUNCHERS.items()])

@@ -88,7 +88,7 @@ static bool is_among(const char *rank_text, const char *ranks)
 
 int main(int argc, char **argv)
 {
-    const char *rank = getenv("OMPI_COMM_WORLD_RANK");
+    const char *rank = getenv("PMIX_RANK");
     bool doomed = is_among(rank ? rank : getenv("PMI_RANK"), argv[2]);
     double seconds = number_argument(argc, argv, 3);
     double end;
