@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "agent/discover/examine.h"
+#include "agent/discover/rations.h"
 #include "agent/discover/tally.h"
+#include "common/base/clock.h"
 #include "common/stack/names.h"
 #include "common/wire/codec.h"
 
@@ -15,26 +17,12 @@ enum {
     MAX_RECHECK_MS = 60000,
     STUCK_RECHECK_MS = 30000,
     LONE_LAUNCHER_MS = 3000,
-    /* No user's processes hold up a scan for long: one scan examines this many
-     * of them, and none after a read that is stuck. */
-    EXAMINATIONS_OF_USER = 512,
-};
-
-struct allowance {
-    uid_t uid;
-    int used;
-};
-
-struct scan {
-    struct arena *arena;
-    struct allowance *allowances;
-    size_t count;
-    int64_t now_ms;
 };
 
 struct census {
     struct arena *arena;
     struct processes processes;
+    struct rations rations;
     struct tally tally;
     uint64_t digest;  /* of the last result */
     pid_t *witnesses; /* the oldest process of each job */
@@ -60,45 +48,31 @@ void census_destroy(struct census *census)
     if (!census)
         return;
     processes_clear(&census->processes);
+    rations_clear(&census->rations);
     free(census->witnesses);
     arena_destroy(census->arena);
     free(census);
 }
 
-static struct allowance *allowance_of(struct scan *scan, uid_t uid)
-{
-    for (size_t i = 0; i < scan->count; i++) {
-        if (scan->allowances[i].uid == uid)
-            return &scan->allowances[i];
-    }
-    ARENA_APPEND(scan->arena, scan->allowances, scan->count,
-                 (struct allowance){.uid = uid});
-    return &scan->allowances[scan->count - 1];
-}
-
-static bool is_spent(struct scan *scan, uid_t uid)
-{
-    return allowance_of(scan, uid)->used >= EXAMINATIONS_OF_USER;
-}
-
 static void visit(struct census *census, struct process *process,
-                  struct scan *scan)
+                  int64_t now_ms)
 {
-    int64_t age_ms = scan->now_ms - process->seen_ms;
+    int64_t age_ms = now_ms - process->seen_ms;
+    struct rations *rations = &census->rations;
 
     /* The uid is 0 until it has been read. */
-    if (process->uid && is_spent(scan, process->uid))
+    if (process->uid && !rations_allow(rations, process->uid, now_ms))
         return;
-    process->due_ms = scan->now_ms + MIN(age_ms / 2, MAX_RECHECK_MS);
+    process->due_ms = now_ms + MIN(age_ms / 2, MAX_RECHECK_MS);
     if (!examine_is_needed(&census->processes, process))
         return;
-    if (is_spent(scan, process->uid)) {
-        process->due_ms = scan->now_ms;
+    if (!rations_allow(rations, process->uid, now_ms)) {
+        process->due_ms = now_ms;
     } else if (examine(&census->processes, process, !census->tally.job) < 0) {
         process->due_ms += STUCK_RECHECK_MS;
-        allowance_of(scan, process->uid)->used = EXAMINATIONS_OF_USER;
+        rations_note_stuck(rations, process->uid, clock_now_ms());
     } else {
-        allowance_of(scan, process->uid)->used++;
+        rations_spend(rations, process->uid);
         census->may_be_lone &= !process->is_member;
     }
 }
@@ -107,17 +81,15 @@ static void visit(struct census *census, struct process *process,
 static void visit_due(struct census *census, int64_t now_ms)
 {
     struct processes *processes = &census->processes;
-    struct scan scan = {.arena = arena_create(), .now_ms = now_ms};
 
     processes->due_ms = INT64_MAX;
     for (struct process *p = processes->table; p; p = p->hh.next) {
         if (!p->in_scope)
             continue;
         if (p->due_ms <= now_ms)
-            visit(census, p, &scan);
+            visit(census, p, now_ms);
         processes->due_ms = MIN(processes->due_ms, p->due_ms);
     }
-    arena_destroy(scan.arena);
 }
 
 static const char *find_lone_launcher(struct census *census, int64_t now_ms)

@@ -19,7 +19,12 @@ static void launchers_are_told_apart(UNUSED void **state)
 {
     static const struct {
         const char *environment;
-        struct identity identity;
+        struct {
+            uint32_t rank;
+            uint32_t size;
+            bool elsewhere;
+            const char *world;
+        } identity;
     } cases[] = {
         {"PMIX_RANK=0 SLURM_STEP_NUM_TASKS=2 OMPI_COMM_WORLD_RANK=5 "
          "OMPI_COMM_WORLD_SIZE=8 OMPI_COMM_WORLD_LOCAL_SIZE=4 "
@@ -29,6 +34,12 @@ static void launchers_are_told_apart(UNUSED void **state)
          {1, 2, false, ""}},
         {"PMIX_RANK=3 SLURM_STEP_NUM_TASKS=4 PMIX_NAMESPACE=slurm.pmix.9.0",
          {3, 4, false, "slurm.pmix.9.0"}},
+        {"PMI_RANK=1 PMI_SIZE=4 FLUX_TASK_RANK=1 FLUX_JOB_SIZE=4 "
+         "FLUX_JOB_ID=f2x",
+         {1, 4, false, "f2x"}},
+        {"JSM_NAMESPACE_RANK=2 JSM_NAMESPACE_SIZE=6 PMIX_NAMESPACE=3",
+         {2, 6, false, "3"}},
+        {"PALS_RANKID=2 PMI_SIZE=6 PALS_APID=a-1", {2, 6, false, "a-1"}},
         {"PMI_RANK=0 PMI_SIZE=1 PMI_JOBID=9\033.0", {0, 1, false, "9?.0"}},
     };
 
