@@ -14,7 +14,7 @@ AS_NOBODY = dict(user=NOBODY, group=NOBODY, extra_groups=[], cwd="/")
 SLURM = {"SLURM_JOB_ID": 7, "SLURM_JOB_UID": NOBODY}
 RANK = {"PMI_RANK": 0, "PMI_SIZE": 2, "PMI_JOBID": "7.0"}
 
-as_root = pytest.mark.skipif(os.getuid() != 0, reason="it acts as two users")
+as_root = pytest.mark.parametrize("user", ["root"])
 
 
 @pytest.fixture
@@ -99,6 +99,7 @@ def test_a_launcher_s_daemon_is_no_rank(sandbox, node):
     assert [row["world"] for row in node.rows("worlds")] == ["hydra.n1:40.0"]
 
 
+@as_root
 def test_a_hook_never_fails(sandbox, node):
     def run(*arguments):
         process = sandbox.jobpulse("hook", *arguments, env=SLURM)
