@@ -13,6 +13,7 @@
 #include "agent/sample/sampler.h"
 #include "agent/sample/tripwire.h"
 #include "agent/service/desk.h"
+#include "agent/service/scribe.h"
 #include "agent/service/tenancy.h"
 #include "agent/watcher.h"
 #include "common/base/clock.h"
@@ -51,6 +52,7 @@ struct agent {
     struct uplink *uplink;
     struct desk *desk;       /* NULL unless it is a service */
     struct tenancy *tenancy; /* likewise */
+    struct scribe *scribe;   /* likewise */
     struct setup *setups;    /* the one in force first */
     struct coroner *coroner;
     int64_t started_ms;
@@ -211,10 +213,14 @@ static void on_message(void *owner, const ProtobufCMessage *message)
 {
     const Pb__Round *round = MESSAGE_AS(message, Round, round);
     const Pb__Answer *answer = MESSAGE_AS(message, Answer, answer);
+    const Pb__OwnerReport *report =
+        MESSAGE_AS(message, OwnerReport, owner_report);
     struct agent *agent = owner;
 
     if (round)
         take_round(agent, round);
+    if (report && agent->scribe)
+        scribe_take(agent->scribe, report);
     if (answer && agent->desk)
         desk_answer(agent->desk, answer);
 }
@@ -353,6 +359,8 @@ static int connect_agent(struct agent *agent, const struct config *config,
         config->agent.spool,
         &(struct tenancy_owner){agent->base, agent->mailbox, agent->uplink,
                                 is_watched, dismiss, agent});
+    agent->scribe = scribe_create("/proc/self/exe", agent->mailbox,
+                                  agent->uplink, agent->tenancy);
     return 0;
 }
 

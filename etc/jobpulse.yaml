@@ -134,6 +134,10 @@ webhooks:
     # Patterns for the partitions whose jobs alert.
     #partitions: "*"
 
+report:
+  # Write a cluster job's incidents beside its output, as its owner.
+  #file: true
+
 # Shell patterns, as a list or with commas between them. Letter case does not
 # matter. A list that is given replaces the default.
 checkpoint:

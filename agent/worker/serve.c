@@ -12,6 +12,7 @@
 #include "agent/unwind/frames.h"
 #include "agent/worker/inspect.h"
 #include "agent/worker/mark.h"
+#include "agent/worker/memo.h"
 #include "agent/worker/packet.h"
 #include "agent/worker/remains.h"
 #include "agent/worker/reply.h"
@@ -121,6 +122,8 @@ static int perform(const Pb__WorkerRequest *request, struct process *process,
         reply->files = lookout_answer(request->files, arena);
         return 0;
     }
+    if (request->task == PB__TASK__MEMO && request->memo)
+        return memo_write(request->memo, arena, err);
     if (request->task == PB__TASK__PROBE && request->probe) {
         reply->probe = knock(process->proc, request->probe, arena, err);
         return reply->probe ? 0 : -1;

@@ -87,6 +87,7 @@ struct config {
     struct agent_config agent;
     struct daemon_config daemon;
     struct action_config action;
+    bool report_file;
     struct checkpoint_config checkpoint;
     struct webhook_config webhooks[CONFIG_MAX_WEBHOOKS];
     size_t webhook_count;

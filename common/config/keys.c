@@ -140,6 +140,9 @@ const struct key keys[] = {
      .help = "The least certainty that alerts."},
     {KEY_WEBHOOK "partitions", KEY_LIST, FIELD(webhooks[0].partitions),
      .preset = "*", .help = "Patterns for the partitions whose jobs alert."},
+    {"report.file", KEY_BOOL, FIELD(report_file), .preset = "true",
+     .help =
+         "Write a cluster job's incidents beside its output, as its owner."},
     {"checkpoint.names", KEY_LIST, FIELD(checkpoint.names),
      .preset = "*restart*,*.rst,*chk*,*ckpt*,*checkpoint*,*.cpt,wrfrst_*",
      .help = "Names of checkpoint files and directories."},

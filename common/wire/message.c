@@ -27,6 +27,8 @@ static const struct message_type types[] = {
     {&pb__query__descriptor, 23, 16 * KIB, CLIENT | AGENT},
     {&pb__answer__descriptor, 24, 32 * MIB, DAEMON | AGENT},
     {&pb__hook__descriptor, 25, 32 * KIB, CLIENT},
+    {&pb__owner_report__descriptor, 27, MIB + KIB, DAEMON},
+    {&pb__owner_receipt__descriptor, 28, 2 * KIB, AGENT},
 };
 
 const struct message_type *message_type_by_number(uint16_t number)

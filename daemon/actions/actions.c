@@ -169,8 +169,10 @@ static void announce(const struct hang_case *hang, const json_t *entry)
     log_warning("job %s: action %s%s%s", hang->key.id,
                 text_of(entry, "outcome"), reason ? ": " : "",
                 reason ? reason : "");
-    if (job)
-        job_put_action(job, audit_public_part(entry));
+    if (!job)
+        return;
+    job_put_action(job, audit_public_part(entry));
+    service_tell_owner(hang->actions->service, job);
 }
 
 static void on_stored(void *owner, const json_t *result, const char *failure)

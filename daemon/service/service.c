@@ -16,6 +16,7 @@
 #include "daemon/actions/audit.h"
 #include "daemon/alerts/alerts.h"
 #include "daemon/detect/detector.h"
+#include "daemon/service/courier.h"
 #include "daemon/service/intake.h"
 #include "daemon/service/leases.h"
 #include "daemon/service/queries.h"
@@ -31,6 +32,44 @@ static void ask(void *owner, const char *node, const Pb__Round *round)
     peers_send(service->peers, node, &round->base);
 }
 
+void service_tell_owner(struct service *service, struct job *job)
+{
+    json_t *report = service->config->report_file ? job_snapshot(job) : NULL;
+
+    if (courier_is_news(report))
+        courier_post(service->courier, report, clock_now_ms());
+    json_decref(report);
+}
+
+/* The file follows each change of an incident, and the job's end. */
+static void consider_owner(struct service *service, const json_t *report,
+                           Pb__Change change)
+{
+    Pb__JobKey key = PB__JOB_KEY__INIT;
+    struct job *job = NULL;
+
+    if (courier_is_news(report) &&
+        json_unpack((json_t *)report, "{s{ss si si}}", "job", "id", &key.id,
+                    "uid", &key.uid, "attempt", &key.attempt) == 0)
+        job = jobs_find(service->jobs, &key);
+    if (job && (change != JOB_NO_CHANGE || job_has_ended(job)))
+        service_tell_owner(service, job);
+}
+
+/* The last daemon may not have got its reports through. */
+static void remind_owner(void *service, struct job *job)
+{
+    service_tell_owner(service, job);
+}
+
+static int send_to(void *owner, const char *node,
+                   const ProtobufCMessage *message)
+{
+    struct service *service = owner;
+
+    return peers_send(service->peers, node, message);
+}
+
 static void record(void *owner, const json_t *report, Pb__Change change)
 {
     struct service *service = owner;
@@ -38,6 +77,7 @@ static void record(void *owner, const json_t *report, Pb__Change change)
         json_array_get(json_object_get(report, "incidents"), 0);
 
     alerts_record(service->alerts, report, change != JOB_NO_CHANGE);
+    consider_owner(service, report, change);
     if (change != JOB_NO_CHANGE)
         log_warning(
             "job %s: %s %s: %s",
@@ -73,9 +113,14 @@ static void on_message(void *service, const char *node,
                        const ProtobufCMessage *message)
 {
     const Pb__Query *query = MESSAGE_AS(message, Query, query);
+    const Pb__OwnerReceipt *receipt =
+        MESSAGE_AS(message, OwnerReceipt, owner_receipt);
 
     if (query)
         queries_take(service, node, query);
+    else if (receipt)
+        courier_take_receipt(((struct service *)service)->courier, node,
+                             receipt);
     else
         intake_message(service, node, message);
 }
@@ -91,6 +136,7 @@ static void on_tick(evutil_socket_t fd, short events, void *owner)
     leases_tick(service->leases, now_ms);
     actions_tick(service->actions, now_ms);
     alerts_tick(service->alerts, now_ms);
+    courier_tick(service->courier, now_ms);
     receipts_tick(service->receipts, now_ms);
 }
 
@@ -176,6 +222,7 @@ static void serve(struct service *service)
 
     event_add(tick, &period);
     event_add(news, NULL);
+    jobs_each(service->jobs, remind_owner, service);
     log_info("listening on %s", service->config->daemon.listen);
     supervisor_run(service->base, reload, service);
     event_free(tick);
@@ -196,6 +243,8 @@ int service_run(struct config *config, struct error *err)
     service.admins = admins_resolve(config->daemon.admins);
     service.jobs = jobs_create(config, &actions);
     service.actions = actions_create(&service);
+    service.courier = courier_create(
+        &(struct courier_owner){send_to, connected_ms, &service});
     service.leases = leases_create(
         &(struct leases_owner){connected_ms, on_job_over, &service});
     service.receipts = receipts_create(&service);
@@ -209,6 +258,7 @@ int service_run(struct config *config, struct error *err)
     alerts_destroy(service.alerts);
     receipts_destroy(service.receipts);
     actions_destroy(service.actions);
+    courier_destroy(service.courier);
     leases_destroy(service.leases);
     jobs_destroy(service.jobs);
     peers_destroy(service.peers);

@@ -20,9 +20,13 @@ struct service {
     struct alerts *alerts;
     struct leases *leases;
     struct actions *actions;
+    struct courier *courier;
     struct receipts *receipts;
     int64_t last_incident_id;
 };
+
+/* Brings the file of the job's owner up to date, if there is to be one. */
+void service_tell_owner(struct service *service, struct job *job);
 
 /* Runs until SIGTERM. Returns 0, or -1 if it cannot start. */
 int service_run(struct config *config, struct error *err);
