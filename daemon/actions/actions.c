@@ -6,10 +6,9 @@
 #include <uthash.h>
 
 #include "common/base/clock.h"
-#include "common/base/text.h"
-#include "common/config/template.h"
 #include "common/report/field.h"
 #include "daemon/actions/audit.h"
+#include "daemon/actions/hearing.h"
 #include "daemon/actions/policy.h"
 #include "daemon/actions/runner.h"
 #include "daemon/job/document.h"
@@ -25,10 +24,8 @@ enum {
 /* A confirmed hang, for as long as it is open or something is under way. */
 struct hang_case {
     struct actions *actions;
-    json_int_t id; /* of the incident */
-    Pb__JobKey key;
+    struct charge charge;
     json_t *entry;    /* for the audit trail */
-    int64_t since_ms; /* when the grace period began */
     int64_t seen_ms;  /* the latest sweep that found it open */
     int64_t noted_ms; /* when the store last answered */
     struct runner *runner;
@@ -46,74 +43,16 @@ struct actions {
     int64_t swept_ms;
 };
 
-/* One look at a job, on behalf of one incident. */
-struct hearing {
-    const struct hang_case *hang;
-    int64_t now_ms;
-    struct situation situation;
-};
-
 static const char *text_of(const json_t *object, const char *name)
 {
     return json_string_value(json_object_get(object, name));
 }
 
-static void hear_world(void *owner, struct world *world)
-{
-    struct hearing *hearing = owner;
-    const struct config *config = hearing->hang->actions->service->config;
-    const json_t *incident = world_incident(world);
-    struct survey survey = world_survey(world, hearing->now_ms);
-
-    if (json_integer_value(json_object_get(incident, "id")) ==
-        hearing->hang->id) {
-        hearing->situation.incident = incident;
-        hearing->situation.survey = survey;
-    } else if (survey.live_nodes + survey.stale_nodes > 0 &&
-               policy_judge_world(config, incident, &survey)) {
-        hearing->situation.others_run = true;
-    }
-}
-
-static json_t *fill_command(const char *template, const struct situation *seen,
-                            struct error *why)
-{
-    json_t *nodes = json_object_get(seen->incident, "culprit_nodes");
-    json_t *values = xcheck(json_pack(
-        "{ss? ss? ss? sO? sO?}", "job", text_of(seen->job, "id"), "user",
-        text_of(seen->job, "user"), "kind", text_of(seen->incident, "kind"),
-        "nodes", nodes, "node", json_array_size(nodes) == 1 ? nodes : NULL));
-    json_t *command = template_fill(template, values, why);
-
-    json_decref(values);
-    return command;
-}
-
-/* The command to run now, which the caller owns, or NULL with the reason. */
 static json_t *decide(const struct hang_case *hang, struct error *why)
 {
     const struct service *service = hang->actions->service;
-    struct job *job = jobs_find(service->jobs, &hang->key);
-    struct hearing hearing = {
-        hang, clock_now_ms(), {.since_ms = hang->since_ms}};
-    Pb__JobKey next = hang->key;
-    const char *reason = "the job has ended";
 
-    next.attempt++;
-    if (job) {
-        hearing.situation.job = job_document(job)->job;
-        hearing.situation.superseded = jobs_find(service->jobs, &next) != NULL;
-        job_each_world(job, hear_world, &hearing);
-    }
-    if (hearing.situation.incident)
-        reason = policy_judge(service->config, &hearing.situation);
-    else if (job && !job_has_ended(job))
-        reason = "the hang is over";
-    if (!reason)
-        return fill_command(service->config->action.command, &hearing.situation,
-                            why);
-    error_set(why, "%s", reason);
-    return NULL;
+    return hearing_hold(service->jobs, service->config, &hang->charge, why);
 }
 
 static void set_outcome(struct hang_case *hang, const char *outcome,
@@ -163,10 +102,11 @@ static void launch(struct hang_case *hang)
 
 static void announce(const struct hang_case *hang, const json_t *entry)
 {
-    struct job *job = jobs_find(hang->actions->service->jobs, &hang->key);
+    struct job *job =
+        jobs_find(hang->actions->service->jobs, &hang->charge.key);
     const char *reason = text_of(entry, "reason");
 
-    log_warning("job %s: action %s%s%s", hang->key.id,
+    log_warning("job %s: action %s%s%s", hang->charge.key.id,
                 text_of(entry, "outcome"), reason ? ": " : "",
                 reason ? reason : "");
     if (!job)
@@ -184,7 +124,8 @@ static void on_stored(void *owner, const json_t *result, const char *failure)
     hang->failed = !result;
     hang->noted_ms = clock_now_ms();
     if (!result) {
-        log_error("job %s: writing the audit trail: %s", hang->key.id, failure);
+        log_error("job %s: writing the audit trail: %s", hang->charge.key.id,
+                  failure);
         return;
     }
     hang->settled = field_flag(result, "settled");
@@ -205,7 +146,8 @@ static void skip(struct hang_case *hang, const char *reason)
 static void pursue(struct hang_case *hang, int64_t now_ms)
 {
     const struct config *config = hang->actions->service->config;
-    int64_t overdue_ms = now_ms - hang->since_ms - config->action.grace_ms;
+    int64_t overdue_ms =
+        now_ms - hang->charge.since_ms - config->action.grace_ms;
     struct error why;
     json_t *command = overdue_ms >= 0 ? decide(hang, &why) : NULL;
 
@@ -241,7 +183,7 @@ static void free_case(struct hang_case *hang)
 {
     runner_destroy(hang->runner);
     json_decref(hang->entry);
-    free(hang->key.id);
+    free(hang->charge.key.id);
     free(hang);
 }
 
@@ -278,18 +220,20 @@ static struct hang_case *open_case(struct actions *actions,
     const json_t *facts = job_document(job)->job;
 
     hang->actions = actions;
-    hang->id = id;
-    hang->key = *job_key(job);
-    hang->key.id = xstrdup(hang->key.id);
-    hang->since_ms = actions->swept_ms;
+    hang->charge.incident = id;
+    hang->charge.key = *job_key(job);
+    hang->charge.key.id = xstrdup(hang->charge.key.id);
+    hang->charge.since_ms = actions->swept_ms;
     hang->noted_ms = LONG_AGO;
     hang->entry = xcheck(json_pack(
         "{sn sI ss ss sI sI ss? sn sn sn sn sn sn s[]}", "time", "incident", id,
-        "cluster", text_of(facts, "cluster"), "job", hang->key.id, "attempt",
-        (json_int_t)hang->key.attempt, "uid", (json_int_t)hang->key.uid, "user",
-        text_of(facts, "user"), "kind", "outcome", "reason", "exit_code",
-        "signal", "command", "output"));
-    HASH_ADD(hh, actions->cases, id, sizeof(hang->id), hang);
+        "cluster", text_of(facts, "cluster"), "job", hang->charge.key.id,
+        "attempt", (json_int_t)hang->charge.key.attempt, "uid",
+        (json_int_t)hang->charge.key.uid, "user", text_of(facts, "user"),
+        "kind", "outcome", "reason", "exit_code", "signal", "command",
+        "output"));
+    HASH_ADD(hh, actions->cases, charge.incident, sizeof(hang->charge.incident),
+             hang);
     return hang;
 }
 
@@ -317,7 +261,7 @@ static void sweep_world(void *owner, struct world *world)
         !field_is(hang->entry, "kind", text_of(incident, "kind"))) {
         json_object_set_new(hang->entry, "kind",
                             json_string(text_of(incident, "kind")));
-        hang->since_ms = actions->swept_ms;
+        hang->charge.since_ms = actions->swept_ms;
     }
 }
 

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+#include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/hostlist.h"
