@@ -16,7 +16,7 @@
 #include "daemon/actions/audit.h"
 #include "daemon/alerts/alerts.h"
 #include "daemon/detect/detector.h"
-#include "daemon/service/courier.h"
+#include "daemon/service/bearer.h"
 #include "daemon/service/intake.h"
 #include "daemon/service/leases.h"
 #include "daemon/service/queries.h"
@@ -36,8 +36,8 @@ void service_tell_owner(struct service *service, struct job *job)
 {
     json_t *report = service->config->report_file ? job_snapshot(job) : NULL;
 
-    if (courier_is_news(report))
-        courier_post(service->courier, report, clock_now_ms());
+    if (bearer_is_news(report))
+        bearer_post(service->bearer, report, clock_now_ms());
     json_decref(report);
 }
 
@@ -48,7 +48,7 @@ static void consider_owner(struct service *service, const json_t *report,
     Pb__JobKey key = PB__JOB_KEY__INIT;
     struct job *job = NULL;
 
-    if (courier_is_news(report) &&
+    if (bearer_is_news(report) &&
         json_unpack((json_t *)report, "{s{ss si si}}", "job", "id", &key.id,
                     "uid", &key.uid, "attempt", &key.attempt) == 0)
         job = jobs_find(service->jobs, &key);
@@ -119,8 +119,7 @@ static void on_message(void *service, const char *node,
     if (query)
         queries_take(service, node, query);
     else if (receipt)
-        courier_take_receipt(((struct service *)service)->courier, node,
-                             receipt);
+        bearer_take_receipt(((struct service *)service)->bearer, node, receipt);
     else
         intake_message(service, node, message);
 }
@@ -136,7 +135,7 @@ static void on_tick(evutil_socket_t fd, short events, void *owner)
     leases_tick(service->leases, now_ms);
     actions_tick(service->actions, now_ms);
     alerts_tick(service->alerts, now_ms);
-    courier_tick(service->courier, now_ms);
+    bearer_tick(service->bearer, now_ms);
     receipts_tick(service->receipts, now_ms);
 }
 
@@ -243,8 +242,8 @@ int service_run(struct config *config, struct error *err)
     service.admins = admins_resolve(config->daemon.admins);
     service.jobs = jobs_create(config, &actions);
     service.actions = actions_create(&service);
-    service.courier = courier_create(
-        &(struct courier_owner){send_to, connected_ms, &service});
+    service.bearer =
+        bearer_create(&(struct bearer_owner){send_to, connected_ms, &service});
     service.leases = leases_create(
         &(struct leases_owner){connected_ms, on_job_over, &service});
     service.receipts = receipts_create(&service);
@@ -258,7 +257,7 @@ int service_run(struct config *config, struct error *err)
     alerts_destroy(service.alerts);
     receipts_destroy(service.receipts);
     actions_destroy(service.actions);
-    courier_destroy(service.courier);
+    bearer_destroy(service.bearer);
     leases_destroy(service.leases);
     jobs_destroy(service.jobs);
     peers_destroy(service.peers);

@@ -20,7 +20,7 @@ struct service {
     struct alerts *alerts;
     struct leases *leases;
     struct actions *actions;
-    struct courier *courier;
+    struct bearer *bearer;
     struct receipts *receipts;
     int64_t last_incident_id;
 };

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "daemon/service/courier.h"
+#include "daemon/service/bearer.h"
 
-static struct courier *courier;
+static struct bearer *bearer;
 static int64_t connected_since_ms; /* of n2; n10 is always there */
 static int sent;
 static char holder[8];
@@ -35,15 +35,14 @@ static int send_to(void *owner, const char *node,
 
 static int set_up(UNUSED void **state)
 {
-    courier =
-        courier_create(&(struct courier_owner){send_to, connected_ms, NULL});
+    bearer = bearer_create(&(struct bearer_owner){send_to, connected_ms, NULL});
     connected_since_ms = sent = 0;
     return 0;
 }
 
 static int tear_down(UNUSED void **state)
 {
-    courier_destroy(courier);
+    bearer_destroy(bearer);
     return 0;
 }
 
@@ -53,9 +52,9 @@ static void post(json_t *incidents, int64_t now_ms)
     json_t *report = json_pack("{s{ss s[ss]} so}", "job", "id", "7", "nodes",
                                "n10", "n2", "incidents", incidents);
 
-    courier_post(courier, report, now_ms);
+    bearer_post(bearer, report, now_ms);
     json_decref(report);
-    courier_tick(courier, now_ms);
+    bearer_tick(bearer, now_ms);
 }
 
 static void answer(char *error, int64_t now_ms)
@@ -67,8 +66,8 @@ static void answer(char *error, int64_t now_ms)
     receipt.job = &job;
     receipt.number = number;
     receipt.error = error;
-    courier_take_receipt(courier, holder, &receipt);
-    courier_tick(courier, now_ms);
+    bearer_take_receipt(bearer, holder, &receipt);
+    bearer_tick(bearer, now_ms);
 }
 
 static void assert_sent(int count, const char *node)
@@ -84,12 +83,12 @@ static void nodes_are_tried_until_one_has_written(UNUSED void **state)
     answer("disk full", 100);
     assert_sent(2, "n10");
     answer("disk full", 200);
-    courier_tick(courier, 1199);
+    bearer_tick(bearer, 1199);
     assert_sent(2, "n10");
-    courier_tick(courier, 1200);
+    bearer_tick(bearer, 1200);
     assert_sent(3, "n2");
     answer(NULL, 1300);
-    courier_tick(courier, COURIER_LIFE_MS - 1);
+    bearer_tick(bearer, BEARER_LIFE_MS - 1);
     assert_sent(3, "n2");
 }
 
@@ -97,12 +96,12 @@ static void a_lost_receipt_is_no_delivery(UNUSED void **state)
 {
     post(json_array(), 0);
     connected_since_ms = 50;
-    courier_tick(courier, 100);
+    bearer_tick(bearer, 100);
     assert_sent(2, "n10");
-    courier_tick(courier, 100 + COURIER_RECEIPT_MS);
-    courier_tick(courier, 1100 + COURIER_RECEIPT_MS);
+    bearer_tick(bearer, 100 + BEARER_RECEIPT_MS);
+    bearer_tick(bearer, 1100 + BEARER_RECEIPT_MS);
     assert_sent(3, "n2");
-    courier_tick(courier, COURIER_LIFE_MS);
+    bearer_tick(bearer, BEARER_LIFE_MS);
     assert_sent(3, "n2");
 }
 
@@ -120,7 +119,7 @@ static void newer_reports_wait_and_the_last_one_counts(UNUSED void **state)
 
 static void a_large_report_keeps_its_latest_incident(UNUSED void **state)
 {
-    char *large = xasprintf("%*s", COURIER_MAX_REPORT_BYTES, "");
+    char *large = xasprintf("%*s", BEARER_MAX_REPORT_BYTES, "");
 
     post(json_pack("[{ss} {ss s[ss]}]", "summary", "old", "summary", "new",
                    "groups", "culprit", large),
@@ -134,7 +133,7 @@ static bool is_news(const char *incidents)
 {
     json_t *report =
         json_pack("{so}", "incidents", json_loads(incidents, 0, NULL));
-    bool news = courier_is_news(report);
+    bool news = bearer_is_news(report);
 
     json_decref(report);
     return news;

@@ -1,4 +1,4 @@
-#include "daemon/service/courier.h"
+#include "daemon/service/bearer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,49 +37,52 @@ struct letter {
     uint64_t number;
     int64_t sent_ms;
     bool outdated; /* that copy */
-    struct letter *prev;
     struct letter *next;
 };
 
-struct courier {
-    struct courier_owner owner;
+struct bearer {
+    struct bearer_owner owner;
     struct letter *letters;
     size_t count;
     size_t bytes;
     uint64_t last_number;
 };
 
-struct courier *courier_create(const struct courier_owner *owner)
+struct bearer *bearer_create(const struct bearer_owner *owner)
 {
-    struct courier *courier = xcalloc(1, sizeof(*courier));
+    struct bearer *bearer = xcalloc(1, sizeof(*bearer));
 
-    courier->owner = *owner;
-    return courier;
+    bearer->owner = *owner;
+    return bearer;
 }
 
-static void empty(struct courier *courier, struct letter *letter)
+static void empty(struct bearer *bearer, struct letter *letter)
 {
-    courier->bytes -= letter->bytes;
+    bearer->bytes -= letter->bytes;
     free(letter->json);
     while (letter->node_count > 0)
         free(letter->nodes[--letter->node_count]);
 }
 
-static void drop(struct courier *courier, struct letter *letter)
+static void drop(struct bearer *bearer, struct letter *letter)
 {
-    DL_DELETE(courier->letters, letter);
-    courier->count--;
-    empty(courier, letter);
+    struct letter **link = &bearer->letters;
+
+    while (*link != letter)
+        link = &(*link)->next;
+    *link = letter->next;
+    bearer->count--;
+    empty(bearer, letter);
     free(letter->holder);
     free(letter->key.id);
     free(letter);
 }
 
-void courier_destroy(struct courier *courier)
+void bearer_destroy(struct bearer *bearer)
 {
-    while (courier && courier->letters)
-        drop(courier, courier->letters);
-    free(courier);
+    while (bearer && bearer->letters)
+        drop(bearer, bearer->letters);
+    free(bearer);
 }
 
 /* Stacks are taken only of ranks that stand still. */
@@ -97,7 +100,7 @@ static bool is_of_the_job(const json_t *incident)
     return false;
 }
 
-bool courier_is_news(const json_t *report)
+bool bearer_is_news(const json_t *report)
 {
     const json_t *incident;
     size_t i;
@@ -134,7 +137,7 @@ static char *fitting_text(const json_t *report)
     char *text = xcheck(json_dumps(report, JSON_COMPACT));
     json_t *copy = NULL;
 
-    while (text && strlen(text) > COURIER_MAX_REPORT_BYTES) {
+    while (text && strlen(text) > BEARER_MAX_REPORT_BYTES) {
         free(text);
         if (!copy)
             copy = xcheck(json_deep_copy(report));
@@ -165,9 +168,9 @@ static void address(struct letter *letter, const json_t *nodes)
     free(names);
 }
 
-static struct letter *find(const struct courier *courier, const Pb__JobKey *key)
+static struct letter *find(const struct bearer *bearer, const Pb__JobKey *key)
 {
-    for (struct letter *each = courier->letters; each; each = each->next) {
+    for (struct letter *each = bearer->letters; each; each = each->next) {
         if (each->key.uid == key->uid && each->key.attempt == key->attempt &&
             text_equal(each->key.id, key->id))
             return each;
@@ -175,14 +178,14 @@ static struct letter *find(const struct courier *courier, const Pb__JobKey *key)
     return NULL;
 }
 
-static void give_up(struct courier *courier, struct letter *letter)
+static void give_up(struct bearer *bearer, struct letter *letter)
 {
     log_warning("job %s: its owner gets no report file: %s", letter->key.id,
                 letter->trouble.text);
-    drop(courier, letter);
+    drop(bearer, letter);
 }
 
-void courier_post(struct courier *courier, const json_t *report, int64_t now_ms)
+void bearer_post(struct bearer *bearer, const json_t *report, int64_t now_ms)
 {
     const json_t *job = json_object_get(report, "job");
     Pb__JobKey key = PB__JOB_KEY__INIT;
@@ -196,26 +199,26 @@ void courier_post(struct courier *courier, const json_t *report, int64_t now_ms)
         log_warning("job %s: its report is too large for a file", key.id);
         return;
     }
-    letter = find(courier, &key);
+    letter = find(bearer, &key);
     if (!letter) {
         letter = xcalloc(1, sizeof(*letter));
         letter->key = key;
         letter->key.id = xstrdup(key.id);
         error_set(&letter->trouble, "none of its nodes was reached");
-        DL_APPEND(courier->letters, letter);
-        courier->count++;
+        LL_APPEND(bearer->letters, letter);
+        bearer->count++;
     }
-    empty(courier, letter);
+    empty(bearer, letter);
     letter->json = text;
     letter->bytes = strlen(text);
-    courier->bytes += letter->bytes;
+    bearer->bytes += letter->bytes;
     address(letter, json_object_get(job, "nodes"));
     letter->posted_ms = letter->due_ms = now_ms;
     letter->rest_ms = FIRST_REST_MS;
     letter->outdated = true;
-    while (courier->letters &&
-           (courier->count > MAX_LETTERS || courier->bytes > MAX_BYTES))
-        give_up(courier, courier->letters);
+    while (bearer->letters &&
+           (bearer->count > MAX_LETTERS || bearer->bytes > MAX_BYTES))
+        give_up(bearer, bearer->letters);
 }
 
 static void recall(struct letter *letter)
@@ -224,10 +227,10 @@ static void recall(struct letter *letter)
     letter->holder = NULL;
 }
 
-void courier_take_receipt(struct courier *courier, const char *node,
-                          const Pb__OwnerReceipt *receipt)
+void bearer_take_receipt(struct bearer *bearer, const char *node,
+                         const Pb__OwnerReceipt *receipt)
 {
-    struct letter *letter = find(courier, receipt->job);
+    struct letter *letter = find(bearer, receipt->job);
 
     if (!letter || letter->number != receipt->number ||
         !text_equal(letter->holder, node))
@@ -237,23 +240,22 @@ void courier_take_receipt(struct courier *courier, const char *node,
         log_info("job %s: %s: %s", letter->key.id, node, receipt->error);
         error_set(&letter->trouble, "%s: %s", node, receipt->error);
     } else if (!letter->outdated) {
-        drop(courier, letter);
+        drop(bearer, letter);
     }
 }
 
-static void dispatch(struct courier *courier, struct letter *letter,
+static void dispatch(struct bearer *bearer, struct letter *letter,
                      int64_t now_ms)
 {
     Pb__OwnerReport message = PB__OWNER_REPORT__INIT;
 
-    message.number = letter->number = ++courier->last_number;
+    message.number = letter->number = ++bearer->last_number;
     message.job = &letter->key;
     message.json = letter->json;
     while (letter->next_node < letter->node_count) {
         const char *node = letter->nodes[letter->next_node++];
 
-        if (courier->owner.send(courier->owner.owner, node, &message.base) ==
-            0) {
+        if (bearer->owner.send(bearer->owner.owner, node, &message.base) == 0) {
             letter->holder = xstrdup(node);
             letter->sent_ms = now_ms;
             letter->outdated = false;
@@ -265,27 +267,27 @@ static void dispatch(struct courier *courier, struct letter *letter,
     letter->rest_ms = MIN(2 * letter->rest_ms, MAX_REST_MS);
 }
 
-static bool is_lost(const struct courier *courier, const struct letter *letter,
+static bool is_lost(const struct bearer *bearer, const struct letter *letter,
                     int64_t now_ms)
 {
     int64_t connected_ms =
-        courier->owner.connected_ms(courier->owner.owner, letter->holder);
+        bearer->owner.connected_ms(bearer->owner.owner, letter->holder);
 
     return connected_ms < 0 || connected_ms > letter->sent_ms ||
-           now_ms - letter->sent_ms >= COURIER_RECEIPT_MS;
+           now_ms - letter->sent_ms >= BEARER_RECEIPT_MS;
 }
 
-void courier_tick(struct courier *courier, int64_t now_ms)
+void bearer_tick(struct bearer *bearer, int64_t now_ms)
 {
     struct letter *letter;
     struct letter *next;
 
-    DL_FOREACH_SAFE (courier->letters, letter, next) {
-        if (letter->holder && is_lost(courier, letter, now_ms))
+    LL_FOREACH_SAFE (bearer->letters, letter, next) {
+        if (letter->holder && is_lost(bearer, letter, now_ms))
             recall(letter);
-        if (now_ms - letter->posted_ms >= COURIER_LIFE_MS)
-            give_up(courier, letter);
+        if (now_ms - letter->posted_ms >= BEARER_LIFE_MS)
+            give_up(bearer, letter);
         else if (!letter->holder && now_ms >= letter->due_ms)
-            dispatch(courier, letter, now_ms);
+            dispatch(bearer, letter, now_ms);
     }
 }
