@@ -54,18 +54,13 @@ void outbox_add(struct sql *sql, const json_t *alert, bool opens, json_t *body,
 
 json_t *outbox_next(struct sql *sql, const char *endpoint)
 {
-    json_t *message = sql_row(
+    return sql_row(
         sql,
         "SELECT serial, refusals, body FROM outbox AS this WHERE endpoint = ?1"
         " AND NOT EXISTS (SELECT 1 FROM outbox WHERE endpoint = ?1"
         " AND topic = this.topic AND serial < this.serial)"
         " ORDER BY refusals, serial LIMIT 1",
         "[s]", endpoint);
-
-    if (message)
-        json_object_set_new(message, "waiting",
-                            json_integer(count(sql, endpoint)));
-    return message;
 }
 
 void outbox_remove(struct sql *sql, json_int_t serial)

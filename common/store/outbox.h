@@ -15,9 +15,8 @@
 void outbox_add(struct sql *sql, const json_t *alert, bool opens, json_t *body,
                 int64_t wall_ms);
 
-/* {serial, refusals, waiting, body}, where waiting counts all of the endpoint's
- * messages. NULL if there is none. One that was refused lets other topics by.
- */
+/* {serial, refusals, body}, or NULL if there is none. One that was refused lets
+ * other topics by. */
 json_t *outbox_next(struct sql *sql, const char *endpoint);
 
 void outbox_remove(struct sql *sql, json_int_t serial);

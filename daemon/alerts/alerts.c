@@ -36,7 +36,7 @@ struct alerts {
     /* A courier outlives its web hook, since it may be called back. */
     struct courier **couriers;
     size_t courier_count;
-    size_t unstored; /* tasks that may add messages */
+    size_t chores; /* reviews and repeats that wait for the store */
     int64_t review_ms;
     int64_t repeat_ms;
     struct test test;
@@ -114,25 +114,26 @@ int alerts_configure(struct alerts *alerts, const struct config *config,
     return 0;
 }
 
-static void on_stored(void *owner, const json_t *result, const char *failure)
+/* The recorder keeps order, so they will see what has been queued so far. */
+static void wake_couriers(struct alerts *alerts)
 {
-    struct alerts *alerts = owner;
-
-    if (!result)
-        log_info("alerts are held up: %s", failure);
-    alerts->unstored--;
     for (size_t i = 0; i < alerts->courier_count; i++)
         courier_wake(alerts->couriers[i]);
 }
 
-/* For a task of the ledger's that ends with on_stored(). */
-static json_t *begin_task(struct alerts *alerts, bool changed,
-                          const char *endpoint)
+static json_t *ledger_argument(const struct alerts *alerts, bool changed,
+                               const char *endpoint)
 {
-    alerts->unstored++;
-    return xcheck(json_pack("{sO? sI sb ss*}", "routes", alerts->routes, "now",
+    return xcheck(json_pack("{sO sI sb ss*}", "routes", alerts->routes, "now",
                             (json_int_t)clock_wall_ms(), "changed", changed,
                             "endpoint", endpoint));
+}
+
+static void on_recorded(void *owner, const json_t *result, const char *failure)
+{
+    (void)owner;
+    if (!result)
+        log_warning("an alert may be lost: %s", failure);
 }
 
 void alerts_record(struct alerts *alerts, const json_t *report, bool changed)
@@ -144,32 +145,45 @@ void alerts_record(struct alerts *alerts, const json_t *report, bool changed)
         recorder_put(alerts->recorder, report);
         return;
     }
-    argument = begin_task(alerts, changed, NULL);
-    recorder_put_and(alerts->recorder, report, ledger_take, argument, on_stored,
-                     alerts);
+    argument = ledger_argument(alerts, changed, NULL);
+    recorder_put_and(alerts->recorder, report, ledger_take, argument,
+                     on_recorded, NULL);
     json_decref(argument);
+    wake_couriers(alerts);
 }
 
-static void queue_task(struct alerts *alerts, recorder_task_fn *task,
-                       const char *endpoint)
+static void on_chore_done(void *owner, const json_t *result,
+                          const char *failure)
 {
-    json_t *argument = begin_task(alerts, false, endpoint);
+    struct alerts *alerts = owner;
 
-    recorder_do(alerts->recorder, task, argument, on_stored, alerts);
+    if (!result)
+        log_info("alerts are held up: %s", failure);
+    alerts->chores--;
+}
+
+static void queue_chore(struct alerts *alerts, recorder_task_fn *task,
+                        const char *endpoint)
+{
+    json_t *argument = ledger_argument(alerts, false, endpoint);
+
+    alerts->chores++;
+    recorder_do(alerts->recorder, task, argument, on_chore_done, alerts);
     json_decref(argument);
+    wake_couriers(alerts);
 }
 
 void alerts_review(struct alerts *alerts)
 {
     if (json_array_size(alerts->routes))
-        queue_task(alerts, ledger_review, NULL);
+        queue_chore(alerts, ledger_review, NULL);
 }
 
 void alerts_tick(struct alerts *alerts, int64_t now_ms)
 {
     const struct courier *courier;
 
-    if (alerts->unstored)
+    if (alerts->chores)
         return;
     if (now_ms >= alerts->review_ms) {
         alerts->review_ms = now_ms + REVIEW_MS;
@@ -180,7 +194,7 @@ void alerts_tick(struct alerts *alerts, int64_t now_ms)
     alerts->repeat_ms = now_ms + FORMATS_REPEAT_MS;
     for (size_t i = 0; (courier = alerts_courier(alerts, i)); i++) {
         if (courier_endpoint(courier)->format == WEBHOOK_ALERTMANAGER)
-            queue_task(alerts, ledger_repeat, courier_name(courier));
+            queue_chore(alerts, ledger_repeat, courier_name(courier));
     }
 }
 
@@ -190,7 +204,7 @@ bool alerts_are_idle(const struct alerts *alerts)
         if (!courier_is_idle(alerts->couriers[i]))
             return false;
     }
-    return alerts->unstored == 0;
+    return true;
 }
 
 static void on_test_answer(void *owner, const struct http_outcome *outcome)

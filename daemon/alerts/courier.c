@@ -26,10 +26,9 @@ struct courier {
     bool pause_was_asked;
     json_int_t serial; /* of the message in hand */
     json_int_t refusals;
-    json_int_t waiting; /* with that one */
-    json_int_t remove;  /* serials that the store has yet to hear about */
+    json_int_t remove; /* serials that the store has yet to hear about */
     json_int_t refused;
-    json_int_t given_up;
+    bool has_given_up;
     unsigned failures; /* in a row */
     struct error trouble;
 };
@@ -52,7 +51,6 @@ struct courier *courier_create(const char *name, struct event_base *base,
     courier->http = http;
     courier->recorder = recorder;
     courier->timer = xcheck(evtimer_new(base, on_pause_over, courier));
-    error_set(&courier->trouble, "no answer in time");
     return courier;
 }
 
@@ -129,7 +127,7 @@ static void on_answer(void *owner, const struct http_outcome *outcome)
         log_error("web hook %s: dropping a message, as it is refused with %s; "
                   "is the format right?",
                   courier->name, outcome->words.text);
-        courier->given_up++;
+        courier->has_given_up = true;
     } else {
         /* Either may be this message's fault, so others get their turn. */
         if (blames_message(outcome->status) || outcome->status == 500)
@@ -138,7 +136,6 @@ static void on_answer(void *owner, const struct http_outcome *outcome)
         return;
     }
     courier->remove = courier->serial;
-    courier->waiting--;
     fetch(courier);
 }
 
@@ -153,7 +150,6 @@ static void on_fetched(void *owner, const json_t *message, const char *failure)
     courier->remove = courier->refused = 0;
     courier->serial = sql_number(message, "serial");
     courier->refusals = sql_number(message, "refusals");
-    courier->waiting = sql_number(message, "waiting");
     if (courier->serial && courier->endpoint) {
         courier->activity = SENDING;
         http_post(courier->http, courier->endpoint,
@@ -211,9 +207,14 @@ bool courier_is_idle(const struct courier *courier)
 
 char *courier_arrears(const struct courier *courier)
 {
-    if (!courier->endpoint || courier->waiting + courier->given_up == 0)
+    const char *cause =
+        courier->failures || courier->has_given_up ? courier->trouble.text
+        : courier->activity == SENDING             ? "no answer in time"
+                                       : "the database does not answer";
+
+    if (!courier->endpoint ||
+        (courier->activity == IDLE && !courier->has_given_up))
         return NULL;
     return xasprintf("Could not deliver every alert to web hook %s at %s: %s.",
-                     courier->name, courier->endpoint->host,
-                     courier->trouble.text);
+                     courier->name, courier->endpoint->host, cause);
 }

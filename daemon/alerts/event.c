@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/report/field.h"
 #include "common/report/render.h"
 #include "common/store/sql.h"
@@ -133,8 +134,8 @@ json_t *event_create(const char *type, const json_t *alert, const char *reason,
         sql_text(alert, "id"), "opened", sql_text(alert, "opened"), "subject",
         json_object_get(alert, "subject"), "jobs", sql_number(alert, "jobs"),
         "one_off", sql_number(alert, "one_off") != 0, "reason", reason,
-        "headline", headline(arena, alert, job, incident, reason), "report",
-        reason ? json_null() : rendered(job, incident), "job",
+        "headline", text_scrub(headline(arena, alert, job, incident, reason)),
+        "report", reason ? json_null() : rendered(job, incident), "job",
         json_deep_copy(job), "incident", json_deep_copy(incident), "truncated",
         false);
     json_t *event = envelope(type, data, wall_ms);

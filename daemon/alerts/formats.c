@@ -63,8 +63,8 @@ static json_t *for_slack(const json_t *event)
         fputs(text[size - 1] == '\n' ? "```" : "\n```", out);
     }
     fclose(out);
-    body = json_pack("{ss sb sb}", "text", text, "unfurl_links", false,
-                     "unfurl_media", false);
+    body = json_pack("{ss ss sb sb}", "text", text, "parse", "none",
+                     "unfurl_links", false, "unfurl_media", false);
     free(text);
     return body;
 }

@@ -206,6 +206,18 @@ def test_run_gives_up_and_says_so(sandbox, programs, receiver):
     assert TOKEN not in run.stderr and "does not answer" not in run.stderr
 
 
+@pytest.mark.parametrize("user", ["root"])
+def test_run_posts_a_crash_before_it_exits(sandbox, programs, receiver):
+    hook = receiver([(503, {})]).start()
+    library = programs.build("striping.c", flags=["-shared", "-fPIC"])
+    run = sandbox.jobpulse("run", "--webhook", hook.url, "--", *MPI.launch(
+        2, programs.build("mishap.c", MPI), "segv", 1, 2, library))
+    assert run.status != 0 and "Could not deliver" not in run.stderr
+    refused, accepted = hook.requests
+    assert refused.raw == accepted.raw
+    assert accepted.body["data"]["alert"]["one_off"]
+
+
 def test_a_healthy_run_posts_nothing(sandbox, receiver):
     hook = receiver().start()
     run = sandbox.jobpulse("run", "--webhook", hook.url, "true")

@@ -317,7 +317,13 @@ static void the_outbox_is_bounded_and_fair(UNUSED void **state)
     put(4, "{}", "{}");
     sql = sql_begin(bench.store);
     next = outbox_next(sql, "all");
-    assert_int_equal(sql_number(next, "waiting"), OUTBOX_MAX_MESSAGES - 1);
+    assert_int_equal(
+        sql_number(
+            sql_row(sql,
+                    "SELECT count(*) AS n FROM outbox WHERE endpoint = 'all'",
+                    "[]"),
+            "n"),
+        OUTBOX_MAX_MESSAGES - 1);
     assert_int_equal(json_object_size(json_object_get(next, "body")), 0);
     assert_non_null(sql_end(sql, NULL, NULL));
 
