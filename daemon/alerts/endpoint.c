@@ -28,16 +28,15 @@ static char *read_private(const char *path, char buffer[MAX_FILE_BYTES],
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
+    bool found = fd >= 0 && fstat(fd, &status) == 0;
     ssize_t size = -1;
 
-    if (fd < 0 || fstat(fd, &status) < 0)
-        error_set(err, "reading %s: %s", path, strerror(errno));
-    else if (!S_ISREG(status.st_mode) || status.st_size >= MAX_FILE_BYTES)
+    if (found && (!S_ISREG(status.st_mode) || status.st_size >= MAX_FILE_BYTES))
         error_set(err, "%s is not a file of under %d bytes", path,
                   MAX_FILE_BYTES);
-    else if (status.st_mode & S_IRWXO)
+    else if (found && (status.st_mode & S_IRWXO))
         error_set(err, "others can use %s: chmod 640 it", path);
-    else if ((size = read(fd, buffer, MAX_FILE_BYTES - 1)) < 0)
+    else if (!found || (size = read(fd, buffer, MAX_FILE_BYTES - 1)) < 0)
         error_set(err, "reading %s: %s", path, strerror(errno));
     if (fd >= 0)
         close(fd);

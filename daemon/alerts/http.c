@@ -33,7 +33,6 @@ struct http {
 
 static void free_request(struct http *http, struct request *request)
 {
-    DL_DELETE(http->requests, request);
     curl_multi_remove_handle(http->multi, request->easy);
     curl_easy_cleanup(request->easy);
     curl_slist_free_all(request->headers);
@@ -52,6 +51,7 @@ static void finish(struct http *http, CURL *easy, CURLcode code)
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(easy, CURLINFO_OS_ERRNO, &cause);
     copy = *request;
+    DL_DELETE(http->requests, request);
     free_request(http, request);
     copy.outcome.status = status < 200 ? 0 : status;
     copy.outcome.delivered = status / 100 == 2;
@@ -133,8 +133,10 @@ void http_destroy(struct http *http)
 {
     if (!http)
         return;
-    while (http->requests)
-        free_request(http, http->requests);
+    for (struct request *each = http->requests, *next; each; each = next) {
+        next = each->next;
+        free_request(http, each);
+    }
     curl_multi_cleanup(http->multi);
     event_free(http->timer);
     free(http);

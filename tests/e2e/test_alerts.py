@@ -55,7 +55,8 @@ def test_a_hang_reaches_each_endpoint_across_an_outage_and_a_crash(
           chat={"url": chat.url, "format": "slack"},
           other={"url": other.url, "kinds": ["crash"]},
           manager={"url": manager.url})
-    job = sandbox.start(MPI.launch(2, programs.build("collectives.c", MPI), 600))
+    job = sandbox.start(
+        MPI.launch(2, programs.build("collectives.c", MPI), 600))
     services.await_row("worlds", "the world", lambda world: world["uses_mpi"])
     rank = job.rank_pid(1)
     os.kill(rank, signal.SIGSTOP)
@@ -211,7 +212,7 @@ def test_run_posts_a_crash_before_it_exits(sandbox, programs, receiver):
     hook = receiver([(503, {})]).start()
     library = programs.build("striping.c", flags=["-shared", "-fPIC"])
     run = sandbox.jobpulse("run", "--webhook", hook.url, "--", *MPI.launch(
-        2, programs.build("mishap.c", MPI), "segv", 1, 2, library))
+        2, programs.build("mishap.c", MPI), "abort", 1, 2, library))
     assert run.status != 0 and "Could not deliver" not in run.stderr
     refused, accepted = hook.requests
     assert refused.raw == accepted.raw
@@ -222,6 +223,7 @@ def test_a_healthy_run_posts_nothing(sandbox, receiver):
     hook = receiver().start()
     run = sandbox.jobpulse("run", "--webhook", hook.url, "true")
     assert (run.status, run.stderr, hook.requests) == (0, "", [])
-    run = sandbox.jobpulse("run", "--webhook", f"ftp://127.0.0.1/{TOKEN}", "true")
+    run = sandbox.jobpulse("run", "--webhook", f"ftp://127.0.0.1/{TOKEN}",
+                           "true")
     assert run.status == 2
     assert "https://" in run.stderr and TOKEN not in run.stderr

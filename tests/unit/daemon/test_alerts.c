@@ -312,7 +312,7 @@ static void the_outbox_is_bounded_and_fair(UNUSED void **state)
         "WITH n(i) AS (SELECT 3 UNION SELECT i + 1 FROM n WHERE i < ?1)"
         " INSERT INTO outbox (endpoint, topic, alert, opens, queued_ms, body)"
         " SELECT 'all', i, 0, 0, ?2, '{}' FROM n",
-        "[iI]", OUTBOX_MAX_MESSAGES, (json_int_t)(now() * 2));
+        "[iI]", OUTBOX_MAX_MESSAGES, (json_int_t)now() * 2);
     assert_non_null(sql_end(sql, NULL, NULL));
     put(4, "{}", "{}");
     sql = sql_begin(bench.store);
