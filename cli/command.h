@@ -34,6 +34,8 @@ extern const struct command command_history;
 extern const struct command command_show;
 extern const struct command command_alert;
 extern const struct command command_silence;
+extern const struct command command_stacks;
+extern const struct command command_backup;
 extern const struct command command_key;
 extern const struct command command_hook;
 extern const struct command command_audit;

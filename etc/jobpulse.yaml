@@ -138,6 +138,14 @@ report:
   # Write a cluster job's incidents beside its output, as its owner.
   #file: true
 
+# Deleted jobs leave daily totals behind. Running jobs are never deleted.
+retention:
+  # How long the daemon keeps a job after its end.
+  #max_age: 90d
+
+  # Past this size of its database, the daemon deletes the oldest jobs.
+  #max_size: 1GiB
+
 # Shell patterns, as a list or with commas between them. Letter case does not
 # matter. A list that is given replaces the default.
 checkpoint:

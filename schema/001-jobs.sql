@@ -18,6 +18,8 @@ CREATE TABLE jobs (
     UNIQUE (id, uid, attempt, cluster)
 );
 CREATE INDEX jobs_by_start ON jobs (started_ms);
+CREATE INDEX jobs_by_end ON jobs (ended_ms);
+CREATE INDEX jobs_by_owner ON jobs (uid, started_ms);
 
 CREATE TABLE worlds (
     serial INTEGER PRIMARY KEY,
@@ -55,6 +57,29 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_by_job ON audit (job);
 CREATE INDEX audit_by_time ON audit (time_ms);
+
+-- Totals of the jobs that retention has deleted. A day is YYYY-MM-DD in UTC:
+-- that of a job's end, or of an incident's detection.
+CREATE TABLE daily_jobs (
+    day            TEXT PRIMARY KEY,
+    jobs           INTEGER NOT NULL,
+    with_incidents INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE daily_incidents (
+    day          TEXT NOT NULL,
+    kind         TEXT NOT NULL,
+    signature    TEXT NOT NULL, -- '' for all past the day's limit
+    incidents    INTEGER NOT NULL,
+    rank_seconds INTEGER NOT NULL, -- without progress
+    PRIMARY KEY (day, kind, signature)
+) WITHOUT ROWID;
+
+-- The highest numbers that deleted rows had, which are not to be used again.
+CREATE TABLE marks (
+    name  TEXT PRIMARY KEY,
+    value INTEGER NOT NULL
+) WITHOUT ROWID;
 
 CREATE TABLE checkpoints (
     serial   INTEGER PRIMARY KEY,

@@ -45,6 +45,11 @@ struct action_config {
     double max_per_job;
 };
 
+struct retention_config {
+    int64_t max_age_ms; /* 90d */
+    int64_t max_bytes;  /* 1GiB */
+};
+
 /* Shell patterns, with a comma between them. */
 struct checkpoint_config {
     char *names;
@@ -88,6 +93,7 @@ struct config {
     struct daemon_config daemon;
     struct action_config action;
     bool report_file;
+    struct retention_config retention;
     struct checkpoint_config checkpoint;
     struct webhook_config webhooks[CONFIG_MAX_WEBHOOKS];
     size_t webhook_count;

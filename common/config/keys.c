@@ -143,6 +143,13 @@ const struct key keys[] = {
     {"report.file", KEY_BOOL, FIELD(report_file), .preset = "true",
      .help =
          "Write a cluster job's incidents beside its output, as its owner."},
+    {"retention.max_age", KEY_DURATION, FIELD(retention.max_age_ms),
+     .preset = "90d", .least = "1h", .most = "36500d",
+     .help = "How long the daemon keeps a job after its end."},
+    {"retention.max_size", KEY_SIZE, FIELD(retention.max_bytes),
+     .preset = "1GiB", .least = "16MiB", .most = "1TiB",
+     .help =
+         "Past this size of its database, the daemon deletes the oldest jobs."},
     {"checkpoint.names", KEY_LIST, FIELD(checkpoint.names),
      .preset = "*restart*,*.rst,*chk*,*ckpt*,*checkpoint*,*.cpt,wrfrst_*",
      .help = "Names of checkpoint files and directories."},

@@ -10,6 +10,7 @@
 
 enum key_type {
     KEY_DURATION, /* int64_t, in milliseconds */
+    KEY_SIZE,     /* int64_t, in bytes */
     KEY_NUMBER,   /* double */
     KEY_BOOL,     /* bool */
     KEY_CHOICE,   /* an enum: the index into choices */
@@ -30,7 +31,7 @@ struct key {
     /* As a user would write them. A NULL preset depends on the machine, or
      * leaves the field NULL. */
     const char *preset;
-    const char *least, *most;   /* of a duration or number */
+    const char *least, *most;   /* of a duration, size or number */
     const char *const *choices; /* also of a list; ends with NULL */
     const char *help;
 };

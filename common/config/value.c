@@ -124,6 +124,35 @@ static int store_duration(int64_t *field, const struct key *key,
     return 0;
 }
 
+static bool to_size(const char *text, double *bytes)
+{
+    static const char *const prefixes[] = {"k", "m", "g", "t", NULL};
+    static const char *const endings[] = {"", "b", "ib", NULL};
+    int power;
+
+    if (!read_decimal(&text, bytes))
+        return false;
+    text += strspn(text, SPACES);
+    power = find_word(prefixes, text, 1) + 1;
+    text += power > 0;
+    *bytes = ldexp(*bytes, 10 * power);
+    return find_word(endings, text, strlen(text)) >= 0;
+}
+
+static int store_size(int64_t *field, const struct key *key, const char *text,
+                      struct error *err)
+{
+    double bytes, least, most;
+
+    if (!to_size(text, &bytes))
+        return error_set(err, "a size such as 500MiB or 2GiB");
+    if ((to_size(key->least, &least) && bytes < least) ||
+        (to_size(key->most, &most) && bytes > most))
+        return error_set(err, "a size from %s to %s", key->least, key->most);
+    *field = llround(bytes);
+    return 0;
+}
+
 static int store_number(double *field, const struct key *key, const char *text,
                         struct error *err)
 {
@@ -284,6 +313,8 @@ int value_store(struct config *config, const struct key *key, const char *text,
     switch (key->type) {
     case KEY_DURATION:
         return store_duration(field, key, text, err);
+    case KEY_SIZE:
+        return store_size(field, key, text, err);
     case KEY_NUMBER:
         return store_number(field, key, text, err);
     case KEY_BOOL:

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BUSY_TIMEOUT_MS 2000
-
 int database_error(sqlite3 *db, struct error *err)
 {
     int code = sqlite3_errcode(db);
@@ -47,7 +45,7 @@ int database_connect(const char *path, const char *parameters, sqlite3 **db,
     free(uri);
     if (code != SQLITE_OK)
         return database_error(*db, err);
-    sqlite3_busy_timeout(*db, BUSY_TIMEOUT_MS);
+    sqlite3_busy_timeout(*db, DATABASE_BUSY_TIMEOUT_MS);
     return database_run(*db, "PRAGMA foreign_keys = ON", err);
 }
 
@@ -169,6 +167,33 @@ struct store *store_open(const char *path, struct error *err)
 struct store *store_open_scratch(const char *path, struct error *err)
 {
     return open_with(path, "PRAGMA synchronous = OFF", err);
+}
+
+static int check_pages(sqlite3 *db, struct error *err)
+{
+    int faults = 0;
+
+    if (read_number(db,
+                    "SELECT count(*) FROM pragma_quick_check(1)"
+                    " WHERE quick_check != 'ok'",
+                    &faults, err) < 0)
+        return -1;
+    return faults ? error_set(err, "%s", sqlite3_errstr(SQLITE_CORRUPT)) : 0;
+}
+
+struct store *store_open_snapshot(const char *path, struct error *err)
+{
+    struct store *store = xcalloc(1, sizeof(*store));
+    struct error cause;
+
+    if (database_connect(path, "mode=ro", &store->db, &cause) == 0 &&
+        database_run(store->db, "BEGIN", &cause) == 0 &&
+        database_check(store->db, &(int){0}, &cause) == 0 &&
+        check_pages(store->db, &cause) == 0)
+        return store;
+    error_set(err, "opening %s: %s", path, cause.text);
+    store_close(store);
+    return NULL;
 }
 
 void store_close(struct store *store)

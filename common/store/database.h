@@ -9,6 +9,8 @@
 /* "JPLS", in SQLite's application_id. */
 #define DATABASE_APPLICATION_ID 0x4a504c53
 
+#define DATABASE_BUSY_TIMEOUT_MS 2000
+
 struct store {
     sqlite3 *db;
 };

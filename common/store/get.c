@@ -144,8 +144,11 @@ int64_t store_last_incident_id(struct store *store, struct error *err)
 {
     sqlite3_stmt *stmt = NULL;
 
-    sqlite3_prepare_v2(store->db, "SELECT max(id) FROM incidents", -1, &stmt,
-                       NULL);
+    sqlite3_prepare_v2(
+        store->db,
+        "SELECT max(id) FROM (SELECT max(id) AS id FROM incidents"
+        " UNION SELECT value FROM marks WHERE name = 'incident_id')",
+        -1, &stmt, NULL);
     return select_number(store->db, stmt, err);
 }
 

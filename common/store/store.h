@@ -21,6 +21,12 @@ struct store *store_open(const char *path, struct error *err);
 /* The same for a database that is thrown away, and so waits for no disk. */
 struct store *store_open_scratch(const char *path, struct error *err);
 
+/* Opens a database that another process may be writing, as it is at this
+ * moment, for store_write_archive(). Neither changes it nor holds up the
+ * writer. Reads all of it, and returns NULL if it is damaged, not ours or too
+ * new. */
+struct store *store_open_snapshot(const char *path, struct error *err);
+
 /* Loads a file that store_write_archive() wrote into memory, and migrates it
  * there. Takes no lock and never changes the file, so it is safe on NFS and
  * while the run goes on. Returns NULL on failure; err names the file. */
@@ -76,7 +82,7 @@ json_t *store_list_latest(struct store *store,
                           const struct store_filter *filter, size_t limit,
                           struct error *err);
 
-/* No stored incident has a higher id. Returns -1 on failure. */
+/* No incident, stored or deleted, has a higher id. Returns -1 on failure. */
 int64_t store_last_incident_id(struct store *store, struct error *err);
 
 /* The whole report of a job: format, job, incidents, worlds and notices. The

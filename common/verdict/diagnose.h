@@ -35,4 +35,8 @@ struct evidence {
  * computes. The caller owns the result. */
 json_t *diagnose(const struct evidence *evidence);
 
+/* Only those members of an incident that show the merged stacks, of any
+ * picture. The caller owns the result. */
+json_t *diagnose_stacks(const struct evidence *evidence);
+
 #endif

@@ -271,6 +271,22 @@ static void put_verdict(json_t *json, const struct picture *picture,
     put(json, "next_step", text_json(finding->next_step));
 }
 
+json_t *diagnose_stacks(const struct evidence *evidence)
+{
+    struct arena *arena = arena_create();
+    const struct picture *picture = picture_create(evidence, arena);
+    const struct finding none = {0};
+    json_t *json = json_object();
+
+    put(json, "size", json_integer(picture->size));
+    put(json, "unseen_ranks", ranks_json(picture, &picture->unseen));
+    put(json, "context", context_json(picture));
+    put_groups(json, picture, &none);
+    put(json, "threads", threads_json(picture, &none));
+    arena_destroy(arena);
+    return json;
+}
+
 void finding_set(struct finding *finding, const char *key, json_t *value)
 {
     if (!finding->members)

@@ -454,6 +454,16 @@ const struct hang *detector_hang(const struct detector *detector)
     return detector->diagnosis ? &detector->hang : NULL;
 }
 
+bool detector_suspects_hang(const struct detector *detector)
+{
+    return detector->diagnosis && !is_of_lost_node(detector->diagnosis);
+}
+
+bool detector_awaits(const struct detector *detector, const struct node *node)
+{
+    return rounds_await(&detector->rounds, node);
+}
+
 struct roster *detector_roster(struct detector *detector)
 {
     return &detector->roster;

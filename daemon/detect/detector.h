@@ -62,6 +62,12 @@ void detector_freeze(struct detector *detector);
 /* The open incident as of the latest report, or NULL. */
 const struct hang *detector_hang(const struct detector *detector);
 
+/* Whether the open incident is about the ranks, and not about an agent. */
+bool detector_suspects_hang(const struct detector *detector);
+
+/* Whether it waits for the node to answer a round. */
+bool detector_awaits(const struct detector *detector, const struct node *node);
+
 struct roster *detector_roster(struct detector *detector);
 
 #endif

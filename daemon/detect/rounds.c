@@ -87,6 +87,12 @@ static bool is_given_up(const struct roster *roster, const struct node *node,
             now_ms >= node->answers.ask_again_ms);
 }
 
+bool rounds_await(const struct rounds *rounds, const struct node *node)
+{
+    return (rounds->stage == ROUNDS_FIRST && !node->answers.has_first) ||
+           (rounds->stage == ROUNDS_SECOND && !node->answers.second);
+}
+
 bool rounds_pursue(const struct rounds *rounds, struct roster *roster,
                    int64_t now_ms, rounds_ask_fn *ask, void *owner)
 {
@@ -94,10 +100,9 @@ bool rounds_pursue(const struct rounds *rounds, struct roster *roster,
 
     ROSTER_FOREACH (roster, node) {
         struct answers *answers = &node->answers;
-        bool answered = rounds->stage == ROUNDS_FIRST ? answers->has_first
-                                                      : answers->second != NULL;
 
-        if (answered || node->ended || is_given_up(roster, node, now_ms))
+        if (!rounds_await(rounds, node) || node->ended ||
+            is_given_up(roster, node, now_ms))
             continue;
         complete = false;
         if (answers->asked > 0 && now_ms < answers->ask_again_ms)
@@ -148,8 +153,7 @@ enum rounds_proof rounds_prove(const struct roster *roster, int64_t now_ms)
     return answered ? proof : ROUNDS_NOTHING;
 }
 
-/* What a node that has ended, or is lost, would answer. */
-static const Pb__Report *stand_in(const struct roster *roster,
+const Pb__Report *rounds_stand_in(const struct roster *roster,
                                   const struct node *node, struct arena *arena)
 {
     Pb__Report *report = codec_new(arena, &pb__report__descriptor);
@@ -177,7 +181,7 @@ struct evidence rounds_evidence(const struct roster *roster, int64_t now_ms,
 
         if (node->ended || (silence_ms > 0 && silence_ms >= lost_ms))
             nodes[evidence.node_count++] = (struct node_evidence){
-                node->name, stand_in(roster, node, arena), silence_ms};
+                node->name, rounds_stand_in(roster, node, arena), silence_ms};
         else if (node->answers.second && !is_given_up(roster, node, now_ms))
             nodes[evidence.node_count++] =
                 (struct node_evidence){node->name, node->answers.second, 0};

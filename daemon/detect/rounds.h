@@ -43,6 +43,9 @@ void rounds_begin_second(struct rounds *rounds, struct roster *roster);
 void rounds_take(const struct rounds *rounds, struct node *node,
                  const Pb__Report *report);
 
+/* Whether a round is under way that the node has yet to answer. */
+bool rounds_await(const struct rounds *rounds, const struct node *node);
+
 /* Asks the nodes that are due. Returns whether the round is complete: each
  * node has answered, ended, gone stale, or ignored it for half a minute. */
 bool rounds_pursue(const struct rounds *rounds, struct roster *roster,
@@ -54,6 +57,10 @@ bool rounds_pursue(const struct rounds *rounds, struct roster *roster,
 enum rounds_proof rounds_prove(const struct roster *roster, int64_t now_ms);
 struct evidence rounds_evidence(const struct roster *roster, int64_t now_ms,
                                 int64_t lost_ms, struct arena *arena);
+
+/* What a node that has ended, or is lost, would answer. */
+const Pb__Report *rounds_stand_in(const struct roster *roster,
+                                  const struct node *node, struct arena *arena);
 
 /* Goes back to idle, and frees the stacks. */
 void rounds_end(struct rounds *rounds, struct roster *roster);

@@ -6,6 +6,7 @@
 
 #include "common/base/text.h"
 #include "common/wire/codec.h"
+#include "daemon/job/annals.h"
 
 /* A node's latest word on one set. Set 0 holds its other open files, and what
  * its probe found. */
@@ -20,6 +21,7 @@ struct entry {
 struct checkpoints {
     struct entry *entries; /* a hash table, the least recent first */
     size_t bytes;
+    json_t *stored; /* the history that an earlier daemon knew, or NULL */
 };
 
 struct checkpoints *checkpoints_create(void)
@@ -39,6 +41,7 @@ void checkpoints_destroy(struct checkpoints *checkpoints)
 {
     while (checkpoints->entries)
         forget(checkpoints, checkpoints->entries);
+    json_decref(checkpoints->stored);
     free(checkpoints);
 }
 
@@ -132,10 +135,17 @@ void checkpoints_annotate(const struct checkpoints *checkpoints,
     arena_destroy(list.arena);
 }
 
+void checkpoints_restore(struct checkpoints *checkpoints, json_t *history)
+{
+    json_decref(checkpoints->stored);
+    checkpoints->stored = json_incref(history);
+}
+
 json_t *checkpoints_history(const struct checkpoints *checkpoints)
 {
     struct checkpoint_list list = merge(checkpoints);
-    json_t *history = checkpoint_history(&list);
+    json_t *history =
+        annals_join(checkpoints->stored, checkpoint_history(&list));
 
     arena_destroy(list.arena);
     return history;

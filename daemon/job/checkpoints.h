@@ -21,6 +21,9 @@ void checkpoints_report(struct checkpoints *checkpoints, const char *node,
 void checkpoints_annotate(const struct checkpoints *checkpoints,
                           json_t *incident, int64_t now_ms);
 
+/* Keeps a reference to a stored history, which nodes will not tell again. */
+void checkpoints_restore(struct checkpoints *checkpoints, json_t *history);
+
 json_t *checkpoints_history(const struct checkpoints *checkpoints);
 
 /* As checkpoint_incomplete(). */

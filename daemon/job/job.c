@@ -322,6 +322,8 @@ void job_restore(struct job *job, json_t *report, int64_t now_ms)
     json_t *summary;
 
     document_restore(&job->document, report);
+    checkpoints_restore(job->checkpoints,
+                        json_object_get(report, "checkpoints"));
     job->started = true;
     job->finished = job_has_ended(job);
     json_object_foreach (job->document.worlds, name, summary) {

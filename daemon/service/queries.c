@@ -9,6 +9,7 @@
 #include "daemon/alerts/verbs.h"
 #include "daemon/service/verbs/admins.h"
 #include "daemon/service/verbs/listing.h"
+#include "daemon/service/verbs/stacks.h"
 
 /* Whatever is not listed is refused. */
 static const struct verb {
@@ -19,6 +20,7 @@ static const struct verb {
     {"audit", false, actions_answer_audit},
     {"jobs", false, listing_jobs},
     {"show", false, listing_show},
+    {"stacks", false, stacks_query},
     {"history", false, listing_history},
     {"alert.test", true, verbs_alert_test},
     {"silence.add", true, verbs_silence_add},

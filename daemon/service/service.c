@@ -22,6 +22,7 @@
 #include "daemon/service/queries.h"
 #include "daemon/service/receipts.h"
 #include "daemon/service/verbs/admins.h"
+#include "daemon/service/verbs/stacks.h"
 
 #define STORE_WAIT_MS 10000
 
@@ -109,17 +110,19 @@ static void on_job_over(void *service, struct job *job, const Pb__JobEnd *end)
     intake_close(service, job, end);
 }
 
-static void on_message(void *service, const char *node,
+static void on_message(void *owner, const char *node,
                        const ProtobufCMessage *message)
 {
     const Pb__Query *query = MESSAGE_AS(message, Query, query);
     const Pb__OwnerReceipt *receipt =
         MESSAGE_AS(message, OwnerReceipt, owner_receipt);
+    struct service *service = owner;
 
+    stacks_overhear(service->stacks, node, message);
     if (query)
         queries_take(service, node, query);
     else if (receipt)
-        bearer_take_receipt(((struct service *)service)->bearer, node, receipt);
+        bearer_take_receipt(service->bearer, node, receipt);
     else
         intake_message(service, node, message);
 }
@@ -132,6 +135,9 @@ static void on_tick(evutil_socket_t fd, short events, void *owner)
     (void)fd;
     (void)events;
     jobs_tick(service->jobs, now_ms);
+    stacks_tick(service->stacks, now_ms);
+    upkeep_tick(&service->upkeep, service->recorder,
+                &service->config->retention, now_ms);
     leases_tick(service->leases, now_ms);
     actions_tick(service->actions, now_ms);
     alerts_tick(service->alerts, now_ms);
@@ -166,6 +172,7 @@ static int reload(void *owner, struct error *err)
     if (rc == 0) {
         *service->config = *fresh;
         *fresh = old;
+        service->upkeep.due_ms = 0;
         admins_destroy(service->admins);
         service->admins = admins_resolve(service->config->daemon.admins);
     }
@@ -189,13 +196,28 @@ static int claim_database(const char *path, struct error *err)
                                           : strerror(errno));
 }
 
+/* Before anything is written, so that a bad file stays as it was found. */
+static int check_database(const char *path, struct error *err)
+{
+    struct store *store;
+
+    if (access(path, F_OK) < 0)
+        return 0;
+    store = store_open_snapshot(path, err);
+    if (!store)
+        return error_set(err, "%s; it has not been changed", err->text);
+    store_close(store);
+    return 0;
+}
+
 static int open_database(struct service *service, struct error *err)
 {
     const char *path = service->config->daemon.database;
     struct store *writer;
 
     umask(0077);
-    if (claim_database(path, err) < 0 || !(writer = store_open(path, err)))
+    if (claim_database(path, err) < 0 || check_database(path, err) < 0 ||
+        !(writer = store_open(path, err)))
         return -1;
     service->reader = store_open(path, err);
     if (!service->reader || audit_recover(writer, err) < 0 ||
@@ -239,6 +261,7 @@ int service_run(struct config *config, struct error *err)
                                   &service};
     int rc = -1;
 
+    service.stacks = stacks_create(&service);
     service.admins = admins_resolve(config->daemon.admins);
     service.jobs = jobs_create(config, &actions);
     service.actions = actions_create(&service);
@@ -259,6 +282,7 @@ int service_run(struct config *config, struct error *err)
     actions_destroy(service.actions);
     bearer_destroy(service.bearer);
     leases_destroy(service.leases);
+    stacks_destroy(service.stacks);
     jobs_destroy(service.jobs);
     peers_destroy(service.peers);
     admins_destroy(service.admins);

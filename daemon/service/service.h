@@ -6,6 +6,7 @@
 #include "daemon/job/jobs.h"
 #include "daemon/recorder.h"
 #include "daemon/service/peers.h"
+#include "daemon/service/upkeep.h"
 
 /* What the service's parts share. */
 struct service {
@@ -18,6 +19,8 @@ struct service {
         *reader; /* for quick look-ups; all else goes to the recorder */
     struct admins *admins;
     struct alerts *alerts;
+    struct stacks *stacks;
+    struct upkeep upkeep;
     struct leases *leases;
     struct actions *actions;
     struct bearer *bearer;

@@ -11,7 +11,7 @@ import pytest
 
 from harness.mpi import MPIS
 from harness.process import wait_until
-from harness.report import parse_report
+from harness.report import parse_as, parse_report
 
 JOB = ("--job-id", "42")
 OTHER = pwd.getpwnam("daemon")
@@ -43,9 +43,17 @@ def ask(sandbox, *arguments, **options):
 
 
 def await_state(sandbox, state):
-    return wait_until(
-        lambda: next((each for each in ask(sandbox, "jobs")["jobs"]
-                      if each["status"]["state"] == state), None), state)
+    def find():
+        text = sandbox.jobpulse("jobs", "--json", "-").stdout
+        return next((each for each in parse_as("job_list", text)["jobs"]
+                     if each["status"]["state"] == state), None)
+    return wait_until(find, state)
+
+
+def dump(sandbox):
+    text = sandbox.jobpulse("stacks", "42", "--json", "-").stdout
+    world, = parse_as("dump", text)["stacks"]
+    return world
 
 
 def store_jobs(services, *jobs):
@@ -88,6 +96,47 @@ def test_a_job_is_listed_and_shown_as_it_advances_and_hangs(sandbox, job):
     assert [each["culprit_ranks"] for each in report["incidents"]] == ["1"]
     wait_until(lambda: "rank_stuck" in sandbox.jobpulse("history").stdout,
                "the incident in the history")
+    assert {(group["ranks"], group["state"])
+            for group in dump(sandbox)["groups"]} == {("0", "waiting"),
+                                                      ("1", "stopped")}
+    assert len(ask(sandbox, "show", "42")["incidents"]) == 1
+
+
+@needs_root
+def test_stacks_of_a_healthy_job_are_its_owners_and_rationed(
+        sandbox, services, job):
+    shown = sandbox.jobpulse("stacks", "42")
+    assert (shown.status, "hung" in shown.stdout) == (0, False)
+    assert "main" in shown.stdout and "2 ranks" in shown.stdout
+
+    crowd = [sandbox.start(["jobpulse", "stacks", "42", "--json", "-"])
+             for _ in range(6)]
+    taken = [json.loads(each.stdout)["taken"]
+             for each in crowd if each.wait() == 0]
+    assert len(set(taken)) < len(taken)
+    assert all("dumps already" in each.stderr for each in crowd if each.status)
+
+    as_other = acting_as(sandbox, OTHER)
+    assert ask(sandbox, "jobs", **as_other)["jobs"] == []
+    for command in "show", "stacks":
+        assert "there is no job '42'" in sandbox.jobpulse(
+            command, "42", **as_other).stderr
+    assert services.rows("incidents") == []
+
+
+@pytest.mark.full
+def test_a_job_is_suspended_and_then_has_no_ranks(sandbox, job):
+    ranks = job.rank_pid(0), job.rank_pid(1)
+    for rank in ranks:
+        os.kill(rank, signal.SIGSTOP)
+    await_state(sandbox, "suspended")
+    assert "Rank" in sandbox.jobpulse("stacks", "42", "--full").stdout
+    for rank in ranks:
+        os.kill(rank, signal.SIGCONT)
+    sandbox.write("stop", "")
+    wait_until(lambda: all(each["status"]["state"] == "no_ranks" for each
+                           in ask(sandbox, "jobs")["jobs"]), "the ranks' end")
+    assert ask(sandbox, "show", "42")["incidents"] == []
 
 
 @needs_root
@@ -107,6 +156,7 @@ def test_users_see_their_own_jobs_and_admins_all(sandbox, services):
                 ask(sandbox, "history", *arguments, **options)["reports"]]
 
     assert shown("7") == shown("7", **as_root) == (own, 1)
+    assert "has ended" in sandbox.jobpulse("stacks", "7").stderr
     assert shown("7", "--attempt", "0") == (own, 0)
     assert shown("7", **as_other) == (other, 5)
     assert shown("7", "--user", OTHER.pw_name, **as_root) == (other, 5)
@@ -133,7 +183,7 @@ def test_users_see_their_own_jobs_and_admins_all(sandbox, services):
 
 
 def test_a_missing_agent_or_daemon_is_named(sandbox, services):
-    for command in ("jobs",), ("show", "42"):
+    for command in ("jobs",), ("show", "42"), ("stacks", "42"):
         asked = sandbox.jobpulse(*command)
         assert asked.status == 1
         assert "no jobpulse-agent runs on this node" in asked.stderr
@@ -149,3 +199,64 @@ def test_a_missing_agent_or_daemon_is_named(sandbox, services):
         asked = sandbox.jobpulse(*command)
         assert (asked.status, "true" in asked.stdout) == (0, True)
         assert "no connection to" in asked.stderr
+
+
+@needs_root
+def test_a_backup_is_private_and_can_be_restored(sandbox, services):
+    store_jobs(services, ("7", sandbox.account.pw_uid, 0, True))
+    as_root = acting_as(sandbox, pwd.getpwuid(0))
+    copy = sandbox.directory / "copy.db"
+    refused = sandbox.jobpulse("backup", copy, **acting_as(sandbox, OTHER))
+    assert (refused.status, copy.exists()) == (1, False)
+    assert "only root" in refused.stderr
+
+    with contextlib.closing(sqlite3.connect(services.database)) as writer:
+        writer.execute("DELETE FROM jobs")  # and never committed
+        made = ask(sandbox, "backup", copy, **as_root)
+    assert made["bytes"] == copy.stat().st_size
+    assert copy.stat().st_mode & 0o777 == 0o600
+    assert "exists" in sandbox.jobpulse("backup", copy, **as_root).stderr
+
+    services.daemon.popen.terminate()
+    services.daemon.wait()
+    assert sandbox.jobpulse("backup", "idle.db", **as_root).status == 0
+    files = list(services.home.glob("jobpulse.db*"))
+    assert {path.stat().st_uid for path in files} == {sandbox.account.pw_uid}
+    assert sorted(os.listdir(sandbox.directory)) == ["copy.db", "idle.db"]
+
+    for path in files:
+        path.unlink()
+    sandbox.give(copy.rename(services.database))
+    services.start_daemon()
+    assert [job["id"] for job in services.rows("jobs")] == ["7"]
+
+
+def test_the_daemon_deletes_old_jobs(sandbox, services):
+    store_jobs(services, ("7", 0, 0, True), ("8", 0, 0, True))
+    with contextlib.closing(sqlite3.connect(services.database)) as database:
+        database.execute("UPDATE jobs SET ended_ms = 1000 * (strftime('%s',"
+                         " 'now') - 7200) WHERE id = '7'")
+        database.commit()
+    services.configure(**{"retention.max_age": "1h"})
+    services.daemon.popen.send_signal(signal.SIGHUP)
+    wait_until(lambda: [job["id"] for job in services.rows("jobs")] == ["8"],
+               "the deletion")
+
+
+@pytest.mark.parametrize("offset, damage, cause", [
+    (0, b"plain text", "not a database"),
+    (60, b"\0\0\0\x63", "a newer jobpulse wrote it"),
+    (-4096, b"\xff" * 4096, "malformed")], ids=["foreign", "newer", "torn"])
+def test_a_bad_database_stops_the_daemon_and_stays(services, offset, damage,
+                                                   cause):
+    services.start_daemon()
+    services.daemon.popen.terminate()
+    services.daemon.wait()
+    with services.database.open("r+b") as file:
+        file.seek(offset, os.SEEK_END if offset < 0 else os.SEEK_SET)
+        file.write(damage)
+    before = services.database.read_bytes()
+    daemon = services.launch("jobpulsed")
+    assert daemon.wait() == 1
+    assert cause in daemon.stderr and str(services.database) in daemon.stderr
+    assert services.database.read_bytes() == before

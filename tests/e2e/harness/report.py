@@ -21,3 +21,12 @@ def parse_report(text):
     report = json.loads(text)
     _validator().validate(report)
     return report
+
+
+def parse_as(name, text):
+    """Fails unless text follows that one of the schema's definitions."""
+    value = json.loads(text)
+    whole = _validator()
+    type(whole)({"$defs": whole.schema["$defs"],
+                 "$ref": f"#/$defs/{name}"}).validate(value)
+    return value

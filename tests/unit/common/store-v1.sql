@@ -40,6 +40,8 @@ CREATE TABLE incidents (
 );
 INSERT INTO incidents VALUES(1,1,'w','deadlock','confirmed','6889b04ac5a96ad8',1798205127709,1798205147812,1798205147825,'{"id":1,"world":"w","began":"2026-12-25T13:25:27.709Z","detected":"2026-12-25T13:25:47.812Z","resolved":"2026-12-25T13:25:47.825Z","kind":"deadlock","certainty":"confirmed","signature":"6889b04ac5a96ad8","summary":"Both ranks wait in MPI_Recv.","culprit_ranks":"","culprit_nodes":[],"culprit_basis":null,"notes":["No single culprit: stacks show where ranks wait, but not for whom."],"next_step":"each rank waits to receive and none sends. Check the order of the calls, and their sources, tags and communicators.","size":2,"unseen_ranks":"","rung":"tripwires","starting":false,"transport":null,"parting_frame":null,"split_follows_nodes":false,"signal":null,"checkpoint":null,"context":{"executable":null,"mpi_library":null,"transports":[],"directory":null,"file_system":null},"groups":[{"ranks":"0-1","count":2,"state":"waiting","call":"MPI_Recv","nodes":["n1"],"transport":null,"working":false,"locked_ranks":"","frames":[]}],"omitted":{"groups":0,"ranks":0},"threads":[],"stalled_seconds":20}');
 CREATE INDEX jobs_by_start ON jobs (started_ms);
+CREATE INDEX jobs_by_end ON jobs (ended_ms);
+CREATE INDEX jobs_by_owner ON jobs (uid, started_ms);
 CREATE INDEX incidents_by_job ON incidents (job);
 CREATE INDEX incidents_by_kind ON incidents (kind, certainty, detected_ms);
 CREATE INDEX incidents_by_signature ON incidents (signature);
@@ -55,6 +57,23 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_by_job ON audit (job);
 CREATE INDEX audit_by_time ON audit (time_ms);
+CREATE TABLE daily_jobs (
+    day            TEXT PRIMARY KEY,
+    jobs           INTEGER NOT NULL,
+    with_incidents INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE daily_incidents (
+    day          TEXT NOT NULL,
+    kind         TEXT NOT NULL,
+    signature    TEXT NOT NULL, -- '' for all past the day's limit
+    incidents    INTEGER NOT NULL,
+    rank_seconds INTEGER NOT NULL, -- without progress
+    PRIMARY KEY (day, kind, signature)
+) WITHOUT ROWID;
+CREATE TABLE marks (
+    name  TEXT PRIMARY KEY,
+    value INTEGER NOT NULL
+) WITHOUT ROWID;
 CREATE TABLE checkpoints (
     serial   INTEGER PRIMARY KEY,
     job      INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,

@@ -107,6 +107,31 @@ static void durations(UNUSED void **state)
             fail_msg("'%s' was accepted", bad[i]);
 }
 
+static void sizes(UNUSED void **state)
+{
+    static const struct {
+        char *setting;
+        int64_t bytes; /* 0 if it is refused */
+    } cases[] = {
+        {"retention.max_size=16MiB", 16 << 20},
+        {"retention.max_size=500m", 500 << 20},
+        {"retention.max_size=1.5 GB", 1536 << 20},
+        {"retention.max_size=20000000", 20000000},
+        {"retention.max_size=15M", 0},
+        {"retention.max_size=2T", 0},
+        {"retention.max_size=1Gbit", 0},
+        {"retention.max_size=G", 0},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct config *config = config_load(NULL, &cases[i].setting, 1, NULL);
+
+        assert_int_equal(config ? config->retention.max_bytes : 0,
+                         cases[i].bytes);
+        config_destroy(config);
+    }
+}
+
 static void check_sample(const char *bytes, size_t size)
 {
     struct error err = {""};
@@ -318,7 +343,7 @@ static void every_bound_is_a_valid_value(UNUSED void **state)
     struct error err;
 
     for (const struct key *key = keys; key < keys + key_count; key++) {
-        if (key->type != KEY_DURATION && key->type != KEY_NUMBER)
+        if (!key->least)
             continue;
         assert_int_equal(value_store(&config, key, key->least, &err), 0);
         assert_int_equal(value_store(&config, key, key->most, &err), 0);
@@ -331,6 +356,7 @@ int main(void)
         cmocka_unit_test(defaults),
         cmocka_unit_test(lists),
         cmocka_unit_test(durations),
+        cmocka_unit_test(sizes),
         cmocka_unit_test(ordinary_forms_mean_the_same),
         cmocka_unit_test(mistakes_name_line_and_cause),
         cmocka_unit_test(unreadable_files),

@@ -229,6 +229,54 @@ static void worlds_that_ended_make_room(void **state)
         DOCUMENT_MAX_WORLDS);
 }
 
+/* Reports a whole checkpoint that was written age_ms ago, in 5 s. */
+static void report_checkpoint(struct bench *bench, uint64_t id, char *path,
+                              uint64_t age_ms)
+{
+    Pb__FileSet set = PB__FILE_SET__INIT;
+    Pb__FileSet *sets[] = {&set};
+    Pb__Files files = PB__FILES__INIT;
+
+    set.id = id;
+    set.path = path;
+    set.pattern = "/a/restart.*";
+    set.files = 1;
+    set.bytes = 1000;
+    set.named = set.went_on = true;
+    set.began_ms = age_ms + 5000;
+    set.ended_ms = age_ms;
+    files.sets = sets;
+    files.n_sets = 1;
+    bench->report.files = &files;
+    report_from(bench, "n1");
+    bench->report.files = NULL;
+}
+
+static void checkpoints_outlast_a_restart_and_count_once(void **state)
+{
+    struct bench *bench = *state;
+    struct job_actions actions = {
+        .ask = on_ask, .record = on_record, .owner = bench};
+    const char *paths[3] = {0};
+
+    start(bench);
+    report_checkpoint(bench, 1, "/a/restart.1", 600000);
+    report_checkpoint(bench, 2, "/a/restart.2", 300000);
+    job_save(bench->job);
+    job_destroy(bench->job);
+    bench->job = job_create(&bench->key, bench->config, &actions);
+    job_restore(bench->job, bench->recorded, bench->now_ms);
+    report_checkpoint(bench, 2, "/a/restart.2", 300100);
+    report_checkpoint(bench, 3, "/a/restart.3", 0);
+    job_save(bench->job);
+    assert_int_equal(json_unpack(bench->recorded, "{s[{ss}{ss}{ss}!]}",
+                                 "checkpoints", "path", &paths[0], "path",
+                                 &paths[1], "path", &paths[2]),
+                     0);
+    assert_string_equal(paths[0], "/a/restart.1");
+    assert_string_equal(paths[2], "/a/restart.3");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -242,6 +290,7 @@ int main(void)
         TEST(the_rung_is_noticed_once_a_job_and_after_its_start),
         TEST(malformed_ranks_are_not_seen),
         TEST(worlds_that_ended_make_room),
+        TEST(checkpoints_outlast_a_restart_and_count_once),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

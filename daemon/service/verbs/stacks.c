@@ -1,0 +1,183 @@
+#include "daemon/service/verbs/stacks.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "common/base/text.h"
+#include "daemon/job/dump.h"
+#include "daemon/service/verbs/lookup.h"
+
+enum {
+    REST_MS = 2000,
+    MAX_WAITING_OF_USER = 4,
+    MAX_WAITING_OF_ADMIN = 64,
+};
+
+struct waiter {
+    struct query *query;
+    struct waiter *next;
+};
+
+/* A job that is being dumped, or that rests. */
+struct subject {
+    Pb__JobKey key;
+    struct dump *dump; /* NULL while it rests */
+    int64_t rested_ms;
+    struct waiter *waiters;
+    struct subject *next;
+};
+
+struct stacks {
+    struct service *service;
+    struct subject *subjects;
+};
+
+struct stacks *stacks_create(struct service *service)
+{
+    struct stacks *stacks = xcalloc(1, sizeof(*stacks));
+
+    stacks->service = service;
+    return stacks;
+}
+
+/* With result, or else with failure. */
+static void release_waiters(struct subject *subject, const json_t *result,
+                            const char *failure)
+{
+    while (subject->waiters) {
+        struct waiter *waiter = subject->waiters;
+
+        subject->waiters = waiter->next;
+        if (failure)
+            query_fail(waiter->query, "%s", failure);
+        else
+            query_answer(waiter->query, result);
+        free(waiter);
+    }
+    dump_destroy(subject->dump);
+    subject->dump = NULL;
+}
+
+static void free_subject(struct subject *subject, const char *failure)
+{
+    release_waiters(subject, NULL, failure);
+    free(subject->key.id);
+    free(subject);
+}
+
+void stacks_destroy(struct stacks *stacks)
+{
+    while (stacks->subjects) {
+        struct subject *subject = stacks->subjects;
+
+        stacks->subjects = subject->next;
+        free_subject(subject, "jobpulsed is stopping");
+    }
+    free(stacks);
+}
+
+static struct subject *find(const struct stacks *stacks, const Pb__JobKey *key)
+{
+    struct subject *each = stacks->subjects;
+
+    while (each &&
+           !(each->key.uid == key->uid && each->key.attempt == key->attempt &&
+             text_equal(each->key.id, key->id)))
+        each = each->next;
+    return each;
+}
+
+static size_t count_waiting(const struct stacks *stacks, uint32_t uid)
+{
+    size_t count = 0;
+
+    for (struct subject *each = stacks->subjects; each; each = each->next) {
+        for (struct waiter *one = each->waiters; one; one = one->next)
+            count += one->query->uid == uid;
+    }
+    return count;
+}
+
+void stacks_query(struct query *query)
+{
+    struct stacks *stacks = query->service->stacks;
+    int most = query->admin ? MAX_WAITING_OF_ADMIN : MAX_WAITING_OF_USER;
+    struct subject *subject;
+    struct waiter *waiter;
+    Pb__JobKey key;
+
+    if (count_waiting(stacks, query->uid) >= (size_t)most) {
+        query_fail(query,
+                   "you are waiting for %d dumps already; try again when one "
+                   "is done",
+                   most);
+        return;
+    }
+    if (!lookup_job(query, &key))
+        return;
+    subject = find(stacks, &key);
+    if (!subject) {
+        subject = xcalloc(1, sizeof(*subject));
+        subject->key = key;
+        subject->key.id = xstrdup(key.id);
+        LL_PREPEND(stacks->subjects, subject);
+    }
+    waiter = xcalloc(1, sizeof(*waiter));
+    waiter->query = query;
+    LL_PREPEND(subject->waiters, waiter);
+}
+
+void stacks_overhear(struct stacks *stacks, const char *node,
+                     const ProtobufCMessage *message)
+{
+    const Pb__Report *report = MESSAGE_AS(message, Report, report);
+    struct subject *subject =
+        report && report->has_round ? find(stacks, report->job) : NULL;
+
+    if (subject && subject->dump)
+        dump_take(subject->dump, node, report);
+}
+
+static void ask(void *peers, const char *node, const Pb__Round *round)
+{
+    peers_send(peers, node, &round->base);
+}
+
+/* Returns false once the subject can be forgotten. */
+static bool advance(struct service *service, struct subject *subject,
+                    int64_t now_ms)
+{
+    const struct job *job = jobs_find(service->jobs, &subject->key);
+    json_t *result;
+
+    if (!job || job_has_ended(job))
+        return false;
+    if (now_ms < subject->rested_ms)
+        return true;
+    if (!subject->waiters)
+        return false;
+    if (!subject->dump)
+        subject->dump = dump_begin(job, now_ms);
+    if (!dump_pursue(subject->dump, job, now_ms, ask, service->peers))
+        return true;
+    result = dump_result(subject->dump);
+    release_waiters(subject, result, NULL);
+    json_decref(result);
+    subject->rested_ms = now_ms + REST_MS;
+    return true;
+}
+
+void stacks_tick(struct stacks *stacks, int64_t now_ms)
+{
+    for (struct subject **link = &stacks->subjects; *link;) {
+        struct subject *subject = *link;
+
+        if (advance(stacks->service, subject, now_ms)) {
+            link = &subject->next;
+            continue;
+        }
+        *link = subject->next;
+        free_subject(subject, "the job has ended; 'jobpulse show' has the "
+                              "stacks of its incidents");
+    }
+}
