@@ -2,8 +2,14 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define THREAD_STACK_BYTES (512 << 10)
+
+#define HASTY_NICE (-15)
+#define HASTY_SLICE_NS 100000
 
 void bell_init(struct bell *bell)
 {
@@ -63,4 +69,23 @@ int bell_start_thread(pthread_t *thread, void *(*main)(void *), void *argument)
     pthread_attr_destroy(&attributes);
     errno = error;
     return error ? -1 : 0;
+}
+
+void bell_hasten_thread(void)
+{
+    /* The first version of sched_attr, which the C library may lack. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime_ns, deadline_ns, period_ns;
+    } wish = {
+        .size = sizeof(wish), .nice = HASTY_NICE, .runtime_ns = HASTY_SLICE_NS};
+
+    if (syscall(SYS_sched_setattr, 0, &wish, 0) == 0)
+        return;
+    /* Anybody may ask for a short slice, which counts since Linux 6.12. */
+    wish.nice = getpriority(PRIO_PROCESS, 0);
+    syscall(SYS_sched_setattr, 0, &wish, 0);
 }

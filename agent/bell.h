@@ -24,4 +24,8 @@ bool bell_wait(struct bell *bell, int64_t deadline_ms);
 /* The thread takes no signals. Returns 0, or -1 with errno set. */
 int bell_start_thread(pthread_t *thread, void *(*main)(void *), void *argument);
 
+/* Lets the calling thread, and those that it starts, run soon after they wake
+ * even on a busy CPU. For threads that do little, but must not be late. */
+void bell_hasten_thread(void);
+
 #endif

@@ -47,6 +47,29 @@ static struct news news_of(const struct sighting *sighting)
     return news;
 }
 
+/* A rank that came and went between two steps must still be known as gone. */
+static void keep_lost_ranks(struct news *news, const struct sighting *unread)
+{
+    struct sighting *fresh = &news->sighting;
+    struct member *all = arena_alloc(
+        news->arena, fresh->member_count + unread->member_count, sizeof(*all));
+    size_t count = 0;
+    size_t at = 0;
+
+    for (size_t i = 0; i < unread->member_count; i++) {
+        uint32_t rank = unread->members[i].rank;
+
+        while (at < fresh->member_count && fresh->members[at].rank <= rank)
+            all[count++] = fresh->members[at++];
+        if (count == 0 || all[count - 1].rank != rank)
+            all[count++] = unread->members[i];
+    }
+    while (at < fresh->member_count)
+        all[count++] = fresh->members[at++];
+    fresh->members = all;
+    fresh->member_count = count;
+}
+
 static void deliver_report(void *argument)
 {
     struct letter *letter = argument;
@@ -159,9 +182,13 @@ bool watcher_is_of(const struct watcher *watcher, const Pb__JobKey *job,
 
 void watcher_update(struct watcher *watcher, const struct sighting *sighting)
 {
+    struct news news = news_of(sighting);
+
     pthread_mutex_lock(&watcher->lock);
+    if (watcher->orders.news.arena)
+        keep_lost_ranks(&news, &watcher->orders.news.sighting);
     arena_destroy(watcher->orders.news.arena);
-    watcher->orders.news = news_of(sighting);
+    watcher->orders.news = news;
     pthread_mutex_unlock(&watcher->lock);
 }
 

@@ -94,7 +94,7 @@ static Pb__Group *group_of(const struct inquest *inquest,
         ARENA_APPEND(arena, group->frames, group->n_frames,
                      stack->frames[i]->frame);
     class = stack_classify(group->frames, group->n_frames);
-    if (class.call[0])
+    if (class.call[0] && class.place != PLACE_CALLBACK)
         group->call = arena_strdup(arena, class.call);
     return group;
 }

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/bell.h"
@@ -18,11 +16,7 @@
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
-enum {
-    TICK_MS = 1000,
-    /* It does little, but must do it before the rings fill. Needs root. */
-    PRIORITY = -10,
-};
+#define TICK_MS 1000
 
 struct coroner {
     pthread_t thread;
@@ -76,7 +70,7 @@ static void *coroner_main(void *argument)
     int64_t swept_ns = 0;
     bool stopping = false;
 
-    setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid), PRIORITY);
+    bell_hasten_thread();
     while (!stopping) {
         poll(&news, 1, TICK_MS);
         pthread_mutex_lock(&coroner->lock);

@@ -71,6 +71,7 @@ static void *scanner_main(void *argument)
     int64_t pause_ms = FIRST_PAUSE_MS;
     int64_t due_ms = 0;
 
+    bell_hasten_thread();
     while (follow_orders(scanner)) {
         if (clock_now_ms() >= due_ms) {
             post(scanner, census_scan(scanner->census, clock_now_ms()));

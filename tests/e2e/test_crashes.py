@@ -269,8 +269,13 @@ def test_teardown_is_no_incident(sandbox, programs, mpi, how):
         launcher = Path(shutil.which(mpi.launcher[0])).resolve().name
         os.kill(job.pid_of(launcher), signal.SIGTERM)
     else:
-        for pid in [job.rank_pid(rank) for rank in range(4)]:
+        # Or the launcher might answer the first signal before the last is sent.
+        pids = [job.rank_pid(rank) for rank in range(4)]
+        parent = int(Path(f"/proc/{pids[0]}/stat").read_text().split()[3])
+        os.kill(parent, signal.SIGSTOP)
+        for pid in pids:
             os.kill(pid, signal.SIGTERM)
+        os.kill(parent, signal.SIGCONT)
     expect_quiet(job)
 
 
