@@ -73,6 +73,9 @@ static void on_report(void *agent, const Pb__Report *report)
     send_message(agent, &report->base);
 }
 
+static void start_watching(struct agent *agent,
+                           const struct sighting *sighting);
+
 static void on_watcher_done(void *owner, struct watcher *watcher)
 {
     struct agent *agent = owner;
@@ -82,6 +85,9 @@ static void on_watcher_done(void *owner, struct watcher *watcher)
     LL_DELETE(agent->watches, watch);
     free(watch);
     agent->watch_count--;
+    /* Its world's first ranks may have died before the next ones started. */
+    if (watcher_unread(watcher))
+        start_watching(agent, watcher_unread(watcher));
     watcher_destroy(watcher);
 }
 
@@ -104,6 +110,8 @@ static void start_watching(struct agent *agent, const struct sighting *sighting)
     watch->watcher = watcher;
     LL_PREPEND(agent->watches, watch);
     agent->watch_count++;
+    if (agent->leaving)
+        watcher_leave(watcher);
 }
 
 static void on_census(void *owner, const struct census_result *result)
@@ -183,9 +191,9 @@ static void leave(struct agent *agent)
         await_watchers(agent, DEATHS_TIMEOUT_MS);
 }
 
-static void on_exec(void *scanner, pid_t pid)
+static void on_lead(void *scanner, const struct lead *lead)
 {
-    scanner_prompt(scanner, pid);
+    scanner_prompt(scanner, lead);
 }
 
 static int serve(struct agent *agent, const struct agent_options *options,
@@ -203,13 +211,13 @@ static int serve(struct agent *agent, const struct agent_options *options,
     terminate =
         xcheck(evsignal_new(agent->base, SIGTERM, on_terminate, agent->base));
     event_add(terminate, NULL);
-    coroner_listen(coroner, on_exec, scanner);
+    coroner_listen(coroner, on_lead, scanner);
     if (options->ready_fd >= 0)
         close(options->ready_fd);
     event_base_dispatch(agent->base);
     coroner_listen(coroner, NULL, NULL);
-    leave(agent);
     scanner_stop(scanner);
+    leave(agent);
     event_free(terminate);
     return 0;
 }

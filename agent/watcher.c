@@ -171,6 +171,11 @@ void watcher_destroy(struct watcher *watcher)
     watcher_free(watcher);
 }
 
+const struct sighting *watcher_unread(const struct watcher *watcher)
+{
+    return watcher->orders.news.arena ? &watcher->orders.news.sighting : NULL;
+}
+
 bool watcher_is_of(const struct watcher *watcher, const Pb__JobKey *job,
                    const char *world)
 {

@@ -25,6 +25,9 @@ struct watcher *watcher_start(const struct world_setup *setup,
 /* Only from on_done. */
 void watcher_destroy(struct watcher *watcher);
 
+/* Only from on_done: a sighting that came too late for it, or NULL. */
+const struct sighting *watcher_unread(const struct watcher *watcher);
+
 bool watcher_is_of(const struct watcher *watcher, const Pb__JobKey *job,
                    const char *world);
 

@@ -140,10 +140,11 @@ void coroner_stop(struct coroner *coroner)
 }
 
 void coroner_listen(struct coroner *coroner,
-                    void (*on_exec)(void *owner, pid_t pid), void *owner)
+                    void (*on_lead)(void *owner, const struct lead *lead),
+                    void *owner)
 {
     pthread_mutex_lock(&coroner->lock);
-    coroner->ledger.on_exec = on_exec;
+    coroner->ledger.on_lead = on_lead;
     coroner->ledger.owner = owner;
     pthread_mutex_unlock(&coroner->lock);
 }

@@ -20,10 +20,11 @@ struct coroner *coroner_start(const struct coroner_options *options);
  * be collected, so the memory stays. */
 void coroner_stop(struct coroner *coroner);
 
-/* on_exec, which may be NULL, hears of processes that may have just become
+/* on_lead, which may be NULL, hears of processes that may have just become
  * ranks. It must not wait, nor call the coroner. */
 void coroner_listen(struct coroner *coroner,
-                    void (*on_exec)(void *owner, pid_t pid), void *owner);
+                    void (*on_lead)(void *owner, const struct lead *lead),
+                    void *owner);
 
 /* Notes which ranks these processes, and their future children, are part of. */
 void coroner_enroll(struct coroner *coroner, const struct sighting *sighting);

@@ -94,8 +94,20 @@ void ledger_adopt_children(struct ledger *ledger, uint64_t world)
 
 void ledger_note_exec(const struct ledger *ledger, const struct life *life)
 {
-    if (life && !life->world && ledger->on_exec)
-        ledger->on_exec(ledger->owner, life->pid);
+    if (life && !life->world && ledger->on_lead)
+        ledger->on_lead(ledger->owner, &(struct lead){.pid = life->pid});
+}
+
+/* So soon after its start, the copy of a stack reaches the environment. */
+void ledger_note_fault(const struct ledger *ledger, const struct life *life,
+                       const struct sample *sample)
+{
+    struct lead lead = {
+        life->pid, life->parent, {(char *)sample->stack, sample->stack_bytes}};
+
+    if (!life->world && life->maps_mpi && sample->stack_bytes > 0 &&
+        ledger->on_lead)
+        ledger->on_lead(ledger->owner, &lead);
 }
 
 void ledger_note_kill(struct ledger *ledger, struct kill kill)

@@ -22,8 +22,8 @@ struct ledger {
     size_t kill_count;
     bool sees_kills; /* all that followed processes send */
     int64_t lost_ns; /* when some were last lost */
-    /* A process that is part of no rank has begun another program. */
-    void (*on_exec)(void *owner, pid_t pid);
+    /* A process that is part of no rank has called exec, or faulted. */
+    void (*on_lead)(void *owner, const struct lead *lead);
     void *owner;
 };
 
@@ -44,8 +44,10 @@ struct life *ledger_fork(struct ledger *ledger, pid_t pid, pid_t parent,
 /* Makes children that are part of no rank part of their parents' in world. */
 void ledger_adopt_children(struct ledger *ledger, uint64_t world);
 
-/* Calls on_exec, if it is due. Accepts a NULL life. */
+/* Each calls on_lead, if it is due. The first accepts a NULL life. */
 void ledger_note_exec(const struct ledger *ledger, const struct life *life);
+void ledger_note_fault(const struct ledger *ledger, const struct life *life,
+                       const struct sample *sample);
 
 void ledger_note_kill(struct ledger *ledger, struct kill kill);
 

@@ -140,6 +140,8 @@ static void note_sample(struct ledger *ledger, enum topic topic,
     if (record->tid == record->pid)
         life->global_pid = field(record, point, FIELD_GLOBAL_TID);
     read_stack(record, &snapshot.sample);
+    if (topic == TOPIC_FATAL)
+        ledger_note_fault(ledger, life, &snapshot.sample);
     if (topic == TOPIC_HANDLED)
         life_note_handled(life, &snapshot);
     else

@@ -369,13 +369,34 @@ struct census_result *census_scan(struct census *census, int64_t now_ms)
     return make_result(census, lone);
 }
 
-struct census_result *census_check(struct census *census, const pid_t *pids,
-                                   size_t count, int64_t now_ms)
+/* The next listing forgets it again. */
+static void learn_dead(struct census *census, const struct lead *lead,
+                       int64_t now_ms)
+{
+    const struct process *parent = learn(census, lead->parent, now_ms, 0);
+    struct process *process = find(census, lead->pid);
+
+    if (!parent || !parent->in_scope || (process && process->is_member))
+        return;
+    if (!process) {
+        process = xcalloc(1, sizeof(*process));
+        process->pid = lead->pid;
+        process->stat.parent = lead->parent;
+        HASH_ADD_INT(census->processes, pid, process);
+    }
+    identify(census, process, &lead->remains);
+}
+
+struct census_result *census_check(struct census *census,
+                                   const struct lead *leads, size_t count,
+                                   int64_t now_ms)
 {
     for (size_t i = 0; i < count; i++) {
-        struct process *process = learn(census, pids[i], now_ms, 0);
+        struct process *process = learn(census, leads[i].pid, now_ms, 0);
 
-        if (process)
+        if (leads[i].remains.size > 0)
+            learn_dead(census, &leads[i], now_ms);
+        else if (process)
             process->due_ms = now_ms;
     }
     examine_due(census, now_ms);

@@ -29,8 +29,9 @@ void census_destroy(struct census *census);
  * The caller destroys the result's arena. */
 struct census_result *census_scan(struct census *census, int64_t now_ms);
 
-/* Likewise, but looks only at these processes, which have just called exec. */
-struct census_result *census_check(struct census *census, const pid_t *pids,
-                                   size_t count, int64_t now_ms);
+/* Likewise, but follows only these leads. */
+struct census_result *census_check(struct census *census,
+                                   const struct lead *leads, size_t count,
+                                   int64_t now_ms);
 
 #endif

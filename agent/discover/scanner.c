@@ -1,6 +1,7 @@
 #include "agent/discover/scanner.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "agent/bell.h"
 #include "common/base/clock.h"
@@ -12,8 +13,8 @@
 #define MAX_PROMPTS 256
 
 struct orders {
-    pid_t pids[MAX_PROMPTS];
-    size_t pid_count;
+    struct lead leads[MAX_PROMPTS];
+    size_t lead_count;
     bool stop;
 };
 
@@ -57,11 +58,13 @@ static bool follow_orders(struct scanner *scanner)
 
     pthread_mutex_lock(&scanner->lock);
     orders = scanner->orders;
-    scanner->orders.pid_count = 0;
+    scanner->orders.lead_count = 0;
     pthread_mutex_unlock(&scanner->lock);
-    if (orders.pid_count > 0)
-        post(scanner, census_check(scanner->census, orders.pids,
-                                   orders.pid_count, clock_now_ms()));
+    if (orders.lead_count > 0)
+        post(scanner, census_check(scanner->census, orders.leads,
+                                   orders.lead_count, clock_now_ms()));
+    for (size_t i = 0; i < orders.lead_count; i++)
+        free(orders.leads[i].remains.bytes);
     return !orders.stop;
 }
 
@@ -109,13 +112,21 @@ struct scanner *scanner_start(struct census *census, int64_t interval_ms,
     return NULL;
 }
 
-void scanner_prompt(struct scanner *scanner, pid_t pid)
+void scanner_prompt(struct scanner *scanner, const struct lead *lead)
 {
     struct orders *orders = &scanner->orders;
 
     pthread_mutex_lock(&scanner->lock);
-    if (orders->pid_count < MAX_PROMPTS)
-        orders->pids[orders->pid_count++] = pid;
+    if (orders->lead_count < MAX_PROMPTS) {
+        struct lead *copy = &orders->leads[orders->lead_count++];
+        size_t size = lead->remains.size;
+
+        *copy = *lead;
+        /* Memory need not end with a terminator. */
+        if (size > 0)
+            copy->remains.bytes = memcpy(xcalloc(++copy->remains.size, 1),
+                                         lead->remains.bytes, size);
+    }
     pthread_mutex_unlock(&scanner->lock);
     bell_ring(&scanner->bell);
 }

@@ -18,9 +18,8 @@ struct scanner_owner {
 struct scanner *scanner_start(struct census *census, int64_t interval_ms,
                               const struct scanner_owner *owner);
 
-/* Asks for a look at a process now, as it may not live until the next scan. Any
- * thread may call it. */
-void scanner_prompt(struct scanner *scanner, pid_t pid);
+/* Asks for a look now. Copies lead. Any thread may call it. */
+void scanner_prompt(struct scanner *scanner, const struct lead *lead);
 
 /* Waits for the scan under way, whose result may still come. Accepts NULL. */
 void scanner_stop(struct scanner *scanner);

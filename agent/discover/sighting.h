@@ -16,6 +16,14 @@ struct member {
     uint64_t start_ticks;
 };
 
+/* A process that may be a rank, and may not live until the next scan. */
+struct lead {
+    pid_t pid;
+    pid_t parent;
+    /* Empty, or for one that has died, memory that may hold its environment. */
+    struct strings remains;
+};
+
 struct sighting {
     Pb__JobKey job;
     const char *world;

@@ -93,7 +93,8 @@ def test_fault_among_64_ranks(mishap, mpi, user):
 
 @pytest.mark.quick_on("mpich")
 def test_fault_before_mpi_init(mishap, mpi, user):
-    job = mishap(mpi, "segv", 1, -1)
+    # Without root, a busy node needs a moment to find a rank.
+    job = mishap(mpi, "segv", 1, -1e-6 if user == "root" else -0.2)
     incident = expect_failure(job, "crash", "1", "fault", "SIGSEGV")
     if user == "root":
         expect_stack(incident, "1", "mishap.c", ("update_cell", "*nowhere = 1"))

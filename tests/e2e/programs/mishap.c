@@ -1,6 +1,6 @@
 /* Usage: mishap WHAT RANKS SECONDS [LIBRARY]
  * All ranks reduce in a loop. After SECONDS, those in RANKS (such as "2" or
- * "1-3") meet with WHAT. With negative SECONDS they do so before MPI_Init. */
+ * "1-3") meet with WHAT. Negative SECONDS pass before MPI_Init instead. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
@@ -93,8 +93,10 @@ int main(int argc, char **argv)
     double seconds = number_argument(argc, argv, 3);
     double end;
 
-    if (doomed && seconds < 0)
+    if (doomed && seconds < 0) {
+        usleep((useconds_t)(-seconds * 1e6));
         suffer(argv[1], argv[4]);
+    }
     MPI_Init(&argc, &argv);
     announce("running");
     for (end = now() + seconds;;) {
