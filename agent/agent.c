@@ -110,6 +110,9 @@ static void on_report(void *owner, const Pb__Report *report)
     }
 }
 
+static void start_watching(struct agent *agent,
+                           const struct sighting *sighting);
+
 static void on_watcher_done(void *owner, struct watcher *watcher)
 {
     struct agent *agent = owner;
@@ -120,6 +123,9 @@ static void on_watcher_done(void *owner, struct watcher *watcher)
     free(watch->job.id);
     free(watch);
     agent->watch_count--;
+    /* Its world's first ranks may have died before the next ones started. */
+    if (watcher_unread(watcher))
+        start_watching(agent, watcher_unread(watcher));
     watcher_destroy(watcher);
 }
 
@@ -158,6 +164,8 @@ static void start_watching(struct agent *agent, const struct sighting *sighting)
     watch->digest = sighting->digest;
     LL_PREPEND(agent->watches, watch);
     agent->watch_count++;
+    if (agent->leaving)
+        watcher_leave(watcher);
 }
 
 static void take_sighting(struct agent *agent, const struct sighting *sighting)
@@ -312,9 +320,9 @@ static void leave(struct agent *agent)
         await_watchers(agent, DEATHS_TIMEOUT_MS);
 }
 
-static void on_exec(void *scanner, pid_t pid)
+static void on_lead(void *scanner, const struct lead *lead)
 {
-    scanner_prompt(scanner, pid);
+    scanner_prompt(scanner, lead);
 }
 
 static int serve(struct agent *agent, const struct agent_options *options,
@@ -328,13 +336,13 @@ static int serve(struct agent *agent, const struct agent_options *options,
 
     if (!scanner)
         return error_set(err, "starting: %s", strerror(errno));
-    coroner_listen(agent->coroner, on_exec, scanner);
+    coroner_listen(agent->coroner, on_lead, scanner);
     if (options->ready_fd >= 0)
         close(options->ready_fd);
     supervisor_run(agent->base, reload, agent);
     coroner_listen(agent->coroner, NULL, NULL);
-    leave(agent);
     scanner_stop(scanner);
+    leave(agent);
     return 0;
 }
 

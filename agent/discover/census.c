@@ -163,11 +163,36 @@ struct census_result *census_scan(struct census *census, int64_t now_ms)
     return make_result(census, lone);
 }
 
-struct census_result *census_check(struct census *census, const pid_t *pids,
-                                   size_t count, int64_t now_ms)
+/* Its owner can only be taken to be its parent's, which under slurmstepd it is
+ * not. */
+static void examine_dead(struct census *census, const struct lead *lead,
+                         int64_t now_ms)
 {
-    for (size_t i = 0; i < count; i++)
-        processes_prompt(&census->processes, pids[i], now_ms);
+    struct processes *processes = &census->processes;
+    bool with_job = !census->tally.job;
+    const struct process *parent;
+    struct process *process;
+
+    processes_prompt(processes, lead->parent, now_ms);
+    visit_due(census, now_ms);
+    parent = processes_find(processes, lead->parent);
+    if (!parent || !parent->in_scope || (with_job && parent->uid == 0))
+        return;
+    process = processes_get_dead(processes, lead->pid, parent);
+    if (!process->is_member)
+        examine_with(processes, process, &lead->remains, with_job);
+}
+
+struct census_result *census_check(struct census *census,
+                                   const struct lead *leads, size_t count,
+                                   int64_t now_ms)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (leads[i].remains.size > 0)
+            examine_dead(census, &leads[i], now_ms);
+        else
+            processes_prompt(&census->processes, leads[i].pid, now_ms);
+    }
     visit_due(census, now_ms);
     return make_result(census, NULL);
 }

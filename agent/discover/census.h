@@ -50,9 +50,10 @@ void census_destroy(struct census *census);
  * result. The caller owns the result. */
 struct census_result *census_scan(struct census *census, int64_t now_ms);
 
-/* Likewise, but looks only at these processes, which have just called exec. */
-struct census_result *census_check(struct census *census, const pid_t *pids,
-                                   size_t count, int64_t now_ms);
+/* Likewise, but follows only these leads. */
+struct census_result *census_check(struct census *census,
+                                   const struct lead *leads, size_t count,
+                                   int64_t now_ms);
 
 void census_result_destroy(struct census_result *result);
 

@@ -186,26 +186,33 @@ bool examine_is_needed(struct processes *processes, struct process *process)
     return true;
 }
 
-int examine(struct processes *processes, struct process *process, bool with_job)
+void examine_with(struct processes *processes, struct process *process,
+                  const struct strings *environment, bool with_job)
 {
     const struct process *parent =
         processes_find(processes, process->stat.parent);
+
+    if (with_job && parent && parent->uid != process->uid)
+        parent = NULL;
+    identify(processes, process, parent, environment);
+    if (with_job)
+        place(processes, process, parent, environment);
+}
+
+int examine(struct processes *processes, struct process *process, bool with_job)
+{
     struct strings environment;
     struct proc_stat stat;
 
     if (strings_read(process->pid, "environ", &environment) < 0 &&
         errno == ETIMEDOUT)
         return -1;
-    if (with_job && parent && parent->uid != process->uid)
-        parent = NULL;
     /* After an exec in between, the name and the uid may be outdated. */
     if (procfs_stat_of(process->pid, &stat) == 0 &&
         stat.image == process->stat.image) {
         /* The environment is empty for a moment during exec. */
         process->examined = environment.size > 0;
-        identify(processes, process, parent, &environment);
-        if (with_job)
-            place(processes, process, parent, &environment);
+        examine_with(processes, process, &environment, with_job);
     }
     free(environment.bytes);
     return 0;

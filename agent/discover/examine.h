@@ -13,4 +13,9 @@ bool examine_is_needed(struct processes *processes, struct process *process);
 int examine(struct processes *processes, struct process *process,
             bool with_job);
 
+/* The same with an environment at hand, such as what is left of a dead one's.
+ */
+void examine_with(struct processes *processes, struct process *process,
+                  const struct strings *environment, bool with_job);
+
 #endif

@@ -142,6 +142,22 @@ void processes_prompt(struct processes *processes, pid_t pid, int64_t now_ms)
         process->due_ms = now_ms;
 }
 
+struct process *processes_get_dead(struct processes *processes, pid_t pid,
+                                   const struct process *parent)
+{
+    struct process *process = processes_find(processes, pid);
+
+    if (!process) {
+        process = xcalloc(1, sizeof(*process));
+        process->pid = pid;
+        process->stat.parent = parent->pid;
+        HASH_ADD_INT(processes->table, pid, process);
+    }
+    if (!process->examined)
+        process->uid = parent->uid;
+    return process;
+}
+
 void processes_refresh(struct processes *processes, bool suspect_exit,
                        int64_t now_ms)
 {

@@ -49,6 +49,11 @@ struct process *processes_find(const struct processes *processes, pid_t pid);
 /* Makes the process due, and adds it if it is new. */
 void processes_prompt(struct processes *processes, pid_t pid, int64_t now_ms);
 
+/* Adds a child of parent that has died, unless it is known. The next listing
+ * forgets it again. */
+struct process *processes_get_dead(struct processes *processes, pid_t pid,
+                                   const struct process *parent);
+
 /* Lists /proc if a process may have started, or if suspect_exit is set. */
 void processes_refresh(struct processes *processes, bool suspect_exit,
                        int64_t now_ms);

@@ -93,7 +93,8 @@ def test_fault_among_64_ranks(mishap, mpi, user):
 
 @pytest.mark.quick_on("mpich")
 def test_fault_before_mpi_init(mishap, mpi, user):
-    job = mishap(mpi, "segv", 1, -1)
+    # Without root, a busy node needs a moment to find a rank.
+    job = mishap(mpi, "segv", 1, -1e-6 if user == "root" else -0.2)
     incident = expect_failure(job, "crash", "1", "fault", "SIGSEGV")
     if user == "root":
         expect_stack(incident, "1", "mishap.c", ("update_cell", "*nowhere = 1"))
@@ -269,8 +270,13 @@ def test_teardown_is_no_incident(sandbox, programs, mpi, how):
         launcher = Path(shutil.which(mpi.launcher[0])).resolve().name
         os.kill(job.pid_of(launcher), signal.SIGTERM)
     else:
-        for pid in [job.rank_pid(rank) for rank in range(4)]:
+        # Or the launcher might answer the first signal before the last is sent.
+        pids = [job.rank_pid(rank) for rank in range(4)]
+        parent = int(Path(f"/proc/{pids[0]}/stat").read_text().split()[3])
+        os.kill(parent, signal.SIGSTOP)
+        for pid in pids:
             os.kill(pid, signal.SIGTERM)
+        os.kill(parent, signal.SIGCONT)
     expect_quiet(job)
 
 
