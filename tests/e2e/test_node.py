@@ -80,6 +80,7 @@ def test_hooks_outlast_the_agent_and_close_a_requeued_job(sandbox, node):
 
 @as_root
 def test_another_user_s_variables_change_nothing(sandbox, node):
+    node.home.parent.chmod(0o755)
     victim = {"SLURM_JOB_ID": 7, "SLURM_JOB_UID": 0}
     hook(sandbox, "slurm/prolog", victim)
     before = await_job(node, uid=0, vouched=True)
@@ -120,6 +121,7 @@ def test_a_hook_never_fails(sandbox, node):
 
 @as_root
 def test_ranks_in_containers_give_stacks(sandbox, node, programs):
+    node.home.parent.chmod(0o755)
     mpi = MPIS["mpich"]
     program = programs.build("send_first.cpp", mpi)
     home = sandbox.bin.parent / "container"
