@@ -14,7 +14,9 @@
 #include "common/wire/codec.h"
 
 enum {
+    RELIST_MS = 10000,
     MAX_RECHECK_MS = 60000,
+    MAX_IDLE_RECHECK_MS = 600000,
     STUCK_RECHECK_MS = 30000,
     LONE_LAUNCHER_MS = 3000,
 };
@@ -58,12 +60,14 @@ static void visit(struct census *census, struct process *process,
                   int64_t now_ms)
 {
     int64_t age_ms = now_ms - process->seen_ms;
+    int64_t most_ms =
+        census_is_idle(census) ? MAX_IDLE_RECHECK_MS : MAX_RECHECK_MS;
     struct rations *rations = &census->rations;
 
     /* The uid is 0 until it has been read. */
     if (process->uid && !rations_allow(rations, process->uid, now_ms))
         return;
-    process->due_ms = now_ms + MIN(age_ms / 2, MAX_RECHECK_MS);
+    process->due_ms = now_ms + MIN(age_ms / 2, most_ms);
     if (!examine_is_needed(&census->processes, process))
         return;
     if (!rations_allow(rations, process->uid, now_ms)) {
@@ -108,13 +112,21 @@ static const char *find_lone_launcher(struct census *census, int64_t now_ms)
 }
 
 /* An exit uses no pid, yet the end of a job should be noticed at once. */
-static bool has_lost_witness(const struct census *census)
+static bool suspects_exit(const struct census *census, int64_t now_ms)
 {
+    if (!census_is_idle(census) &&
+        now_ms - census->processes.listed_ms >= RELIST_MS)
+        return true;
     for (size_t i = 0; i < census->witness_count; i++) {
         if (getpgid(census->witnesses[i]) < 0)
             return true;
     }
     return false;
+}
+
+bool census_is_idle(const struct census *census)
+{
+    return !census->tally.job && census->witness_count == 0;
 }
 
 static void choose_witnesses(struct census *census,
@@ -155,7 +167,7 @@ struct census_result *census_scan(struct census *census, int64_t now_ms)
     struct processes *processes = &census->processes;
     const char *lone = NULL;
 
-    processes_refresh(processes, has_lost_witness(census), now_ms);
+    processes_refresh(processes, suspects_exit(census, now_ms), now_ms);
     if (now_ms >= processes->due_ms)
         visit_due(census, now_ms);
     if (census->may_be_lone)

@@ -54,6 +54,9 @@ struct census_result *census_scan(struct census *census, int64_t now_ms);
 struct census_result *census_check(struct census *census, const pid_t *pids,
                                    size_t count, int64_t now_ms);
 
+/* Whether there is no job, and none is awaited. */
+bool census_is_idle(const struct census *census);
+
 void census_result_destroy(struct census_result *result);
 
 #endif

@@ -11,10 +11,10 @@
 #include "common/base/text.h"
 
 enum {
-    RELIST_MS = 10000, /* notices exits, which use no pid */
     /* A crowded node is listed less often, so that the cost stays level. */
     PROCESSES_PER_MS = 5,
     FEW_PROCESSES = 2000,
+    MAX_DELAY_MS = 10000,
     MAX_DEPTH = 64,
 };
 
@@ -148,8 +148,8 @@ void processes_refresh(struct processes *processes, bool suspect_exit,
     int64_t crowd = (int64_t)HASH_COUNT(processes->table) - FEW_PROCESSES;
     int64_t age_ms = now_ms - processes->listed_ms;
 
-    if (age_ms < RELIST_MS && age_ms < crowd / PROCESSES_PER_MS)
+    if (age_ms < MAX_DELAY_MS && age_ms < crowd / PROCESSES_PER_MS)
         return;
-    if (pids_were_used(processes) || suspect_exit || age_ms >= RELIST_MS)
+    if (pids_were_used(processes) || suspect_exit)
         list_processes(processes, now_ms);
 }

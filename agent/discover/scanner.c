@@ -7,6 +7,7 @@
 
 /* Scans come quickly while a job starts, and slow down to the interval. */
 #define FIRST_PAUSE_MS 20
+#define IDLE_FACTOR 2
 
 /* Further prompts are left to the next scan. */
 #define MAX_PROMPTS 256
@@ -77,7 +78,9 @@ static void *scanner_main(void *argument)
             pause_ms += pause_ms / 8;
             if (pause_ms > scanner->interval_ms)
                 pause_ms = scanner->interval_ms;
-            due_ms = clock_now_ms() + pause_ms;
+            due_ms =
+                clock_now_ms() +
+                pause_ms * (census_is_idle(scanner->census) ? IDLE_FACTOR : 1);
         }
         bell_wait(&scanner->bell, due_ms);
     }
