@@ -55,6 +55,9 @@ struct census_result *census_check(struct census *census,
                                    const struct lead *leads, size_t count,
                                    int64_t now_ms);
 
+/* Whether there is no job, and none is awaited. */
+bool census_is_idle(const struct census *census);
+
 void census_result_destroy(struct census_result *result);
 
 #endif
