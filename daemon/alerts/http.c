@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utlist.h>
+#include <sys/queue.h>
 
 #include "common/base/clock.h"
 #include "common/store/sql.h"
@@ -20,15 +20,14 @@ struct request {
     struct http_outcome outcome;
     http_done_fn *done;
     void *owner;
-    struct request *prev;
-    struct request *next;
+    LIST_ENTRY(request) link;
 };
 
 struct http {
     struct event_base *base;
     CURLM *multi;
     struct event *timer;
-    struct request *requests;
+    LIST_HEAD(, request) requests;
 };
 
 static void free_request(struct http *http, struct request *request)
@@ -51,7 +50,7 @@ static void finish(struct http *http, CURL *easy, CURLcode code)
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(easy, CURLINFO_OS_ERRNO, &cause);
     copy = *request;
-    DL_DELETE(http->requests, request);
+    LIST_REMOVE(request, link);
     free_request(http, request);
     copy.outcome.status = status < 200 ? 0 : status;
     copy.outcome.delivered = status / 100 == 2;
@@ -133,8 +132,9 @@ void http_destroy(struct http *http)
 {
     if (!http)
         return;
-    for (struct request *each = http->requests, *next; each; each = next) {
-        next = each->next;
+    for (struct request *each = LIST_FIRST(&http->requests), *next; each;
+         each = next) {
+        next = LIST_NEXT(each, link);
         free_request(http, each);
     }
     curl_multi_cleanup(http->multi);
@@ -216,7 +216,7 @@ void http_post(struct http *http, const struct endpoint *endpoint,
     CURL *easy = xcheck(curl_easy_init());
 
     *request = (struct request){.easy = easy, .done = done, .owner = owner};
-    DL_APPEND(http->requests, request);
+    LIST_INSERT_HEAD(&http->requests, request, link);
     set_content(request, endpoint, event);
     curl_easy_setopt(easy, CURLOPT_URL, endpoint->url);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "jobpulse/" JOBPULSE_VERSION);
