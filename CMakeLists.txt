@@ -35,6 +35,7 @@ include_directories(SYSTEM ${GENERATED_DIR})
 function(folder_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
   list(FILTER sources EXCLUDE REGEX "/${folder}/main\\.c$")
+  list(FILTER sources EXCLUDE REGEX "/agent/pmix/tool/")
   add_library(${folder} STATIC ${sources})
   target_link_libraries(${folder} PUBLIC ${ARGN})
 endfunction()
@@ -52,6 +53,15 @@ folder_library(common generated PkgConfig::EVENT PkgConfig::JANSSON
 program(jobpulse-agent agent PkgConfig::DW PkgConfig::MNL ${CXX_RUNTIME})
 program(jobpulsed daemon PkgConfig::CURL)
 program(jobpulse cli)
+
+# A part of the agent in a program of its own, which alone loads libpmix.
+if(PMIX_FOUND)
+  file(GLOB pmix_sources CONFIGURE_DEPENDS agent/pmix/tool/*.c)
+  add_executable(jobpulse-pmix ${pmix_sources})
+  target_link_libraries(jobpulse-pmix PRIVATE agent PkgConfig::PMIX)
+  set_target_properties(jobpulse-pmix PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS jobpulse-pmix)
+endif()
 
 include(cmake/install.cmake)
 

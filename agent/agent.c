@@ -60,6 +60,7 @@ struct agent {
     Pb__JobKey job;
     struct watch *watches;
     size_t watch_count;
+    bool is_service;
     bool leaving;
 };
 
@@ -79,9 +80,12 @@ static struct means find_means(const struct agent_config *config)
 static void add_setup(struct agent *agent, const struct config *config)
 {
     struct setup *setup = xcalloc(1, sizeof(*setup));
+    bool attaches = config_is_given(config, "pmix.attach") ? config->pmix_attach
+                                                           : !agent->is_service;
 
-    setup->world = (struct world_setup){config, find_means(&config->agent),
-                                        "/proc/self/exe", agent->coroner};
+    setup->world =
+        (struct world_setup){config, find_means(&config->agent),
+                             "/proc/self/exe", agent->coroner, attaches};
     LL_PREPEND(agent->setups, setup);
 }
 
@@ -402,6 +406,7 @@ int agent_run(const struct config *config, const struct agent_options *options,
         agent.coroner = coroner_start(&followed);
     if (!agent.coroner)
         return error_set(err, "starting: %s", strerror(errno));
+    agent.is_service = options->daemon_fd < 0;
     add_setup(&agent, config);
     rc = connect_agent(&agent, config, options->daemon_fd, err);
     if (rc == 0)

@@ -11,6 +11,8 @@ pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+# Without it there is no jobpulse-pmix, and the agent goes without.
+pkg_check_modules(PMIX IMPORTED_TARGET pmix>=4.2)
 
 find_program(PROTOC_C protoc-c)
 if(NOT PROTOC_C)

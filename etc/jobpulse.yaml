@@ -146,6 +146,10 @@ retention:
   # Past this size of its database, the daemon deletes the oldest jobs.
   #max_size: 1GiB
 
+pmix:
+  # Ask Open MPI 5 where a stalled job's ranks run. Unset: only in jobpulse run.
+  #attach:
+
 # Shell patterns, as a list or with commas between them. Letter case does not
 # matter. A list that is given replaces the default.
 checkpoint:

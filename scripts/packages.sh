@@ -13,6 +13,7 @@ BUILD_PACKAGES=(
     libevent-dev
     libjansson-dev
     libmnl-dev
+    libpmix-dev
     libprotobuf-c-dev
     libsqlite3-dev
     libssl-dev

@@ -3,10 +3,11 @@
 #include "agent/death/deaths.h"
 #include "agent/files/files.h"
 #include "agent/network/network.h"
+#include "agent/pmix/pmix.h"
 #include "agent/storage/storage.h"
 
 const struct sense *const all_senses[] = {
     &network_sense, &storage_sense,
     &files_sense,   &deaths_sense, /* last, so that its ages are fresh */
-    NULL,
+    &pmix_sense,    NULL,
 };

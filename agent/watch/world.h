@@ -18,6 +18,7 @@ struct world_setup {
     struct means means;
     const char *worker_program;
     struct coroner *coroner;
+    bool attaches; /* to launchers, through PMIx */
 };
 
 /* Copies sighting. */

@@ -268,6 +268,17 @@ void config_destroy(struct config *config)
     free(config);
 }
 
+bool config_is_given(const struct config *config, const char *name)
+{
+    size_t length = strlen(name);
+
+    for (size_t i = 0; i < config->setting_count; i++)
+        if (strncmp(config->settings[i], name, length) == 0 &&
+            config->settings[i][length] == '=')
+            return true;
+    return false;
+}
+
 const char *config_service_file(void)
 {
     static const char path[] = "/etc/jobpulse/jobpulse.yaml";

@@ -97,6 +97,7 @@ struct config {
     struct checkpoint_config checkpoint;
     struct webhook_config webhooks[CONFIG_MAX_WEBHOOKS];
     size_t webhook_count;
+    bool pmix_attach; /* counts only if it is given */
     /* "KEY=VALUE" for each key that was given. As overrides they rebuild this
      * configuration in another process, without the file. */
     char **settings;
@@ -107,6 +108,9 @@ struct config {
  * "KEY=VALUE" of overrides. Returns NULL on failure. */
 struct config *config_load(const char *path, char *const *overrides,
                            size_t override_count, struct error *err);
+
+/* Whether the file or an override sets the key of that name. */
+bool config_is_given(const struct config *config, const char *name);
 
 /* The services' file, /etc/jobpulse/jobpulse.yaml, or NULL if there is none. */
 const char *config_service_file(void);

@@ -150,6 +150,9 @@ const struct key keys[] = {
      .preset = "1GiB", .least = "16MiB", .most = "1TiB",
      .help =
          "Past this size of its database, the daemon deletes the oldest jobs."},
+    {"pmix.attach", KEY_BOOL, FIELD(pmix_attach),
+     .help = "Ask Open MPI 5 where a stalled job's ranks run. Unset: only in "
+             "jobpulse run."},
     {"checkpoint.names", KEY_LIST, FIELD(checkpoint.names),
      .preset = "*restart*,*.rst,*chk*,*ckpt*,*checkpoint*,*.cpt,wrfrst_*",
      .help = "Names of checkpoint files and directories."},

@@ -10,6 +10,7 @@
 #include "daemon/detect/detector.h"
 #include "daemon/job/document.h"
 #include "daemon/job/notices.h"
+#include "daemon/job/placements.h"
 #include "daemon/job/timeline.h"
 
 #define LINGER_MS 10000
@@ -32,6 +33,7 @@ struct world {
     int64_t alive_ms;    /* when a node was last known not to have ended */
     int64_t enquired_ms;
     bool has_new_deaths; /* since the last tick, however long ago they died */
+    json_t *placements;  /* the launcher's word, or NULL */
     bool on_proc;
     bool finished;
 };
@@ -156,6 +158,7 @@ void world_destroy(struct world *world)
     deaths_destroy(world->deaths);
     json_decref(world->incident);
     rankset_clear(&world->seen);
+    json_decref(world->placements);
     free(world->name);
     free(world);
 }
@@ -194,6 +197,17 @@ static void notify_unseen(struct world *world)
     notify(world, notices_unseen_ranks(roster_seen(roster), roster->size));
 }
 
+static void take_placements(struct world *world, const Pb__Report *report)
+{
+    char *text;
+
+    world->placements = placements_read(report);
+    text = placements_notice(world->placements,
+                             roster_seen(detector_roster(world->detector)));
+    if (text)
+        notify(world, text);
+}
+
 bool world_report(struct world *world, const char *node,
                   const Pb__Report *report, int64_t now_ms)
 {
@@ -209,6 +223,8 @@ bool world_report(struct world *world, const char *node,
         world->has_unjudged_deaths = true;
         world->has_new_deaths = true;
     }
+    if (report->n_placements > 0 && !world->placements)
+        take_placements(world, report);
     detector_report(world->detector, node, report, now_ms);
     return HASH_COUNT(roster->nodes) > nodes;
 }
@@ -241,6 +257,9 @@ void world_restore(struct world *world, const json_t *summary,
     roster->uses_mpi = json_is_true(json_object_get(summary, "uses_mpi"));
     if (text_of(summary, "seen_ranks"))
         rankset_add_text(&world->seen, text_of(summary, "seen_ranks"));
+    if (json_array_size(json_object_get(summary, "unseen_nodes")) > 0)
+        world->placements =
+            json_deep_copy(json_object_get(summary, "unseen_nodes"));
     /* Agents come back one by one, and its owner has been told if need be. */
     world->coverage.told = true;
     json_array_foreach (incidents, i, each) {
@@ -398,6 +417,8 @@ json_t *world_summary(struct world *world)
                         rankset_text(&unseen, arena), "rung",
                         world->on_proc ? "proc" : "tripwires", "nodes", nodes,
                         "uses_mpi", roster->uses_mpi, "ended", world->finished);
+    json_object_set_new(summary, "unseen_nodes",
+                        placements_unseen(world->placements, &world->seen));
     rankset_clear(&unseen);
     arena_destroy(arena);
     return xcheck(summary);
