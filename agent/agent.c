@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -19,9 +18,6 @@
 #include "common/base/clock.h"
 #include "common/base/supervisor.h"
 #include "common/config/program.h"
-
-/* The inode that the kernel gives it. */
-#define FIRST_PID_NAMESPACE 0xeffffffcU
 
 enum {
     MAX_WORLDS = 512,
@@ -376,24 +372,13 @@ static int connect_agent(struct agent *agent, const struct config *config,
     return 0;
 }
 
-/* Tracepoints on whole CPUs would reach past a PID namespace, and take stacks
- * of processes that are not this agent's to watch. */
-static bool sees_all_processes(void)
-{
-    struct stat status;
-
-    return stat("/proc/self/ns/pid", &status) == 0 &&
-           status.st_ino == FIRST_PID_NAMESPACE;
-}
-
 int agent_run(const struct config *config, const struct agent_options *options,
               struct error *err)
 {
     /* Static, for the sake of watchers that are left behind. */
     static struct agent agent;
-    struct coroner_options followed = {
-        options->tree ? options->tree : -1,
-        config->agent.perf_events && (options->tree || sees_all_processes())};
+    struct coroner_options followed = {options->tree ? options->tree : -1,
+                                       config->agent.perf_events};
     int rc;
 
     agent.started_ms = clock_now_ms();

@@ -176,7 +176,9 @@ static void enroll(struct coroner *coroner, const struct sighting *sighting,
         return;
     life->world = ledger_world(sighting);
     life->rank = member->rank;
-    memcpy(life->launchers, sighting->launchers, sizeof(life->launchers));
+    /* In a teardown the line of ancestors breaks before the ranks die. */
+    for (size_t i = 0; i < SIGHTING_LAUNCHERS && sighting->launchers[i]; i++)
+        life->launchers[i] = sighting->launchers[i];
     if (life->start_ticks)
         return;
     life->start_ticks = member->start_ticks;

@@ -7,8 +7,8 @@
 /* Whether the agent has a pid namespace other than the machine's. */
 bool scope_is_contained(void);
 
-/* Opens the top of the visible cgroup tree that perf events can be limited to,
- * which in a container is the container's. Returns -1 if there is none. */
+/* Opens the container's cgroup, to limit perf events to. Returns -1 if it has
+ * none of its own. */
 int scope_open_cgroup(void);
 
 #endif

@@ -5,8 +5,11 @@
 #include "agent/discover/identity.h"
 #include "wire.pb-c.h"
 
-/* The launcher's process on this node, and that one's parent. */
-#define SIGHTING_LAUNCHERS 2
+/* The launcher's process on this node and its ancestors, nearest first. Above
+ * the batch script comes the scheduler's daemon, which ends jobs too. */
+#define SIGHTING_LAUNCHERS 8
+/* The first ones, without which the ranks cannot go on. */
+#define SIGHTING_NEAR_LAUNCHERS 2
 
 /* A process that belongs to a rank: the program, a wrapper or a child. */
 struct member {

@@ -224,7 +224,7 @@ static bool launcher_is_stopped(const struct world *world)
 {
     struct proc_stat stat;
 
-    for (size_t i = 0; i < SIGHTING_LAUNCHERS && world->watches_all; i++) {
+    for (size_t i = 0; i < SIGHTING_NEAR_LAUNCHERS && world->watches_all; i++) {
         if (world->sighting.launchers[i] &&
             procfs_stat_of(world->sighting.launchers[i], &stat) == 0 &&
             (stat.state == 'T' || stat.state == 't'))
