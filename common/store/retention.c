@@ -55,8 +55,10 @@ static int64_t run(sqlite3 *db, const char *sql, int64_t first, int64_t second,
     int code = sqlite3_prepare_v2(db, sql, -1, &stmt, NULL);
     int64_t result = 0;
 
-    for (int i = 0; i < MIN(sqlite3_bind_parameter_count(stmt), 3); i++)
-        sqlite3_bind_int64(stmt, i + 1, values[i]);
+    for (int i = 0; i < (int)COUNT_OF(values); i++) {
+        if (i < sqlite3_bind_parameter_count(stmt))
+            sqlite3_bind_int64(stmt, i + 1, values[i]);
+    }
     if (code == SQLITE_OK)
         code = sqlite3_step(stmt);
     if (code == SQLITE_ROW)
