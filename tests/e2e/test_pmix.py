@@ -161,7 +161,7 @@ def test_a_job_that_ends_while_it_is_asked(sandbox, ompi5, turn):
 @pytest.mark.full
 def test_a_stopped_launcher_is_asked_once_it_goes_on(sandbox, ompi5):
     job = ompi5.watch(sandbox, [*IDLE, 0], {"detect.quiet_after": "2s"})
-    job.wait_for_stderr("Only ranks 0-1")
+    job.rank_pid(1)
     launcher = job.pid_of("prte")
     os.kill(launcher, signal.SIGSTOP)
     with pytest.raises(AssertionError):
