@@ -46,14 +46,11 @@ for target in sysinit basic shutdown network network-online multi-user; do
 done
 echo Wants=systemd-journald.service >>$units/multi-user.target
 
-# A PID namespace does not confine a whole node's tracepoints, but a tree does.
-mkdir -p /run/systemd/system/jobpulse-agent.service.d
-printf '[Service]\nExecStart=\nExecStart=/usr/bin/jobpulse-agent --tree 1\n' \
-    >/run/systemd/system/jobpulse-agent.service.d/confine.conf
-
 # Container images forbid packages to start services, and drop their manuals.
 rm -f /usr/sbin/policy-rc.d /etc/dpkg/dpkg.cfg.d/* /var/lib/man-db/auto-update
 hostname head
+# Slurm resolves no address while 127.0.0.1 is the host's only one.
+ip address add 127.0.0.2/8 dev lo
 rm -f /etc/hosts /etc/hostname /etc/resolv.conf
 echo '127.0.0.1 localhost head' >/etc/hosts
 

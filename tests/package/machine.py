@@ -91,7 +91,7 @@ class Machine:
                                            stderr)
 
     def spawn(self, *command, user="root"):
-        """Leaves a command to systemd, whose descendants the agent watches."""
+        """Leaves a command to systemd, in whose cgroups the agent traces."""
         self.run("systemd-run", f"--uid={user}", "-p", "WorkingDirectory=~",
                  *(f"--setenv={name}" for name in ENVIRONMENT), *command)
 
