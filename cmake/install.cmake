@@ -18,6 +18,12 @@ foreach(page jobpulse.1 jobpulse.yaml.5 jobpulse-agent.8 jobpulsed.8)
   install(FILES ${output} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
 endforeach()
 add_custom_target(manuals ALL DEPENDS ${manuals})
+if(TARGET jobpulse-pmix)
+  file(WRITE ${CMAKE_BINARY_DIR}/man/jobpulse-pmix.8
+       ".so man8/jobpulse-agent.8\n")
+  install(FILES ${CMAKE_BINARY_DIR}/man/jobpulse-pmix.8
+          DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+endif()
 
 # The units name the programs by their paths, and "cmake --install --prefix"
 # may yet change those.
