@@ -1,5 +1,5 @@
-/* connector.h - forks, execs and exits from the kernel's process connector. It
- * needs root before Linux 6.6, and is silent in containers. */
+/* connector.h - forks, execs and exits from the kernel's process connector.
+ * Most kernels keep it for root, and it is silent in containers. */
 #ifndef AGENT_CONNECTOR_H
 #define AGENT_CONNECTOR_H
 

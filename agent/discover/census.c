@@ -251,6 +251,7 @@ static void examine_due(struct census *census, int64_t now_ms)
 {
     census->due_ms = INT64_MAX;
     for (struct process *p = census->processes; p; p = p->hh.next) {
+        /* NOLINTNEXTLINE(clang-analyzer-*): it misreads uthash */
         if (!p->in_scope)
             continue;
         if (p->due_ms <= now_ms)

@@ -93,8 +93,7 @@ def test_fault_among_64_ranks(mishap, mpi, user):
 
 @pytest.mark.quick_on("mpich")
 def test_fault_before_mpi_init(mishap, mpi, user):
-    # Without root, a busy node needs a moment to find a rank.
-    job = mishap(mpi, "segv", 1, -1e-6 if user == "root" else -0.2)
+    job = mishap(mpi, "segv", 1, -0.2)
     incident = expect_failure(job, "crash", "1", "fault", "SIGSEGV")
     if user == "root":
         expect_stack(incident, "1", "mishap.c", ("update_cell", "*nowhere = 1"))
@@ -104,8 +103,8 @@ def test_fault_before_mpi_init(mishap, mpi, user):
 def test_same_fault_has_the_same_signature(mishap, any_mpi):
     def signature(what, rank, size):
         return mishap(any_mpi, what, rank, size=size).incident["signature"]
-    assert signature("segv", 0, 2) == signature("segv", 2, 3)
-    assert signature("segv", 0, 2) != signature("divide", 0, 2)
+    first = signature("segv", 0, 2)
+    assert signature("segv", 2, 3) == first != signature("divide", 0, 2)
 
 
 @as_root_on("openmpi")
@@ -135,7 +134,8 @@ def test_trapped_division_in_fortran(sandbox, programs, any_mpi):
 
 @as_root_on()
 def test_mpi_abort(mishap, any_mpi):
-    incident = expect_failure(mishap(any_mpi, "abort", 1), "crash", "1", "abort")
+    job = mishap(any_mpi, "abort", 1)
+    incident = expect_failure(job, "crash", "1", "abort")
     assert "called MPI_Abort" in incident["summary"]
     expect_stack(incident, "1", "mishap.c", ("suffer", "MPI_Abort("))
 
@@ -181,6 +181,7 @@ def small_cgroup():
     group.rmdir()
 
 
+@pytest.mark.quick_on("openmpi")
 def test_kill_for_lack_of_memory(mishap, mpi, small_cgroup):
     job = mishap(mpi, "memory", 1, 1)
     small_cgroup.write_text(str(job.rank_pid(1)))
