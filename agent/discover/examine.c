@@ -103,6 +103,18 @@ static bool is_at_top(const struct process *process,
              placement_same_job(&parent->placement, &process->placement));
 }
 
+/* In doubt, a job has opted out. */
+static bool is_set(const char *value)
+{
+    static const char *const unset[] = {"", "0", "false", "no", "off"};
+
+    for (size_t i = 0; value && i < COUNT_OF(unset); i++) {
+        if (strcasecmp(value, unset[i]) == 0)
+            return false;
+    }
+    return value != NULL;
+}
+
 static void place(struct processes *processes, struct process *process,
                   const struct process *parent,
                   const struct strings *environment)
@@ -118,7 +130,7 @@ static void place(struct processes *processes, struct process *process,
     process->placement = placement_find(process->uid, &variables,
                                         held ? &cgroup : NULL, inherited);
     process->opted_out |=
-        text_equal(strings_variable(environment, "JOBPULSE_NO_ACTIONS"), "1");
+        is_set(strings_variable(environment, "JOBPULSE_NO_ACTIONS"));
     processes->changed |= process->placement.job.scheduler != SCHEDULER_NONE;
     if (!is_at_top(process, parent))
         return;

@@ -29,6 +29,7 @@ struct job {
     int64_t save_ms; /* when to record what is new; 0 if nothing is */
     bool started;
     bool frozen;
+    bool last_world_killed;
     bool finished;
 };
 
@@ -349,6 +350,7 @@ void job_reopen(struct job *job)
 static void retire(struct job *job, struct live_world *entry)
 {
     world_finish(entry->world);
+    job->last_world_killed = world_was_killed(entry->world);
     document_put_world(&job->document, world_summary(entry->world));
     remove_world(job, entry);
     save_soon(job);
@@ -393,8 +395,10 @@ static void judge_checkpoints(struct job *job)
     }
     if (json_is_null(json_object_get(job->document.job, "ended")))
         return;
-    /* Launchers and shells pass a signal on as 128 and its number. */
-    if (job->frozen || json_integer_value(code) > 128 ||
+    /* Launchers and shells pass a signal on as 128 and its number. Slurm's
+     * epilog does not tell a cancellation from a success, but the ranks do. */
+    if (job->frozen || (json_is_null(code) && job->last_world_killed) ||
+        json_integer_value(code) > 128 ||
         json_is_string(json_object_get(job->document.job, "signal")))
         ending = ENDING_KILLED;
     else if (json_integer_value(code) == 0)

@@ -397,6 +397,17 @@ void world_finish(struct world *world)
         set_stalled(world->incident, detector_hang(world->detector));
 }
 
+bool world_was_killed(const struct world *world)
+{
+    const struct death_list *list = deaths_list(world->deaths);
+
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].record->signal && !list->items[i].survived)
+            return true;
+    }
+    return false;
+}
+
 json_t *world_summary(struct world *world)
 {
     struct roster *roster = detector_roster(world->detector);

@@ -59,6 +59,9 @@ void world_freeze(struct world *world);
  * of an incident that is still open. */
 void world_finish(struct world *world);
 
+/* Whether a signal ended a rank, and the world did not go on without it. */
+bool world_was_killed(const struct world *world);
+
 /* An element of a report's "worlds". The caller owns it. */
 json_t *world_summary(struct world *world);
 

@@ -47,7 +47,7 @@ def stop(process):
 def test_a_job_lasts_as_long_as_its_processes(sandbox, node):
     script = sandbox.start(["sleep", "60"], env={
         "PBS_JOBID": "5.head", "PBS_JOBNAME": "tide", "PBS_QUEUE": "long",
-        "JOBPULSE_NO_ACTIONS": 1})
+        "JOBPULSE_NO_ACTIONS": "True"})
     job = await_job(node, id="5.head", scheduler="pbs", name="tide",
                     partition="long", user=sandbox.account.pw_name,
                     directory=str(sandbox.directory), command="sleep 60",
