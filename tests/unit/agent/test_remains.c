@@ -11,7 +11,7 @@ static void a_dead_rank_is_known_by_its_stack(void **state)
     char stack[] = "\x7f\xff\0./app\0PMI_RANK=5\0PMI_SIZE=8\0PMI_JOBID=w";
     struct lead lead = {INT_MAX, getpid(), {stack, sizeof(stack)}};
     Pb__JobKey job = PB__JOB_KEY__INIT;
-    struct census *census = census_create(getppid(), &job);
+    struct census *census = census_create(getppid(), &job, "n1");
     struct census_result *result = census_check(census, &lead, 1, 0);
 
     (void)state;
@@ -19,7 +19,7 @@ static void a_dead_rank_is_known_by_its_stack(void **state)
     assert_int_equal(result->world_count, 1);
     assert_string_equal(result->worlds[0].world, "w");
     assert_int_equal(result->worlds[0].members[0].rank, 5);
-    arena_destroy(result->arena);
+    census_result_destroy(result);
     census_destroy(census);
 }
 
