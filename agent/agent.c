@@ -116,10 +116,13 @@ static void start_watching(struct agent *agent,
 static void on_watcher_done(void *owner, struct watcher *watcher)
 {
     struct agent *agent = owner;
+    struct watch **link = &agent->watches;
     struct watch *watch;
 
-    LL_SEARCH_SCALAR(agent->watches, watch, watcher, watcher);
-    LL_DELETE(agent->watches, watch);
+    while ((*link)->watcher != watcher)
+        link = &(*link)->next;
+    watch = *link;
+    *link = watch->next;
     free(watch->job.id);
     free(watch);
     agent->watch_count--;

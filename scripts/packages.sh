@@ -72,6 +72,8 @@ LINT_PACKAGES=(
     flake8
     git
     libcmocka-dev
+    libfuse3-dev
+    libhdf5-openmpi-dev
     libopenmpi-dev
     shellcheck
 )

@@ -7,6 +7,7 @@
 #include "agent/unwind/frames.h"
 #include "agent/worker/mounts.h"
 #include "agent/worker/reply.h"
+#include "agent/watch/sight.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -38,19 +39,12 @@ static const Pb__UnwindReply *unwind(const struct inquest *inquest,
     int64_t left_ms =
         (lines ? theatre->lines_ms : theatre->deadline_ms) - clock_now_ms();
     Pb__WorkerRequest request = PB__WORKER_REQUEST__INIT;
-    Pb__UnwindRequest thread = PB__UNWIND_REQUEST__INIT;
+    Pb__UnwindRequest thread = sight_request(sample, lines);
     const Pb__WorkerReply *reply;
     struct error err;
 
     if (left_ms <= 0 || sample->stack_bytes == 0)
         return NULL;
-    thread.pc = sample->registers.pc;
-    thread.registers = (uint64_t *)sample->registers.value;
-    thread.n_registers = ARCH_MAX_REGISTERS;
-    thread.known = sample->registers.known;
-    thread.stack.data = (uint8_t *)sample->stack;
-    thread.stack.len = sample->stack_bytes;
-    thread.lines = lines;
     request.task = PB__TASK__UNWIND_DEAD;
     request.pid = (uint32_t)theatre->witness;
     request.identity = (uint64_t)inquest->life->exited_ns;

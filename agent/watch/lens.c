@@ -13,6 +13,7 @@ enum {
     MAX_DOUBLINGS = 3,
     LINES_TIMEOUT_MS = 20000,
     SHUN_MS = 15000,
+    BLIND_MS = 5000,
 };
 
 int subject_open(struct subject *subject, pid_t pid, uint64_t start_ticks)
@@ -48,6 +49,21 @@ void subject_close(struct subject *subject)
     *subject = (struct subject){0};
 }
 
+/* Single failures are routine, as processes end and exec. */
+static void note_failure(struct lens *lens, const struct error *err)
+{
+    int64_t now_ms = clock_now_ms();
+
+    log_debug("%s", err->text);
+    if (lens->blind_since_ms == 0)
+        lens->blind_since_ms = now_ms;
+    if (lens->blind_since_ms < 0 || now_ms - lens->blind_since_ms < BLIND_MS)
+        return;
+    lens->blind_since_ms = -1;
+    log_warning("a job's ranks cannot be read, so a hang would be missed: %s",
+                err->text);
+}
+
 const Pb__WorkerReply *lens_ask(struct lens *lens, struct subject *subject,
                                 Pb__Task task, Pb__UnwindRequest *unwind,
                                 struct arena *arena)
@@ -67,12 +83,14 @@ const Pb__WorkerReply *lens_ask(struct lens *lens, struct subject *subject,
                        lines ? LINES_TIMEOUT_MS
                              : FIRST_TIMEOUT_MS << lens->timeouts,
                        arena, &err);
-    if (reply)
+    if (reply) {
+        lens->blind_since_ms = -1;
         return reply;
+    }
     if (errno == ETIMEDOUT && !lines) {
         subject->shunned_until_ms = clock_now_ms() + SHUN_MS;
         lens->timeouts += lens->timeouts < MAX_DOUBLINGS;
     }
-    log_debug("examining process %d: %s", subject->pid, err.text);
+    note_failure(lens, &err);
     return NULL;
 }

@@ -48,12 +48,9 @@ bool sight_waits_for_lock(const struct stack_class *class,
     return class->spins || (class->locks && blocking != BLOCKING_NONE);
 }
 
-static const Pb__UnwindReply *unwind(struct lens *lens, struct subject *subject,
-                                     const struct sample *sample, bool lines,
-                                     struct arena *arena)
+Pb__UnwindRequest sight_request(const struct sample *sample, bool lines)
 {
     Pb__UnwindRequest request = PB__UNWIND_REQUEST__INIT;
-    const Pb__WorkerReply *reply;
 
     request.pc = sample->registers.pc;
     request.registers = (uint64_t *)sample->registers.value;
@@ -62,6 +59,16 @@ static const Pb__UnwindReply *unwind(struct lens *lens, struct subject *subject,
     request.stack.data = (uint8_t *)sample->stack;
     request.stack.len = sample->stack_bytes;
     request.lines = lines;
+    return request;
+}
+
+static const Pb__UnwindReply *unwind(struct lens *lens, struct subject *subject,
+                                     const struct sample *sample, bool lines,
+                                     struct arena *arena)
+{
+    Pb__UnwindRequest request = sight_request(sample, lines);
+    const Pb__WorkerReply *reply;
+
     reply = lens_ask(lens, subject, PB__TASK__UNWIND, &request, arena);
     return reply && reply->unwind->n_frames ? reply->unwind : NULL;
 }

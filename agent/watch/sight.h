@@ -38,6 +38,9 @@ struct sight {
     bool clean; /* unwound to its first frame without a guess */
 };
 
+/* It refers to sample. */
+Pb__UnwindRequest sight_request(const struct sample *sample, bool lines);
+
 /* Unwinds sample, and keeps a copy of it. NULL if the worker cannot. */
 struct sight *sight_take(struct lens *lens, struct subject *subject,
                          const struct sample *sample, enum blocking blocking);

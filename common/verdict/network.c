@@ -188,7 +188,7 @@ bool rule_network_stall(const struct picture *picture, struct finding *finding)
     struct rankset ends = {0};
     size_t count = 0;
 
-    if (most == 0 || !(picture->states & STATES_WAITING))
+    if (!(picture->states & STATES_WAITING))
         return false;
     for (size_t i = 0; i < cuts.count; i++) {
         const struct cut *cut = &cuts.list[i];
@@ -204,6 +204,8 @@ bool rule_network_stall(const struct picture *picture, struct finding *finding)
                 rankset_add_text(&behind, hosts[j]->address->ranks);
         }
     }
+    if (!first)
+        return false;
     /* A node that is cut off from the daemon too cannot say its address. */
     for (size_t n = 0; !first->far && n < picture->node_count; n++) {
         if (picture->nodes[n].lost_ms) {

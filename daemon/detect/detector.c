@@ -3,11 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "common/base/text.h"
-#include "daemon/detect/thresholds.h"
-
-/* The first round begins this long before the threshold. */
-#define LEAD_MS 1500
+#include "daemon/detect/due.h"
 
 /* Between examinations that settle nothing. It doubles each time. */
 #define FIRST_RETRY_MS 250
@@ -15,36 +11,6 @@
 
 /* The longest that a survey which is no hang goes without another look. */
 #define MAX_DISMISSAL_MS 30000
-
-struct detector {
-    const struct detect_config *config;
-    struct detector_actions actions;
-    const struct death_list *deaths; /* or NULL */
-    struct roster roster;
-    struct rounds rounds;
-    struct pauses pauses;
-    bool moved; /* since the last tick */
-    bool frozen;
-    int64_t ticked_ms;
-
-    uint64_t states_hash;
-    int64_t states_since_ms;
-    uint64_t examined_hash;     /* the states at the last diagnosis */
-    int64_t dismissed_until_ms; /* those states are left alone until then */
-    int64_t rest_until_ms;      /* no examination begins before then */
-    int64_t retry_ms;
-
-    json_t *diagnosis; /* NULL without an open incident */
-    struct hang hang;
-    int64_t examined_ms; /* progress before then is no news */
-};
-
-/* What one tick works from. */
-struct moment {
-    int64_t now_ms;
-    struct survey survey;
-    struct pause_lengths thresholds;
-};
 
 static void forget_setbacks(struct detector *detector)
 {
@@ -134,112 +100,6 @@ void detector_report(struct detector *detector, const char *name,
     }
     pauses_note_node(&detector->pauses, node);
     rounds_take(&detector->rounds, node, report);
-}
-
-static bool is_confirmed(const json_t *diagnosis)
-{
-    return text_equal(
-        json_string_value(json_object_get(diagnosis, "certainty")),
-        "confirmed");
-}
-
-/* On rung PROC a round stops the ranks for a moment, so none is early. */
-static int64_t lead_ms(const struct moment *moment, int64_t threshold_ms)
-{
-    return moment->survey.proc ? 0 : MIN(LEAD_MS, threshold_ms / 4);
-}
-
-/* The states of a job that is being torn down do not settle. */
-static bool has_settled(const struct detector *detector,
-                        const struct moment *moment)
-{
-    const struct survey *survey = &moment->survey;
-
-    return survey->oldest_ms - detector->states_since_ms >=
-           (survey->proc ? moment->thresholds.quiet_ms
-                         : moment->thresholds.blocked_ms);
-}
-
-/* Whether the ranks are in other states than at the last diagnosis, to stay. */
-static bool has_resettled(const struct detector *detector,
-                          const struct moment *moment)
-{
-    return moment->survey.states_hash != detector->examined_hash &&
-           has_settled(detector, moment);
-}
-
-/* The time left until each verdict would be news. */
-static int64_t until_confirmed(const struct detector *detector,
-                               const struct moment *moment,
-                               const struct ages *ages)
-{
-    if (is_confirmed(detector->diagnosis) && !has_resettled(detector, moment))
-        return FOREVER;
-    /* A teardown that kills a suspected culprit leaves the others blocked. */
-    if (detector->diagnosis && (moment->survey.states & STATE_BIT(GONE)) &&
-        !has_settled(detector, moment))
-        return FOREVER;
-    return thresholds_until_confirmed(&moment->thresholds, &moment->survey,
-                                      ages);
-}
-
-static int64_t until_suspected(const struct detector *detector,
-                               const struct moment *moment,
-                               const struct ages *ages)
-{
-    if (is_confirmed(detector->diagnosis) ||
-        (detector->diagnosis && !has_resettled(detector, moment)))
-        return FOREVER;
-    return thresholds_until_suspected(&moment->thresholds, &moment->survey,
-                                      ages);
-}
-
-static int64_t until_io_stall(const struct detector *detector,
-                              const struct moment *moment,
-                              const struct ages *ages)
-{
-    const unsigned doubtful =
-        STATE_BIT(COMPUTING) | STATE_BIT(SLEEPING) | STATE_BIT(GONE);
-    /* A stack or a node that was missing may be there in the next round. */
-    bool may_improve = !is_confirmed(detector->diagnosis) &&
-                       !moment->survey.proc &&
-                       !(moment->survey.states & doubtful);
-
-    if (detector->diagnosis && !may_improve && !has_resettled(detector, moment))
-        return FOREVER;
-    return thresholds_until_io_stall(&moment->thresholds, &moment->survey,
-                                     ages);
-}
-
-static bool has_newly_lost_node(const struct detector *detector,
-                                const struct moment *moment)
-{
-    return !detector->diagnosis && detector->roster.uses_mpi &&
-           moment->survey.silence_ms > 0 &&
-           moment->survey.silence_ms >= detector->config->node_lost_after_ms;
-}
-
-/* The time left until the next verdict, or FOREVER if none is near. It is
- * worth a short wait to confirm a hang rather than suspect it first. */
-static int64_t until_verdict(const struct detector *detector,
-                             const struct moment *moment,
-                             const struct ages *ages)
-{
-    /* Once begun, an examination outlasts some jitter in the reports. */
-    int leads = detector->rounds.stage == ROUNDS_IDLE ? 1 : 2;
-    int64_t left_ms = until_confirmed(detector, moment, ages);
-
-    if (has_newly_lost_node(detector, moment))
-        return 0;
-    if (left_ms <= leads * lead_ms(moment, moment->thresholds.blocked_ms))
-        return left_ms;
-    left_ms = until_io_stall(detector, moment, ages);
-    if (left_ms <= leads * lead_ms(moment, moment->thresholds.io_ms))
-        return left_ms;
-    left_ms = until_suspected(detector, moment, ages);
-    if (left_ms <= leads * lead_ms(moment, moment->thresholds.quiet_ms))
-        return left_ms;
-    return FOREVER;
 }
 
 static bool same_verdict(const json_t *a, const json_t *b)
@@ -332,7 +192,7 @@ static void conclude(struct detector *detector, const struct moment *moment)
     bool may_confirm;
     bool may_suspect;
 
-    if (until_verdict(detector, moment, ages) > 0) {
+    if (due_verdict(detector, moment, ages) > 0) {
         detector->rounds.stage = ROUNDS_BETWEEN;
         return;
     }
@@ -340,13 +200,12 @@ static void conclude(struct detector *detector, const struct moment *moment)
     detector->retry_ms = MIN(2 * detector->retry_ms, MAX_RETRY_MS);
     proof = rounds_prove(&detector->roster, moment->now_ms);
     may_confirm =
-        proof == ROUNDS_BLOCKED && until_confirmed(detector, moment, ages) <= 0;
+        proof == ROUNDS_BLOCKED && due_confirmed(detector, moment, ages) <= 0;
     may_suspect = proof != ROUNDS_NOTHING &&
-                  (until_suspected(detector, moment, ages) <= 0 ||
-                   has_newly_lost_node(detector, moment));
+                  (due_suspected(detector, moment, ages) <= 0 ||
+                   due_node_lost(detector, moment));
     /* The diagnosis doubts a stall while any rank is unseen or at work. */
-    if (proof != ROUNDS_NOTHING &&
-        until_io_stall(detector, moment, ages) <= 0) {
+    if (proof != ROUNDS_NOTHING && due_io_stall(detector, moment, ages) <= 0) {
         may_confirm = !moment->survey.proc;
         may_suspect = true;
     }
@@ -375,8 +234,8 @@ static void examine(struct detector *detector, const struct moment *moment)
     const struct survey *survey = &moment->survey;
     struct rounds *rounds = &detector->rounds;
     int64_t left_ms =
-        until_verdict(detector, moment,
-                      survey->proc ? &survey->observed : &survey->projected);
+        due_verdict(detector, moment,
+                    survey->proc ? &survey->observed : &survey->projected);
 
     if (rounds->stage == ROUNDS_IDLE && left_ms != FOREVER &&
         !is_resting(detector, moment))
@@ -397,7 +256,7 @@ static void follow_lost_nodes(struct detector *detector,
 {
     if (is_of_lost_node(detector->diagnosis) && moment->survey.stale_nodes == 0)
         resolve(detector, moment->now_ms, moment->now_ms);
-    if (has_newly_lost_node(detector, moment) &&
+    if (due_node_lost(detector, moment) &&
         (moment->survey.live_nodes == 0 || is_advancing(detector, moment))) {
         rounds_end(&detector->rounds, &detector->roster);
         run_diagnosis(detector, moment, false, true);

@@ -1,127 +1,19 @@
 #include "daemon/job/world.h"
 
 #include <event2/util.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "daemon/detect/coverage.h"
-#include "daemon/detect/detector.h"
 #include "daemon/job/document.h"
+#include "daemon/job/findings.h"
 #include "daemon/job/notices.h"
 #include "daemon/job/placements.h"
-#include "daemon/job/timeline.h"
 
 #define LINGER_MS 10000
 #define ENQUIRY_MS 2000
 /* For other nodes' last reports, and for word that the end was deliberate. */
 #define INQUEST_DELAY_MS 3000
-
-struct world {
-    char *name;
-    const struct config *config;
-    struct world_actions actions;
-    struct detector *detector;
-    struct deaths *deaths;
-    bool has_unjudged_deaths;
-    struct coverage coverage;
-    struct rankset seen; /* ever, also by an earlier daemon */
-    json_t *incident;    /* the open one, or NULL */
-    int64_t now_ms;      /* of the latest report or tick */
-    int64_t detected_ms; /* of that incident */
-    int64_t alive_ms;    /* when a node was last known not to have ended */
-    int64_t enquired_ms;
-    bool has_new_deaths; /* since the last tick, however long ago they died */
-    json_t *placements;  /* the launcher's word, or NULL */
-    bool on_proc;
-    bool finished;
-};
-
-static void set_time(json_t *incident, const char *name, int64_t ago_ms)
-{
-    char text[CLOCK_TEXT_SIZE];
-
-    clock_format(clock_wall_ms() - ago_ms, text);
-    json_object_set_new(incident, name, json_string(text));
-}
-
-static void set_stalled(json_t *incident, const struct hang *hang)
-{
-    json_object_set_new(incident, "stalled_seconds",
-                        json_integer(hang->stalled_ms / 1000));
-}
-
-/* Replaces all but the members that are ours, which come first. */
-static void set_diagnosis(json_t *incident, const json_t *diagnosis)
-{
-    static const char *const ours[] = {"id", "world", "began", "detected",
-                                       "resolved"};
-    json_t *before = xcheck(json_copy(incident));
-
-    json_object_clear(incident);
-    for (size_t i = 0; i < COUNT_OF(ours); i++) {
-        json_t *value = json_object_get(before, ours[i]);
-
-        json_object_set(incident, ours[i], value ? value : json_null());
-    }
-    json_object_update_missing(incident, (json_t *)diagnosis);
-    json_decref(before);
-}
-
-static struct toll take_toll(struct world *world, struct arena *arena)
-{
-    return toll_take(deaths_list(world->deaths),
-                     detector_roster(world->detector)->size, arena);
-}
-
-static void tell_timeline(struct world *world, bool settled, int64_t now_ms)
-{
-    struct arena *arena = arena_create();
-    struct toll toll = take_toll(world, arena);
-    json_t *events = timeline_events(world->deaths, &toll, settled, world->name,
-                                     clock_wall_ms() - now_ms);
-
-    if (json_array_size(events) > 0)
-        world->actions.events(world->actions.owner, events);
-    json_decref(events);
-    arena_destroy(arena);
-}
-
-/* A world has one open incident at most. Returns the change that was made. */
-static Pb__Change open_incident(struct world *world, int64_t began_ms,
-                                int64_t now_ms)
-{
-    if (world->incident)
-        return PB__CHANGE__UPDATED;
-    world->incident = xcheck(json_pack("{ss}", "world", world->name));
-    world->detected_ms = now_ms;
-    set_time(world->incident, "began", now_ms - began_ms);
-    set_time(world->incident, "detected", 0);
-    return PB__CHANGE__OPENED;
-}
-
-static void on_change(void *owner, Pb__Change change, const struct hang *hang,
-                      int64_t now_ms)
-{
-    struct world *world = owner;
-    int64_t began_ago_ms = now_ms - hang->began_ms;
-
-    if (change == PB__CHANGE__OPENED) {
-        tell_timeline(world, true, now_ms);
-        change = open_incident(world, hang->began_ms, now_ms);
-    }
-    if (change == PB__CHANGE__RESOLVED)
-        set_time(world->incident, "resolved", began_ago_ms - hang->stalled_ms);
-    else
-        set_diagnosis(world->incident, hang->diagnosis);
-    set_stalled(world->incident, hang);
-    world->actions.change(world->actions.owner, change, world->incident);
-    if (change == PB__CHANGE__RESOLVED) {
-        json_decref(world->incident);
-        world->incident = NULL;
-    }
-}
 
 static void on_ask(void *owner, const char *node, uint64_t number)
 {
@@ -134,7 +26,7 @@ struct world *world_create(const char *name, const struct config *config,
                            const struct world_actions *actions, int64_t now_ms)
 {
     struct world *world = xcalloc(1, sizeof(*world));
-    struct detector_actions ours = {on_ask, on_change, world};
+    struct detector_actions ours = {on_ask, findings_take_hang, world};
     uint64_t round_base;
 
     /* At random, so that no answer to an earlier daemon's round fits ours. */
@@ -183,8 +75,7 @@ struct survey world_survey(struct world *world, int64_t now_ms)
     return survey_take(detector_roster(world->detector), now_ms);
 }
 
-/* Takes over text. */
-static void notify(struct world *world, char *text)
+void world_notify(struct world *world, char *text)
 {
     world->actions.notice(world->actions.owner, text);
     free(text);
@@ -194,7 +85,8 @@ static void notify_unseen(struct world *world)
 {
     struct roster *roster = detector_roster(world->detector);
 
-    notify(world, notices_unseen_ranks(roster_seen(roster), roster->size));
+    world_notify(world,
+                 notices_unseen_ranks(roster_seen(roster), roster->size));
 }
 
 static void take_placements(struct world *world, const Pb__Report *report)
@@ -205,7 +97,7 @@ static void take_placements(struct world *world, const Pb__Report *report)
     text = placements_notice(world->placements,
                              roster_seen(detector_roster(world->detector)));
     if (text)
-        notify(world, text);
+        world_notify(world, text);
 }
 
 bool world_report(struct world *world, const char *node,
@@ -216,7 +108,7 @@ bool world_report(struct world *world, const char *node,
 
     if (report->rung == PB__RUNG__PROC && !world->on_proc) {
         world->on_proc = true;
-        notify(world, notices_proc_rung(world->config));
+        world_notify(world, notices_proc_rung(world->config));
     }
     world->now_ms = now_ms;
     if (deaths_report(world->deaths, node, report, now_ms)) {
@@ -292,71 +184,6 @@ static void enquire(struct world *world, int64_t now_ms)
     }
 }
 
-/* An open hang stays what it is, however it is ended. But a mere suspicion may
- * have been a long computation that has now gone wrong. */
-static bool is_news(const struct world *world, const struct death *first)
-{
-    const json_t *certainty = json_object_get(world->incident, "certainty");
-
-    if (!detector_hang(world->detector))
-        return true;
-    return text_equal(json_string_value(certainty), "suspected") &&
-           toll_is_own_fault(first->record) &&
-           first->at_us > world->detected_ms * 1000;
-}
-
-static void report_failure(struct world *world, const struct death *first,
-                           int64_t now_ms, struct arena *arena)
-{
-    struct evidence evidence = deaths_evidence(
-        world->deaths, detector_roster(world->detector)->size, arena);
-    json_t *diagnosis = diagnose(&evidence);
-
-    if (diagnosis && !json_equal(json_object_get(diagnosis, "summary"),
-                                 json_object_get(world->incident, "summary"))) {
-        Pb__Change change = open_incident(world, first->at_us / 1000, now_ms);
-
-        set_diagnosis(world->incident, diagnosis);
-        world->actions.change(world->actions.owner, change, world->incident);
-    }
-    json_decref(diagnosis);
-}
-
-/* Some launchers answer a failure so fast that it is lost among their kills. */
-static bool may_hide_failure(struct world *world, const struct toll *toll)
-{
-    for (size_t i = 0; i < toll->count; i++) {
-        const Pb__Death *record = toll->deaths[i].record;
-
-        if (record->traced || record->signal != SIGKILL)
-            return false;
-    }
-    return toll->count > 1 && !toll->first && !world->incident &&
-           !deaths_list(world->deaths)->deliberate;
-}
-
-/* Finds out whether a world that is over has failed. */
-static void hold_inquest(struct world *world, int64_t now_ms)
-{
-    struct death_list *list = deaths_list(world->deaths);
-    struct arena *arena = arena_create();
-    struct toll toll;
-
-    world->has_unjudged_deaths = false;
-    list->ended = true;
-    toll = take_toll(world, arena);
-    /* What ends a hang is not survived. */
-    if (!detector_hang(world->detector))
-        tell_timeline(world, true, now_ms);
-    if (toll.first && is_news(world, toll.first))
-        report_failure(world, toll.first, now_ms, arena);
-    if (may_hide_failure(world, &toll))
-        notify(world, notices_untraced_kills());
-    /* Ranks that start late may yet turn up. */
-    list->ended = false;
-    arena_destroy(arena);
-}
-
 bool world_tick(struct world *world, int64_t now_ms)
 {
     struct survey survey = detector_tick(world->detector, now_ms);
@@ -370,10 +197,10 @@ bool world_tick(struct world *world, int64_t now_ms)
         world->alive_ms = now_ms;
     world->has_new_deaths = false;
     if (deaths_tick(world->deaths))
-        tell_timeline(world, false, now_ms);
+        findings_tell_timeline(world, false, now_ms);
     if (world->has_unjudged_deaths &&
         now_ms - world->alive_ms >= INQUEST_DELAY_MS)
-        hold_inquest(world, now_ms);
+        findings_hold_inquest(world, now_ms);
     world->now_ms = now_ms;
     return now_ms - world->alive_ms < LINGER_MS;
 }
@@ -387,14 +214,14 @@ void world_freeze(struct world *world)
 void world_finish(struct world *world)
 {
     if (world->has_unjudged_deaths)
-        hold_inquest(world, world->now_ms);
+        findings_hold_inquest(world, world->now_ms);
     world_freeze(world);
     world->finished = true;
     if (coverage_check_at_end(&world->coverage,
                               detector_roster(world->detector)))
         notify_unseen(world);
     if (detector_hang(world->detector))
-        set_stalled(world->incident, detector_hang(world->detector));
+        findings_set_stalled(world->incident, detector_hang(world->detector));
 }
 
 bool world_was_killed(const struct world *world)

@@ -50,7 +50,7 @@ static FRAME void *save(void *unused)
     else if (is("fault"))
         *(volatile char *)mapped = 1;
     else if (is("child"))
-        result = -system("mkdir made");
+        result = -system("mkdir made"); // NOLINT(cert-env33-c)
     else if (is("fifo"))
         result = mkfifo("fifo", 0600) < 0 ? -1 : open("fifo", O_RDONLY);
     else if (is("mpi-io"))

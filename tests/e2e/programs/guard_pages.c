@@ -11,6 +11,7 @@ static volatile char *page;
 static void open_page(int number)
 {
     (void)number;
+    // NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): as runtimes do
     mprotect((void *)page, 1, PROT_READ | PROT_WRITE);
 }
 

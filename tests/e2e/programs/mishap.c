@@ -37,6 +37,7 @@ static FRAME void fill_memory(void)
 
 static void log_fault(int number)
 {
+    // NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): the bug on show
     pthread_mutex_lock(&log_lock);
     _exit(number);
 }
@@ -79,7 +80,7 @@ static FRAME void suffer(const char *what, const char *library)
 
 static bool is_among(const char *rank_text, const char *ranks)
 {
-    long rank = strtol(rank_text, NULL, 10);
+    long rank = rank_text ? strtol(rank_text, NULL, 10) : -1;
     char *end;
     long first = strtol(ranks, &end, 10);
 
