@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "agent/unwind/frames.h"
+#include "agent/watch/sight.h"
 #include "agent/worker/mounts.h"
 #include "agent/worker/reply.h"
-#include "agent/watch/sight.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"

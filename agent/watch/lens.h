@@ -15,8 +15,9 @@ struct means {
 struct lens {
     struct means means;
     struct worker *worker;
-    int64_t blind_since_ms; /* 0 before a failure; -1 after a success or a warning */
-    int timeouts; /* each one makes the next deadline longer */
+    int64_t blind_since_ms; /* 0 before a failure; -1 after a success or a
+                               warning */
+    int timeouts;           /* each one makes the next deadline longer */
 };
 
 /* A process under examination. */

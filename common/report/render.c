@@ -275,7 +275,8 @@ static void add_job(struct page *page, const json_t *job, const json_t *status)
 {
     struct arena *arena = page->arena;
     /* A batch job's command is only the scheduler's copy of its script. */
-    const char *command = field_text(arena, job, field_text(arena, job, "name") ? "name" : "command");
+    const char *command = field_text(
+        arena, job, field_text(arena, job, "name") ? "name" : "command");
     const char *started = field_text(arena, job, "started");
     const char *facts = "";
 
