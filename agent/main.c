@@ -43,13 +43,16 @@ static int run(struct config *config, char *const *values, struct error *err)
 
 static const struct program program = {
     .name = "jobpulse-agent",
-    .usage = "Usage: jobpulse-agent [OPTION]...\n"
-             "Watch the jobs on this node, and report to jobpulsed.\n"
-             "\n"
-             "  --tree PID       watch only the descendants of this process\n"
-             "  --job-id ID      report all their ranks as this job\n"
-             "  --daemon-fd N    a connected socket to the daemon\n"
-             "  --ready-fd N     a socket to close when the job may start\n",
+    .usage =
+        "Usage: jobpulse-agent [OPTION]...\n"
+        "Watch the jobs on this node, and report to jobpulsed.\n"
+        "SIGHUP reloads the settings and the key.\n"
+        "\n"
+        "'jobpulse run' starts it for one job, with the first four options.\n"
+        "  --tree PID       watch only the descendants of this process\n"
+        "  --job-id ID      report all their ranks as this job\n"
+        "  --daemon-fd N    a connected socket to the daemon\n"
+        "  --ready-fd N     a socket to close when the job may start\n",
     .options = {[DAEMON_FD] = "daemon-fd",
                 [TREE] = "tree",
                 [JOB_ID] = "job-id",

@@ -21,7 +21,7 @@ static const struct command *const commands[] = {
 static void print_overview(FILE *out)
 {
     fputs("Usage: jobpulse COMMAND [OPTION]...\n\n"
-          "Notices that a parallel job has hung, and says which rank is the "
+          "Notices that a parallel job has hung or crashed, and names the "
           "cause.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)

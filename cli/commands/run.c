@@ -172,7 +172,7 @@ static const struct option options[] = {
 
 const struct command command_run = {
     .name = "run",
-    .summary = "run a command, and report if it hangs",
+    .summary = "run a command, and report if it hangs or crashes",
     .options = options,
     .main = run_main,
     .help =
