@@ -37,6 +37,7 @@ struct recorder {
     pthread_cond_t changed;
     struct task *queue;
     size_t queued;
+    _Atomic uint64_t losses;
     struct task *finished;
     char *scratch; /* set once, by the thread */
     struct recorder_status status;
@@ -50,6 +51,7 @@ static void note_failure(struct recorder *recorder, const struct error *err)
     if (!recorder->status.failed)
         recorder->status.first_failure = *err;
     recorder->status.failed = true;
+    recorder->losses++;
 }
 
 static int open_store(struct recorder *recorder, struct error *err)
@@ -342,6 +344,11 @@ size_t recorder_backlog(struct recorder *recorder)
     queued = recorder->queued;
     pthread_mutex_unlock(&recorder->lock);
     return queued;
+}
+
+uint64_t recorder_losses(const struct recorder *recorder)
+{
+    return recorder->losses;
 }
 
 int recorder_fd(const struct recorder *recorder)

@@ -54,6 +54,9 @@ void recorder_put_and(struct recorder *recorder, const json_t *report,
 /* How many tasks wait. */
 size_t recorder_backlog(struct recorder *recorder);
 
+/* Rises with each report that could not be stored. */
+uint64_t recorder_losses(const struct recorder *recorder);
+
 /* Becomes readable when recorder_poll() may have news. */
 int recorder_fd(const struct recorder *recorder);
 

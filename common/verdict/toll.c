@@ -215,6 +215,7 @@ static bool was_fatal(const struct inquiry *inquiry, const struct death *first)
     Pb__Cause cause = first->record->cause;
     bool dragged = false;
     bool finished = false;
+    bool went_on = first->outlived;
 
     for (size_t i = 0; i < inquiry->toll.count; i++) {
         const struct death *other = &inquiry->toll.deaths[i];
@@ -223,6 +224,9 @@ static bool was_fatal(const struct inquiry *inquiry, const struct death *first)
 
         finished |=
             exited && other->record->exit_code == 0 && later_us > SWEEP_GAP_US;
+        /* The reports of that progress may have been lost. */
+        went_on |=
+            exited && other->record->exit_code == 0 && later_us > REACTION_US;
         dragged |= later_us < REACTION_US &&
                    (other == inquiry->sweep ||
                     (later_us > 0 && !are_alike(first, other) &&
@@ -231,7 +235,7 @@ static bool was_fatal(const struct inquiry *inquiry, const struct death *first)
     }
     if (cause == PB__CAUSE__EXITED || cause == PB__CAUSE__KILLED)
         return dragged && !finished;
-    return dragged || !finished || !first->outlived;
+    return dragged || !finished || !went_on;
 }
 
 static enum death_role role_of(const struct inquiry *inquiry,

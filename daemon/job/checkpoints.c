@@ -15,6 +15,7 @@ struct entry {
     struct set_evidence evidence;
     struct storage_evidence storage;
     size_t bytes;
+    bool last_word; /* it came in the node's last report */
     UT_hash_handle hh;
 };
 
@@ -65,12 +66,29 @@ static struct entry *put(struct checkpoints *checkpoints, const char *node,
     entry->evidence = (struct set_evidence){
         arena_strdup(arena, report->world), arena_strdup(arena, node),
         report->size, codec_copy(arena, &set->base), now_ms};
+    entry->last_word = report->files->open && !report->has_round;
     entry->bytes = pb__file_set__get_packed_size(set);
     checkpoints->bytes += entry->bytes;
     HASH_ADD_KEYPTR(hh, checkpoints->entries, key, strlen(key), entry);
     if (set->files == 0 && set->id != 0)
         forget(checkpoints, entry);
     return set->id == 0 ? entry : NULL;
+}
+
+/* A full report lists every partial set. The report in which another was
+ * completed may have been lost, with a connection or an agent. */
+static void forget_partial(struct checkpoints *checkpoints, const char *world,
+                           const char *node)
+{
+    struct entry *entry;
+    struct entry *next;
+
+    HASH_ITER (hh, checkpoints->entries, entry, next) {
+        if (entry->evidence.set->n_partial > 0 &&
+            text_equal(entry->evidence.node, node) &&
+            text_equal(entry->evidence.world, world))
+            forget(checkpoints, entry);
+    }
 }
 
 void checkpoints_report(struct checkpoints *checkpoints, const char *node,
@@ -81,6 +99,8 @@ void checkpoints_report(struct checkpoints *checkpoints, const char *node,
 
     if (!files)
         return;
+    if (files->open)
+        forget_partial(checkpoints, report->world, node);
     for (size_t i = 0; i < files->n_sets; i++)
         put(checkpoints, node, report, files->sets[i], now_ms);
     entry = files->open ? put(checkpoints, node, report, files->open, now_ms)
@@ -90,7 +110,8 @@ void checkpoints_report(struct checkpoints *checkpoints, const char *node,
             files->has_answers, files->answers, files->shortage};
 }
 
-static struct checkpoint_list merge(const struct checkpoints *checkpoints)
+static struct checkpoint_list merge(const struct checkpoints *checkpoints,
+                                    bool at_end)
 {
     struct arena *arena = arena_create();
     struct set_evidence *sets = NULL;
@@ -98,7 +119,9 @@ static struct checkpoint_list merge(const struct checkpoints *checkpoints)
 
     for (struct entry *each = checkpoints->entries; each;
          each = each->hh.next) {
-        if (each->evidence.set->files > 0)
+        /* What became of a partial set is known only from a last report. */
+        if (each->evidence.set->files > 0 &&
+            (!at_end || each->last_word || each->evidence.set->n_partial == 0))
             ARENA_APPEND(arena, sets, count, each->evidence);
     }
     return checkpoint_merge(sets, count, arena);
@@ -126,7 +149,7 @@ void checkpoints_annotate(const struct checkpoints *checkpoints,
                           json_t *incident, int64_t now_ms)
 {
     const char *world = json_string_value(json_object_get(incident, "world"));
-    struct checkpoint_list list = merge(checkpoints);
+    struct checkpoint_list list = merge(checkpoints, false);
 
     json_object_set_new(incident, "checkpoint",
                         checkpoint_facts(&list, world, NULL,
@@ -143,7 +166,7 @@ void checkpoints_restore(struct checkpoints *checkpoints, json_t *history)
 
 json_t *checkpoints_history(const struct checkpoints *checkpoints)
 {
-    struct checkpoint_list list = merge(checkpoints);
+    struct checkpoint_list list = merge(checkpoints, false);
     json_t *history =
         annals_join(checkpoints->stored, checkpoint_history(&list));
 
@@ -154,7 +177,7 @@ json_t *checkpoints_history(const struct checkpoints *checkpoints)
 json_t *checkpoints_judge(const struct checkpoints *checkpoints,
                           enum ending ending, int64_t now_ms)
 {
-    struct checkpoint_list list = merge(checkpoints);
+    struct checkpoint_list list = merge(checkpoints, true);
     json_t *incident = checkpoint_incomplete(&list, ending, now_ms);
 
     arena_destroy(list.arena);

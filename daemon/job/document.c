@@ -163,6 +163,19 @@ void document_restore(struct document *document, json_t *report)
     json_array_extend(document->actions, json_object_get(report, "actions"));
 }
 
+static void drop_oldest_ended_world(struct document *document)
+{
+    const char *name;
+    json_t *world;
+
+    json_object_foreach (document->worlds, name, world) {
+        if (json_is_true(json_object_get(world, "ended"))) {
+            json_object_del(document->worlds, name);
+            return;
+        }
+    }
+}
+
 void document_put_world(struct document *document, json_t *world)
 {
     const char *name = json_string_value(json_object_get(world, "world"));
@@ -171,9 +184,9 @@ void document_put_world(struct document *document, json_t *world)
 
     json_array_foreach (json_object_get(world, "nodes"), i, node)
         add_node(document, json_string_value(node));
-    if (json_object_size(document->worlds) < DOCUMENT_MAX_WORLDS ||
-        json_object_get(document->worlds, name))
-        json_object_set(document->worlds, name, world);
+    json_object_set(document->worlds, name, world);
+    if (json_object_size(document->worlds) > DOCUMENT_MAX_WORLDS)
+        drop_oldest_ended_world(document);
     json_decref(world);
 }
 
@@ -186,9 +199,34 @@ bool document_add_incident(struct document *document, json_t *incident)
     return false;
 }
 
+/* Agents tell a restarted daemon of each death again. */
+static bool has_event(const struct document *document, const json_t *event)
+{
+    static const char *const members[] = {"event", "world", "node", "ranks"};
+
+    for (size_t i = 0; i < json_array_size(document->timeline); i++) {
+        const json_t *known = json_array_get(document->timeline, i);
+        size_t same = 0;
+
+        while (same < COUNT_OF(members) &&
+               json_equal(json_object_get(known, members[same]),
+                          json_object_get(event, members[same])))
+            same++;
+        if (same == COUNT_OF(members))
+            return true;
+    }
+    return false;
+}
+
 void document_add_events(struct document *document, json_t *events)
 {
-    json_array_extend(document->timeline, events);
+    json_t *event;
+    size_t i;
+
+    json_array_foreach (events, i, event) {
+        if (!has_event(document, event))
+            json_array_append(document->timeline, event);
+    }
     while (json_array_size(document->timeline) > DOCUMENT_MAX_EVENTS)
         json_array_remove(document->timeline, 0);
 }

@@ -7,7 +7,7 @@
 
 #include "wire.pb-c.h"
 
-/* It keeps the first worlds and notices, and the latest incidents and events.
+/* It keeps the first notices, and the latest worlds, incidents and events.
  */
 #define DOCUMENT_MAX_WORLDS 1000
 #define DOCUMENT_MAX_NOTICES 20

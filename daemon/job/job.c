@@ -31,6 +31,7 @@ struct job {
     bool frozen;
     bool last_world_killed;
     bool finished;
+    bool reopened;
 };
 
 struct job *job_create(const Pb__JobKey *key, const struct config *config,
@@ -288,11 +289,16 @@ static struct world *find_world(struct job *job, const char *name,
 void job_report(struct job *job, const char *node, const Pb__Report *report,
                 int64_t now_ms)
 {
+    bool comes_back = job->reopened && job_is_done_with(job, report->world);
     struct world *world =
         job->finished ? NULL : find_world(job, report->world, now_ms);
 
     if (!world)
         return;
+    if (comes_back)
+        world_restore(world,
+                      json_object_get(job->document.worlds, report->world),
+                      job->document.incidents, now_ms);
     checkpoints_report(job->checkpoints, node, report, clock_wall_ms());
     if (world_report(world, node, report, now_ms))
         save_soon(job);
@@ -343,6 +349,7 @@ void job_reopen(struct job *job)
     if (!job->finished)
         return;
     job->finished = false;
+    job->reopened = true;
     document_clear_end(&job->document);
     save_soon(job);
 }

@@ -2,6 +2,7 @@
 
 #include <event2/util.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
@@ -14,6 +15,8 @@
 #define ENQUIRY_MS 2000
 /* For other nodes' last reports, and for word that the end was deliberate. */
 #define INQUEST_DELAY_MS 3000
+/* More, after deaths that come late: other nodes may have yet to connect. */
+#define CATCH_UP_MS 9000
 
 static void on_ask(void *owner, const char *node, uint64_t number)
 {
@@ -194,7 +197,9 @@ bool world_tick(struct world *world, int64_t now_ms)
     if (survey.stale_nodes > 0 && now_ms - world->enquired_ms >= ENQUIRY_MS)
         enquire(world, now_ms);
     if (survey.live_nodes + survey.stale_nodes > 0 || world->has_new_deaths)
-        world->alive_ms = now_ms;
+        world->alive_ms = MAX(world->alive_ms, now_ms);
+    if (world->has_new_deaths && now_ms - world->now_ms > INQUEST_DELAY_MS)
+        world->alive_ms = now_ms + CATCH_UP_MS;
     world->has_new_deaths = false;
     if (deaths_tick(world->deaths))
         findings_tell_timeline(world, false, now_ms);

@@ -18,6 +18,7 @@ struct lease {
     Pb__JobEnd end;     /* without its key */
     int64_t changed_ms; /* when a claim last went */
     int64_t epilog_ms;
+    int64_t held_until_ms;
     int64_t ended_ms; /* on the node that left last; 0 if none has */
     UT_hash_handle hh;
 };
@@ -114,6 +115,8 @@ void leases_release(struct leases *leases, struct job *job, const char *node,
         drop_claim(lease, claim, now_ms);
     if (end->epilog && !lease->end.epilog)
         lease->epilog_ms = now_ms;
+    if (end->age_ms > LEASE_SETTLE_MS)
+        lease->held_until_ms = now_ms + LEASE_CATCH_UP_MS;
     lease->end.epilog |= end->epilog;
     lease->ended_ms = now_ms - (int64_t)(end->age_ms & UINT32_MAX);
     if (end->has_exit_code || end->has_signal) {
@@ -147,7 +150,7 @@ static bool has_lapsed(const struct leases_owner *owner,
 static bool is_over(const struct leases_owner *owner, struct lease *lease,
                     int64_t now_ms)
 {
-    bool held = false;
+    bool held = now_ms < lease->held_until_ms;
 
     for (const struct claim *claim = lease->claims; claim && !held;
          claim = claim->hh.next)

@@ -12,6 +12,8 @@
 /* After the last node has left, or an epilog: last reports are on their way. */
 #define LEASE_SETTLE_MS 3000
 #define LEASE_EPILOG_MS 15000
+/* After an end that comes late: other nodes may have yet to connect again. */
+#define LEASE_CATCH_UP_MS 12000
 /* For a node that is connected but no longer speaks of the job, and for one
  * that is not connected. */
 #define LEASE_UNRENEWED_MS 75000

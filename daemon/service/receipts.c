@@ -15,6 +15,7 @@ enum {
 struct receipt {
     uint64_t number;
     int64_t due_ms;
+    uint64_t losses; /* the recorder's, when the event came */
     struct receipt *prev;
     struct receipt *next;
     char node[];
@@ -55,6 +56,7 @@ void receipts_owe(struct receipts *receipts, const char *node, uint64_t number,
         return;
     receipt = xcalloc(1, sizeof(*receipt) + strlen(node) + 1);
     receipt->number = number;
+    receipt->losses = recorder_losses(receipts->service->recorder);
     receipt->due_ms = now_ms + WAIT_MS;
     memcpy(receipt->node, node, strlen(node) + 1);
     DL_APPEND(receipts->owed, receipt);
@@ -72,7 +74,9 @@ static void on_caught_up(void *owner, const json_t *result, const char *failure)
         Pb__Ack ack = PB__ACK__INIT;
 
         ack.number = receipt->number;
-        peers_send(receipts->service->peers, receipt->node, &ack.base);
+        /* Else the node keeps it, and sends it when it next connects. */
+        if (receipt->losses == recorder_losses(receipts->service->recorder))
+            peers_send(receipts->service->peers, receipt->node, &ack.base);
         DL_DELETE(receipts->owed, receipt);
         receipts->count--;
         free(receipt);

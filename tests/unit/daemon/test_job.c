@@ -1,4 +1,5 @@
 /* Notices and limits, on a virtual clock. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,8 @@ static void on_tell(void *owner, const ProtobufCMessage *message)
     const Pb__Notice *notice = MESSAGE_AS(message, Notice, notice);
     struct bench *bench = owner;
 
-    assert_non_null(notice);
+    if (!notice)
+        return;
     bench->notice_count++;
     snprintf(bench->notice, sizeof(bench->notice), "%s", notice->text);
 }
@@ -44,6 +46,11 @@ static void on_record(void *owner, const json_t *report,
     bench->recorded = json_deep_copy(report);
 }
 
+static int64_t next_id(UNUSED void *owner)
+{
+    return 1;
+}
+
 static void start(struct bench *bench)
 {
     Pb__JobStart message = PB__JOB_START__INIT;
@@ -55,8 +62,11 @@ static void start(struct bench *bench)
 static int set_up(void **state)
 {
     struct bench *bench = xcalloc(1, sizeof(*bench));
-    struct job_actions actions = {
-        .ask = on_ask, .tell = on_tell, .record = on_record, .owner = bench};
+    struct job_actions actions = {.ask = on_ask,
+                                  .tell = on_tell,
+                                  .record = on_record,
+                                  .next_incident_id = next_id,
+                                  .owner = bench};
 
     bench->config = config_load(NULL, NULL, 0, NULL);
     pb__job_key__init(&bench->key);
@@ -109,6 +119,32 @@ static void assert_noticed_once_after(struct bench *bench, int64_t length_ms)
     pass(bench, 60000);
     job_finish(bench->job);
     assert_int_equal(bench->notice_count, 1);
+}
+
+static json_t *incidents_now(struct bench *bench)
+{
+    job_save(bench->job);
+    return json_object_get(bench->recorded, "incidents");
+}
+
+static void a_job_that_comes_back_resolves_its_lost_node(void **state)
+{
+    struct bench *bench = *state;
+    const json_t *incidents;
+
+    bench->report.ranks = "0-3";
+    start(bench);
+    pass(bench, 1000);
+    while (json_array_size(incidents_now(bench)) == 0)
+        job_tick(bench->job, bench->now_ms += 1000);
+    job_end(bench->job, &(Pb__JobEnd)PB__JOB_END__INIT);
+    job_finish(bench->job);
+    job_reopen(bench->job);
+    pass(bench, 1000);
+    incidents = incidents_now(bench);
+    assert_int_equal(json_array_size(incidents), 1);
+    assert_true(json_is_string(
+        json_object_get(json_array_get(incidents, 0), "resolved")));
 }
 
 static void nodes_are_listed_in_natural_order(void **state)
@@ -252,6 +288,54 @@ static void report_checkpoint(struct bench *bench, uint64_t id, char *path,
     bench->report.files = NULL;
 }
 
+/* Reports a partial set, and then maybe a last report, with or without it.
+ * Returns how many incidents the job has once it is killed. */
+static size_t end_on_partial(struct bench *bench, bool last, bool still_partial)
+{
+    Pb__PartialFile file = PB__PARTIAL_FILE__INIT;
+    Pb__PartialFile *partial[] = {&file};
+    Pb__FileSet set = PB__FILE_SET__INIT;
+    Pb__FileSet none = PB__FILE_SET__INIT;
+    Pb__FileSet *sets[] = {&set};
+    Pb__Files files = PB__FILES__INIT;
+    Pb__JobEnd end = PB__JOB_END__INIT;
+
+    set.path = set.pattern = file.path = "/a/restart.tmp";
+    file.ranks = "0";
+    file.temporary = set.named = true;
+    set.id = set.files = set.n_partial = files.n_sets = 1;
+    set.partial = partial;
+    files.sets = sets;
+    bench->report.files = &files;
+    start(bench);
+    report_from(bench, "n1");
+    files.open = &none;
+    files.n_sets = still_partial;
+    if (last)
+        report_from(bench, "n1");
+    bench->report.files = NULL;
+    end.has_signal = true;
+    end.signal = SIGTERM;
+    job_end(bench->job, &end);
+    job_finish(bench->job);
+    return json_array_size(json_object_get(bench->recorded, "incidents"));
+}
+
+static void a_set_that_is_partial_to_the_last_is_an_incident(void **state)
+{
+    assert_int_equal(end_on_partial(*state, true, true), 1);
+}
+
+static void a_set_whose_completion_was_lost_is_none(void **state)
+{
+    assert_int_equal(end_on_partial(*state, true, false), 0);
+}
+
+static void nor_is_one_whose_agent_fell_silent(void **state)
+{
+    assert_int_equal(end_on_partial(*state, false, false), 0);
+}
+
 static void checkpoints_outlast_a_restart_and_count_once(void **state)
 {
     struct bench *bench = *state;
@@ -282,6 +366,7 @@ static void checkpoints_outlast_a_restart_and_count_once(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(a_job_that_comes_back_resolves_its_lost_node),
         TEST(nodes_are_listed_in_natural_order),
         TEST(ranks_elsewhere_are_noticed_at_once),
         TEST(missing_ranks_are_noticed_after_start_up),
@@ -290,6 +375,9 @@ int main(void)
         TEST(the_rung_is_noticed_once_a_job_and_after_its_start),
         TEST(malformed_ranks_are_not_seen),
         TEST(worlds_that_ended_make_room),
+        TEST(a_set_that_is_partial_to_the_last_is_an_incident),
+        TEST(a_set_whose_completion_was_lost_is_none),
+        TEST(nor_is_one_whose_agent_fell_silent),
         TEST(checkpoints_outlast_a_restart_and_count_once),
     };
 

@@ -84,6 +84,15 @@ static void it_ends_after_the_last_node_with_any_nodes_outcome(void **state)
     assert_int_equal(bench->end.age_ms, LEASE_SETTLE_MS + 500);
 }
 
+static void a_late_end_waits_for_nodes_that_are_not_back_yet(void **state)
+{
+    struct bench *bench = *state;
+
+    leave(bench, "n1", (Pb__JobEnd){.age_ms = 60000});
+    leave(bench, "n2", (Pb__JobEnd){.age_ms = 60000});
+    assert_ends_after(bench, LEASE_CATCH_UP_MS);
+}
+
 static void a_next_step_keeps_it_going(void **state)
 {
     struct bench *bench = *state;
@@ -131,6 +140,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(it_ends_after_the_last_node_with_any_nodes_outcome),
+        TEST(a_late_end_waits_for_nodes_that_are_not_back_yet),
         TEST(a_next_step_keeps_it_going),
         TEST(the_first_epilog_ends_it_everywhere),
         TEST(unreachable_nodes_hold_it_for_long),
