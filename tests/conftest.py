@@ -20,6 +20,10 @@ def pytest_configure():
     tree.adopt_orphans()
     # Clean up after SIGTERM as after Ctrl-C, or hung ranks would spin on.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Started in the background, we would pass these on to commands as ignored.
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_addoption(parser):
