@@ -3,7 +3,6 @@ here are the pauses under test."""
 import contextlib
 import os
 import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -79,39 +78,22 @@ def test_debugger_attached_to_one_rank(sandbox, job, pace):
     finish(sandbox, job)
 
 
-@pytest.fixture
-def frozen_disk(sandbox):
-    """A file system of the test's own, on which every write blocks."""
-    if os.getuid() != 0:
-        pytest.skip("mounts a file system, which needs root")
-    image = sandbox.directory / "disk.img"
-    disk = sandbox.directory / "disk"
-    disk.mkdir()
-    subprocess.run(["mkfs.ext4", "-q", image, "64M"], check=True)
-    with contextlib.ExitStack() as undo:
-        subprocess.run(["mount", "-o", "loop", image, disk], check=True)
-        undo.callback(subprocess.run, ["umount", "--lazy", disk], check=True)
-        sandbox.give(disk)
-        subprocess.run(["fsfreeze", "--freeze", disk], check=True)
-        undo.callback(subprocess.run, ["fsfreeze", "--unfreeze", disk],
-                      capture_output=True)
-        yield disk
-
-
 @pytest.mark.full
-def test_core_being_written(sandbox, programs, mpi, pace, frozen_disk):
+def test_core_being_written(sandbox, programs, mpi, pace, disk):
     if Path("/proc/sys/kernel/core_pattern").read_text()[0] in "|/@":
         pytest.skip("this system does not write cores to the working directory")
     wrapper = sandbox.write(
         "with_cores",
-        f'#!/bin/sh\nulimit -c unlimited\ncd {frozen_disk}\nexec "$@"\n', 0o755)
+        f'#!/bin/sh\nulimit -c unlimited\ncd {disk.path}\nexec "$@"\n', 0o755)
     job = start_job(sandbox, programs, mpi, pace, wrapper)
     rank = job.rank_pid(1)
+    disk.freeze()
     os.kill(rank, signal.SIGQUIT)
     status = Path(f"/proc/{rank}/status")
     job.wait_for(lambda: "CoreDumping:\t1" in status.read_text(), "the dump")
     time.sleep(pace.seconds)
-    subprocess.run(["fsfreeze", "--unfreeze", frozen_disk], check=True)
+    assert "hung" not in job.stderr
+    disk.thaw()
     assert job.wait() != 0
-    assert {incident["kind"] for incident in job.report["incidents"]} <= {
-        "crash"}
+    assert (job.incident["kind"], job.incident["signal"]) == ("rank_lost",
+                                                              "SIGQUIT")
