@@ -56,6 +56,7 @@ TEST_PACKAGES=(
     nftables
     openmpi-bin
     openssl
+    procps
     prometheus-alertmanager
     python3-jsonschema
     python3-mpi4py
@@ -80,6 +81,7 @@ LINT_PACKAGES=(
 # Debian starts these when it installs them. The tests run their own copies.
 SERVICE_PACKAGES=(
     munge
+    prometheus-alertmanager
     slurmctld
     slurmd
 )
