@@ -4,10 +4,10 @@
 static void patterns_become_absolute_paths(UNUSED void **state)
 {
     static char *const cases[][2] = {
-        {"slurm-%j.out", "/work/slurm-12.out"},
+        {"slurm-%j.out", "/data/slurm-12.out"},
         {"/log/%u/%x-%A_%3a.%N", "/log/ada/tide-10_002.n1"},
-        {"%99j%%", "/work/0000000012%"},
-        {"a\\%j", "/work/a%j"},
+        {"%99j%%", "/data/0000000012%"},
+        {"a\\%j", "/data/a%j"},
         {"/dev/null", NULL},
         {"%q", NULL},
         {"out%", NULL},
@@ -16,7 +16,7 @@ static void patterns_become_absolute_paths(UNUSED void **state)
     Pb__JobFacts facts = {.job = &(Pb__JobKey){.id = "12"},
                           .user = "ada",
                           .name = "tide",
-                          .directory = "/work",
+                          .directory = "/data",
                           .array_job = "10",
                           .array_task = "2",
                           .node = "n1"};
