@@ -1,0 +1,11 @@
+#include "daemon/concern/concern.h"
+
+const struct concern *const all_concerns[] = {
+    /* A deadlock among some of the ranks. */
+
+    /* Calls return, but the application's steps stand still. */
+
+    /* The same few ranks hold up the rest. */
+
+    NULL,
+};
