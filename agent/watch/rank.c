@@ -27,6 +27,7 @@ static void forget_program(struct rank *rank)
     rank->program = NULL;
     rank->searches = 0;
     rank->mark = 0;
+    tap_close(&rank->tap);
 }
 
 void rank_release(struct rank *rank)
@@ -98,12 +99,14 @@ void rank_refresh(struct rank *rank, struct lens *lens, int64_t now_ms)
     } else if (rank->process.stat.image != image) {
         forget_program(rank);
     }
-    if (rank->program ||
-        (rank->searches >= EAGER_SEARCHES && now_ms < rank->search_ms))
-        return;
-    search(rank, lens);
-    rank->searches += rank->searches < EAGER_SEARCHES;
-    rank->search_ms = now_ms + SEARCH_MS;
+    if (!rank->program &&
+        (rank->searches < EAGER_SEARCHES || now_ms >= rank->search_ms)) {
+        search(rank, lens);
+        rank->searches += rank->searches < EAGER_SEARCHES;
+        rank->search_ms = now_ms + SEARCH_MS;
+    }
+    if (rank->program && rank->program->probed)
+        tap_search(&rank->tap, rank->process.dir, now_ms);
 }
 
 static int compare_tids(const void *a, const void *b)

@@ -3,6 +3,7 @@
 #ifndef AGENT_RANK_H
 #define AGENT_RANK_H
 
+#include "agent/calls/tap.h"
 #include "agent/discover/sighting.h"
 #include "agent/watch/thread.h"
 
@@ -36,6 +37,7 @@ struct rank {
     int64_t search_ms;               /* when to look for that again */
     int searches;
     uint64_t mark;
+    struct tap tap; /* of the program, for as long as that lives */
 
     struct thread *threads; /* by tid */
     size_t thread_count;

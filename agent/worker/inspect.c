@@ -53,6 +53,8 @@ static void note_library(struct inspection *found, const struct mapping *at)
     Pb__Context *context = found->reply->context;
     const struct mpi_symbols *symbols;
 
+    if (names_is_probe(at->path))
+        found->reply->has_probed = found->reply->probed = true;
     if (names_is_transport(at->path))
         note_transport(context, at->path, found->arena);
     if (!names_is_mpi_library(at->path))

@@ -20,6 +20,8 @@
     "lib*-fi.so* libpsm* libibverbs* librdmacm* libmlx[45]* libefa* libcxi* "  \
     "libxpmem* libpami* libugni* libportals* libhcoll* libsharp*"
 
+#define PROBE "libjobpulse-probe*"
+
 #define LAUNCHERS                                                              \
     "mpirun mpirun.* mpiexec mpiexec.* orterun prterun srun jsrun aprun"
 
@@ -34,6 +36,7 @@ static const struct {
 } layers[] = {
     {PB__LAYER__COMMUNICATION, MPI_LIBRARIES},
     {PB__LAYER__COMMUNICATION, TRANSPORTS},
+    {PB__LAYER__COMMUNICATION, PROBE},
     {PB__LAYER__COMMUNICATION,
      "libmpi_mpifh* libmpi_usempi* libmpi_cxx* libmpi_java* libmpifort* "
      "libmpichfort* libmpicxx* libmpichcxx* libopen-pal* libopen-rte* "
@@ -260,6 +263,11 @@ Pb__Layer names_module_layer(const char *path)
 bool names_is_mpi_library(const char *path)
 {
     return path && matches(MPI_LIBRARIES, text_basename(path));
+}
+
+bool names_is_probe(const char *path)
+{
+    return path && matches(PROBE, text_basename(path));
 }
 
 bool names_is_transport(const char *path)

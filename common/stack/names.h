@@ -38,6 +38,9 @@ Pb__Layer names_module_layer(const char *path);
 /* Whether path is the MPI library itself, not a binding or a plug-in. */
 bool names_is_mpi_library(const char *path);
 
+/* Whether path is jobpulse's own probe. */
+bool names_is_probe(const char *path);
+
 /* Whether path is a library or plug-in that moves MPI's bytes. */
 bool names_is_transport(const char *path);
 
