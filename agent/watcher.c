@@ -16,6 +16,7 @@ struct orders {
     struct news news; /* no arena: nothing new */
     bool has_round;
     uint64_t round;
+    bool gentle;
     bool leave;
 };
 
@@ -117,7 +118,8 @@ static bool step(struct watcher *watcher, struct world *world, int64_t *due_ms)
     if (orders.leave)
         letter->report = world_leave(world, arena);
     else if (orders.has_round)
-        letter->report = world_answer(world, orders.round, arena);
+        letter->report =
+            world_answer(world, orders.round, orders.gentle, arena);
     else
         letter->report = world_sample(world, arena);
     last = orders.leave || letter->report->ended;
@@ -197,11 +199,12 @@ void watcher_update(struct watcher *watcher, const struct sighting *sighting)
     pthread_mutex_unlock(&watcher->lock);
 }
 
-void watcher_ask(struct watcher *watcher, uint64_t round)
+void watcher_ask(struct watcher *watcher, uint64_t round, bool gentle)
 {
     pthread_mutex_lock(&watcher->lock);
     watcher->orders.has_round = true;
     watcher->orders.round = round;
+    watcher->orders.gentle = gentle;
     pthread_mutex_unlock(&watcher->lock);
     bell_ring(&watcher->bell);
 }

@@ -333,7 +333,7 @@ Pb__Report *world_sample(struct world *world, struct arena *arena)
     return report;
 }
 
-Pb__Report *world_answer(struct world *world, uint64_t round,
+Pb__Report *world_answer(struct world *world, uint64_t round, bool gentle,
                          struct arena *arena)
 {
     const struct roster *roster = &world->roster;
@@ -341,6 +341,7 @@ Pb__Report *world_answer(struct world *world, uint64_t round,
     int64_t fresh_ms = fresh_since(world, began_ms);
     Pb__Report *report;
 
+    world->lens.means.ptrace = world->scene.setup->means.ptrace && !gentle;
     refresh(world);
     watch_all(world, LOOK_DUMP);
     report = make_report(world, began_ms, arena);

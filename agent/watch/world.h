@@ -33,8 +33,9 @@ void world_update(struct world *world, const struct sighting *sighting);
 /* The work of one interval, which takes some time. */
 Pb__Report *world_sample(struct world *world, struct arena *arena);
 
-/* Looks closely at every rank, and adds their stacks. */
-Pb__Report *world_answer(struct world *world, uint64_t round,
+/* Looks closely at every rank, and adds their stacks. If gentle, no rank is
+ * stopped for that. */
+Pb__Report *world_answer(struct world *world, uint64_t round, bool gentle,
                          struct arena *arena);
 
 /* A quick last report, before the agent exits. */

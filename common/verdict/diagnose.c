@@ -64,3 +64,15 @@ json_t *diagnose(const struct evidence *evidence)
     arena_destroy(arena);
     return incident;
 }
+
+bool diagnose_agrees(const json_t *a, const json_t *b)
+{
+    static const char *const members[] = {"kind", "certainty", "culprit_ranks"};
+
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        if (!json_equal(json_object_get(a, members[i]),
+                        json_object_get(b, members[i])))
+            return false;
+    }
+    return true;
+}

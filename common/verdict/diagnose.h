@@ -35,6 +35,9 @@ struct evidence {
  * computes. The caller owns the result. */
 json_t *diagnose(const struct evidence *evidence);
 
+/* Whether two diagnoses have the same kind, certainty and culprits. */
+bool diagnose_agrees(const json_t *a, const json_t *b);
+
 /* Only those members of an incident that show the merged stacks, of any
  * picture. The caller owns the result. */
 json_t *diagnose_stacks(const struct evidence *evidence);

@@ -42,7 +42,8 @@ struct concern {
                             const struct survey *survey, int64_t now_ms);
     /* As diagnose(), of the second round. That began when the first was
      * complete, and apart_ms is the time from the first's beginning to the
-     * second's end. NULL if the stacks do not bear the opinion out. */
+     * second's end. NULL if the stacks do not bear the opinion out. The warden
+     * adds the member "calls_return". */
     json_t *(*diagnose)(void *state, const struct evidence *evidence,
                         int64_t apart_ms);
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "daemon/concern/warden.h"
 #include "daemon/detect/due.h"
 
 /* Between examinations that settle nothing. It doubles each time. */
@@ -11,6 +12,9 @@
 
 /* The longest that a survey which is no hang goes without another look. */
 #define MAX_DISMISSAL_MS 30000
+
+/* The warden's rounds are numbered from this far above the detector's. */
+#define WARDEN_NUMBERS (UINT64_C(1) << 40)
 
 static void forget_setbacks(struct detector *detector)
 {
@@ -29,6 +33,9 @@ struct detector *detector_create(const struct detect_config *config,
     detector->actions = *actions;
     detector->rounds.number = round_base;
     roster_init(&detector->roster, config->stale_after_ms);
+    detector->warden =
+        warden_create(all_concerns, config, &detector->actions,
+                      &detector->roster, round_base + WARDEN_NUMBERS);
     forget_setbacks(detector);
     return detector;
 }
@@ -37,6 +44,7 @@ void detector_destroy(struct detector *detector)
 {
     if (!detector)
         return;
+    warden_destroy(detector->warden);
     roster_clear(&detector->roster);
     json_decref(detector->diagnosis);
     free(detector);
@@ -100,17 +108,27 @@ void detector_report(struct detector *detector, const char *name,
     }
     pauses_note_node(&detector->pauses, node);
     rounds_take(&detector->rounds, node, report);
+    warden_take(detector->warden, node, report, now_ms);
 }
 
-static bool same_verdict(const json_t *a, const json_t *b)
+/* Makes room for a hang: a concern's incident is resolved, or else becomes the
+ * hang's. Returns false if that would make it less certain. */
+static bool take_over(struct detector *detector, const json_t *diagnosis,
+                      int64_t now_ms)
 {
-    static const char *const members[] = {"kind", "certainty", "culprit_ranks"};
+    const struct hang *earlier = warden_incident(detector->warden);
 
-    for (size_t i = 0; i < COUNT_OF(members); i++) {
-        if (!json_equal(json_object_get(a, members[i]),
-                        json_object_get(b, members[i])))
-            return false;
+    if (!warden_has_cause(detector->warden)) {
+        warden_resolve(detector->warden, now_ms);
+        return true;
     }
+    if (is_confirmed(earlier->diagnosis) && !is_confirmed(diagnosis))
+        return false;
+    detector->hang = *earlier;
+    detector->diagnosis = xcheck(json_deep_copy(diagnosis));
+    detector->examined_ms = detector->rounds.first_ms;
+    warden_forget(detector->warden);
+    announce(detector, PB__CHANGE__UPDATED, now_ms);
     return true;
 }
 
@@ -121,7 +139,7 @@ static void record(struct detector *detector, const struct moment *moment,
     bool is_new = !detector->diagnosis;
 
     if (!is_new &&
-        (same_verdict(detector->diagnosis, diagnosis) ||
+        (diagnose_agrees(detector->diagnosis, diagnosis) ||
          (is_confirmed(detector->diagnosis) && !is_confirmed(diagnosis))))
         return;
     if (is_new) {
@@ -170,6 +188,7 @@ static void run_diagnosis(struct detector *detector,
         rounds_evidence(&detector->roster, moment->now_ms,
                         detector->config->node_lost_after_ms, arena);
     json_t *diagnosis;
+    bool is_due;
 
     evidence.confirmed = may_confirm;
     evidence.advancing = is_advancing(detector, moment);
@@ -177,9 +196,11 @@ static void run_diagnosis(struct detector *detector,
     diagnosis = diagnose(&evidence);
     arena_destroy(arena);
     detector->examined_hash = moment->survey.states_hash;
-    if (!diagnosis)
+    is_due = diagnosis && (may_suspect || is_confirmed(diagnosis));
+    if (!diagnosis ||
+        (is_due && !take_over(detector, diagnosis, moment->now_ms)))
         dismiss(detector, moment);
-    else if (may_suspect || is_confirmed(diagnosis))
+    else if (is_due)
         record(detector, moment, diagnosis);
     json_decref(diagnosis);
 }
@@ -291,15 +312,20 @@ struct survey detector_tick(struct detector *detector, int64_t now_ms)
     moment.thresholds = thresholds_for(detector->config, &detector->pauses,
                                        moment.survey.starting);
     examine(detector, &moment);
+    warden_tick(detector->warden, &moment.survey,
+                detector->diagnosis || detector->rounds.stage != ROUNDS_IDLE,
+                now_ms);
     return moment.survey;
 }
 
 void detector_restore(struct detector *detector, const json_t *diagnosis,
                       int64_t began_ms, int64_t detected_ms)
 {
-    detector->diagnosis = xcheck(json_deep_copy(diagnosis));
-    detector->hang =
-        (struct hang){detector->diagnosis, began_ms, detected_ms - began_ms};
+    detector->hang = (struct hang){diagnosis, began_ms, detected_ms - began_ms};
+    if (warden_restore(detector->warden, &detector->hang))
+        return;
+    detector->hang.diagnosis = detector->diagnosis =
+        xcheck(json_deep_copy(diagnosis));
     detector->examined_ms = detected_ms;
 }
 
@@ -310,7 +336,19 @@ void detector_freeze(struct detector *detector)
 
 const struct hang *detector_hang(const struct detector *detector)
 {
-    return detector->diagnosis ? &detector->hang : NULL;
+    return detector->diagnosis ? &detector->hang
+                               : warden_incident(detector->warden);
+}
+
+bool detector_has_cause(const struct detector *detector)
+{
+    return detector->diagnosis || warden_has_cause(detector->warden);
+}
+
+void detector_make_way(struct detector *detector, int64_t now_ms)
+{
+    if (!detector_has_cause(detector))
+        warden_resolve(detector->warden, now_ms);
 }
 
 bool detector_suspects_hang(const struct detector *detector)
@@ -320,7 +358,8 @@ bool detector_suspects_hang(const struct detector *detector)
 
 bool detector_awaits(const struct detector *detector, const struct node *node)
 {
-    return rounds_await(&detector->rounds, node);
+    return rounds_await(&detector->rounds, node) ||
+           warden_awaits(detector->warden, node);
 }
 
 struct roster *detector_roster(struct detector *detector)

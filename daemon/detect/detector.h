@@ -62,7 +62,14 @@ void detector_freeze(struct detector *detector);
 /* The open incident as of the latest report, or NULL. */
 const struct hang *detector_hang(const struct detector *detector);
 
-/* Whether the open incident is about the ranks, and not about an agent. */
+/* Whether there is one that would explain the job's end, as a straggler would
+ * not. */
+bool detector_has_cause(const struct detector *detector);
+
+/* Resolves one that would not, so that a failure can have its own. */
+void detector_make_way(struct detector *detector, int64_t now_ms);
+
+/* Whether the open incident is about all ranks, and not about an agent. */
 bool detector_suspects_hang(const struct detector *detector);
 
 /* Whether it waits for the node to answer a round. */

@@ -71,7 +71,7 @@ int64_t due_io_stall(const struct detector *detector,
 
 bool due_node_lost(const struct detector *detector, const struct moment *moment)
 {
-    return !detector->diagnosis && detector->roster.uses_mpi &&
+    return !detector_has_cause(detector) && detector->roster.uses_mpi &&
            moment->survey.silence_ms > 0 &&
            moment->survey.silence_ms >= detector->config->node_lost_after_ms;
 }

@@ -14,6 +14,7 @@ struct detector {
     struct roster roster;
     struct rounds rounds;
     struct pauses pauses;
+    struct warden *warden;
     bool moved; /* since the last tick */
     bool frozen;
     int64_t ticked_ms;

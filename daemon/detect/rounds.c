@@ -110,7 +110,7 @@ bool rounds_pursue(const struct rounds *rounds, struct roster *roster,
         answers->ask_again_ms =
             now_ms + MIN(FIRST_RESEND_MS << answers->asked, MAX_RESEND_MS);
         answers->asked++;
-        ask(owner, node->name, rounds->number);
+        ask(owner, node->name, rounds->number, rounds->gentle);
     }
     return complete;
 }

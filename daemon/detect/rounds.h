@@ -29,9 +29,11 @@ struct rounds {
     enum rounds_stage stage;
     uint64_t number;
     int64_t first_ms; /* when the first round began */
+    bool gentle;      /* as in a Round */
 };
 
-typedef void rounds_ask_fn(void *owner, const char *node, uint64_t number);
+typedef void rounds_ask_fn(void *owner, const char *node, uint64_t number,
+                           bool gentle);
 
 void rounds_begin_first(struct rounds *rounds, struct roster *roster,
                         int64_t now_ms);

@@ -169,6 +169,7 @@ static void pursue_world(void *owner, struct world *world)
     round.job = dump->key;
     round.world = part->world;
     round.number = OWN_NUMBERS + (uint64_t)dump->began_ms;
+    round.has_gentle = round.gentle = !detector_suspects_hang(detector);
     ROSTER_FOREACH (roster, node) {
         struct source *source;
 

@@ -98,7 +98,7 @@ static bool is_news(const struct world *world, const struct death *first)
 {
     const json_t *certainty = json_object_get(world->incident, "certainty");
 
-    if (!detector_hang(world->detector))
+    if (!detector_has_cause(world->detector))
         return true;
     return text_equal(json_string_value(certainty), "suspected") &&
            toll_is_own_fault(first->record) &&
@@ -114,8 +114,10 @@ static void report_failure(struct world *world, const struct death *first,
 
     if (diagnosis && !json_equal(json_object_get(diagnosis, "summary"),
                                  json_object_get(world->incident, "summary"))) {
-        Pb__Change change = open_incident(world, first->at_us / 1000, now_ms);
+        Pb__Change change;
 
+        detector_make_way(world->detector, now_ms);
+        change = open_incident(world, first->at_us / 1000, now_ms);
         set_diagnosis(world->incident, diagnosis);
         world->actions.change(world->actions.owner, change, world->incident);
     }
@@ -145,7 +147,7 @@ void findings_hold_inquest(struct world *world, int64_t now_ms)
     list->ended = true;
     toll = take_toll(world, arena);
     /* What ends a hang is not survived. */
-    if (!detector_hang(world->detector))
+    if (!detector_has_cause(world->detector))
         findings_tell_timeline(world, true, now_ms);
     if (toll.first && is_news(world, toll.first))
         report_failure(world, toll.first, now_ms, arena);

@@ -214,7 +214,7 @@ void job_start(struct job *job, const Pb__JobStart *start)
 }
 
 static void on_ask(void *owner, const char *world, const char *node,
-                   uint64_t number)
+                   uint64_t number, bool gentle)
 {
     Pb__Round round = PB__ROUND__INIT;
     struct job *job = owner;
@@ -222,6 +222,7 @@ static void on_ask(void *owner, const char *world, const char *node,
     round.job = job->key;
     round.world = (char *)world;
     round.number = number;
+    round.has_gentle = round.gentle = gentle;
     job->actions.ask(job->actions.owner, node, &round);
 }
 

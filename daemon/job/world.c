@@ -18,11 +18,11 @@
 /* More, after deaths that come late: other nodes may have yet to connect. */
 #define CATCH_UP_MS 9000
 
-static void on_ask(void *owner, const char *node, uint64_t number)
+static void on_ask(void *owner, const char *node, uint64_t number, bool gentle)
 {
     struct world *world = owner;
 
-    world->actions.ask(world->actions.owner, world->name, node, number);
+    world->actions.ask(world->actions.owner, world->name, node, number, gentle);
 }
 
 struct world *world_create(const char *name, const struct config *config,
@@ -183,7 +183,7 @@ static void enquire(struct world *world, int64_t now_ms)
     world->enquired_ms = now_ms;
     ROSTER_FOREACH (roster, node) {
         if (roster_is_stale(roster, node, now_ms))
-            on_ask(world, node->name, 0);
+            on_ask(world, node->name, 0, true);
     }
 }
 

@@ -12,7 +12,7 @@ struct world;
 
 struct world_actions {
     void (*ask)(void *owner, const char *world, const char *node,
-                uint64_t number);
+                uint64_t number, bool gentle);
     /* incident is the same object from its opening to its resolution. The
      * owner gives it its id, and may keep a reference. */
     void (*change)(void *owner, Pb__Change change, json_t *incident);

@@ -34,11 +34,12 @@ struct trial {
     int restarts;
 };
 
-static void on_ask(void *owner, const char *node, uint64_t number)
+static void on_ask(void *owner, const char *node, uint64_t number, bool gentle)
 {
     struct trial *trial = owner;
     struct snapshot round = {.round = number};
 
+    (void)gentle;
     referee_note_round(&trial->referee);
     link_send(&trial->hosts[node[1] - '0'].down, trial->dice, &round,
               trial->now_ms);

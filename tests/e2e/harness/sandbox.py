@@ -100,10 +100,12 @@ class Sandbox:
         return process
 
     def watch(self, command, settings=None, on_hang=None, prefix=(), env=None,
-              **options):
+              probe=None, **options):
         """Starts `PREFIX jobpulse run --json FILE ... -- COMMAND`."""
         path = self._logs / f"{len(self._processes)}.json"
         argv = [*prefix, self.bin / "jobpulse", "run", "--json", path]
+        if probe:
+            argv += ["--probe", probe]
         if on_hang:
             argv += ["--on-hang", on_hang]
         for key, value in (settings or {}).items():

@@ -47,10 +47,11 @@ struct bench {
 
 static const char *const names[NODES] = {"0", "1"};
 
-static void on_ask(void *owner, const char *node, uint64_t number)
+static void on_ask(void *owner, const char *node, uint64_t number, bool gentle)
 {
     struct bench *bench = owner;
 
+    assert_false(gentle);
     bench->asks++;
     bench->agents[*node - '0'].asked = number;
 }
