@@ -44,16 +44,21 @@ char *paths_config(const char *option)
     return NULL;
 }
 
-char *paths_runs(struct error *err)
+char *paths_state(const char *name, struct error *err)
 {
-    char *path = user_path("XDG_STATE_HOME", ".local/state", "runs");
+    char *path = user_path("XDG_STATE_HOME", ".local/state", name);
 
     if (!path)
         error_set(err, "there is no home directory: set XDG_STATE_HOME");
     return path;
 }
 
-char *paths_program(const char *name, struct error *err)
+char *paths_runs(struct error *err)
+{
+    return paths_state("runs", err);
+}
+
+static char *beside_self(const char *name, struct error *err)
 {
     char *self = realpath("/proc/self/exe", NULL);
     char *path;
@@ -65,9 +70,33 @@ char *paths_program(const char *name, struct error *err)
     }
     path = xasprintf("%.*s%s", (int)(text_basename(self) - self), self, name);
     free(self);
-    if (access(path, X_OK) == 0)
+    return path;
+}
+
+char *paths_program(const char *name, struct error *err)
+{
+    char *path = beside_self(name, err);
+
+    if (!path || access(path, X_OK) == 0)
         return path;
     error_set(err, "cannot start %s: %s", path, strerror(errno));
     free(path);
     return NULL;
+}
+
+char *paths_library(const char *name, struct error *err)
+{
+    char *built = beside_self(name, err);
+    char *installed, *path;
+
+    if (!built || access(built, R_OK) == 0)
+        return built;
+    installed = xasprintf("%.*s../lib/jobpulse/%s",
+                          (int)(text_basename(built) - built), built, name);
+    path = access(installed, R_OK) == 0 ? realpath(installed, NULL) : NULL;
+    if (!path)
+        error_set(err, "cannot read %s: %s", installed, strerror(errno));
+    free(installed);
+    free(built);
+    return path;
 }

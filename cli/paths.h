@@ -9,11 +9,18 @@
  * the user's own if it exists, else NULL. */
 char *paths_config(const char *option);
 
-/* The directory of earlier runs' archives, which need not exist. Returns NULL
- * for a user without a home directory. */
+/* A file among those kept for the user, which need not exist. Returns NULL for
+ * a user without a home directory. */
+char *paths_state(const char *name, struct error *err);
+
+/* Likewise, the directory of earlier runs' archives. */
 char *paths_runs(struct error *err);
 
 /* The program of that name beside this one. Returns NULL if it cannot run. */
 char *paths_program(const char *name, struct error *err);
+
+/* Our library of that name: beside this program, as in a build, or else in
+ * ../lib/jobpulse. Returns NULL if it cannot be read. */
+char *paths_library(const char *name, struct error *err);
 
 #endif

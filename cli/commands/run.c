@@ -2,12 +2,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/wait.h>
 
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/paths.h"
+#include "cli/run/preload.h"
 #include "cli/run/signals.h"
 #include "cli/run/supervisor.h"
 #include "common/config/value.h"
@@ -18,22 +18,12 @@
 
 struct arguments {
     struct run_request request;
+    enum preload_mode probe;
     const char *config_path;
     char **overrides;
     size_t override_count;
     unsigned webhook_count;
 };
-
-static int check_probe(const char *mode)
-{
-    if (strcasecmp(mode, "auto") == 0 || strcasecmp(mode, "off") == 0)
-        return PROCEED;
-    if (strcasecmp(mode, "on") == 0)
-        return command_misused(&command_run, "--probe on: this release has no "
-                                             "probe; use auto or off");
-    return command_misused(&command_run,
-                           "--probe: expected auto or off, not '%.80s'", mode);
-}
 
 /* Other users can read our arguments, and a URL may hold a secret. */
 static void conceal(char *text)
@@ -83,7 +73,11 @@ static int take_option(struct arguments *arguments, int option)
     case 'w':
         return take_webhook(arguments, optarg);
     case 'p':
-        return check_probe(optarg);
+        if (preload_parse(optarg, &arguments->probe))
+            return PROCEED;
+        return command_misused(&command_run,
+                               "--probe: expected on, auto or off, not '%.80s'",
+                               optarg);
     case 'o':
         if (policy_parse(optarg, &arguments->request.on_hang))
             return PROCEED;
@@ -114,7 +108,26 @@ static int read_arguments(struct arguments *arguments, int argc, char **argv)
     return PROCEED;
 }
 
-/* Returns a wait status. */
+/* Returns a wait status, as does configure_and_run(). */
+static int equip_and_run(struct arguments *arguments)
+{
+    struct exports exports = {.arena = arena_create()};
+    int status = W_EXITCODE(STATUS_USAGE, 0);
+    struct error err;
+    int rc = preload_export(arguments->probe, &exports, &err);
+
+    if (rc < 0 && arguments->probe == PRELOAD_ON) {
+        log_error("--probe on: %s", err.text);
+    } else {
+        if (rc < 0)
+            log_info("going on without the probe: %s", err.text);
+        arguments->request.exports = &exports;
+        status = supervisor_run(&arguments->request);
+    }
+    arena_destroy(exports.arena);
+    return status;
+}
+
 static int configure_and_run(struct arguments *arguments)
 {
     struct run_request *request = &arguments->request;
@@ -130,7 +143,7 @@ static int configure_and_run(struct arguments *arguments)
     } else {
         log_init("jobpulse", config->log_level);
         request->config = config;
-        status = supervisor_run(request);
+        status = equip_and_run(arguments);
     }
     config_destroy(config);
     free(path);
@@ -188,8 +201,10 @@ const struct command command_run = {
         "  --on-hang ACTION  report (the default); kill, to end a confirmed "
         "hang;\n"
         "                    kill-suspected, to end a suspected one too\n"
-        "  --probe MODE      auto (the default) or off; neither loads "
-        "anything\n"
+        "  --probe MODE      load the probe into the ranks: on, off, or auto "
+        "(the\n"
+        "                    default), only where the kernel refuses perf "
+        "events\n"
         "  --webhook URL     post each incident as JSON; may be repeated\n"
         "  --config FILE     read settings from FILE, not from "
         "$JOBPULSE_CONFIG or\n"

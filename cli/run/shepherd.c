@@ -57,6 +57,7 @@ void shepherd_exec(const struct job_command *command)
     int code;
 
     signals_restore(&command->signals);
+    exports_apply(command->exports);
     execvp(name, command->argv);
     code = errno;
     if (code == ENOENT && strchr(name, '/') && access(name, F_OK) == 0)

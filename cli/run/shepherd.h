@@ -7,6 +7,7 @@
 #ifndef CLI_RUN_SHEPHERD_H
 #define CLI_RUN_SHEPHERD_H
 
+#include "cli/run/exports.h"
 #include "cli/run/signals.h"
 
 enum note_kind {
@@ -27,6 +28,7 @@ struct note {
 
 struct job_command {
     char *const *argv;
+    const struct exports *exports;
     struct signal_state signals;
 };
 

@@ -222,7 +222,8 @@ static int supervise(struct supervisor *self, const struct launch *launch,
 int supervisor_run(const struct run_request *request)
 {
     struct supervisor self = {.request = request};
-    struct job_command command = {.argv = request->argv};
+    struct job_command command = {.argv = request->argv,
+                                  .exports = request->exports};
     int status = W_EXITCODE(STATUS_NOT_EXECUTABLE, 0);
     struct launch launch;
     struct error err;

@@ -3,11 +3,13 @@
 #ifndef CLI_RUN_SUPERVISOR_H
 #define CLI_RUN_SUPERVISOR_H
 
+#include "cli/run/exports.h"
 #include "cli/run/policy.h"
 #include "common/config/config.h"
 
 struct run_request {
     char *const *argv;
+    struct exports *exports;
     const struct config *config;
     enum on_hang on_hang;
     const char *json_path; /* or NULL */

@@ -9,7 +9,7 @@ def test_hang_without_perf_events(sandbox, programs, mpi, pace):
     source = "short_loop.c"
     job = sandbox.watch(mpi.launch(3, programs.build(source, mpi)), pace.quiet,
                         "kill-suspected",
-                        prefix=[programs.build("refuse_perf.c")])
+                        prefix=[programs.build("refuse_perf.c")], probe="off")
     incident = expect_hang(
         job, "collective_mismatch", "suspected", "1",
         {"1": ("waiting", "MPI_Finalize"), "0,2": ("waiting", "MPI_Allreduce")},
@@ -23,7 +23,7 @@ def test_hang_without_perf_events(sandbox, programs, mpi, pace):
 def test_healthy_without_perf_events(sandbox, programs, mpi, pace):
     program = programs.build("collectives.c", mpi)
     job = sandbox.watch(mpi.launch(2, program, pace.seconds), pace.blocked,
-                        prefix=[programs.build("refuse_perf.c")])
+                        prefix=[programs.build("refuse_perf.c")], probe="off")
     expect_healthy(job, 2, rung="proc")
 
 

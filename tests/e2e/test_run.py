@@ -74,7 +74,6 @@ def test_a_command_that_cannot_run(sandbox, command, status, cause):
     (["-n", "4"], "unknown option -n"),
     (["--json"], "--json needs a value"),
     (["--on-hang", "abort"], "report, kill or kill-suspected"),
-    (["--probe", "on"], "has no probe"),
     (["--probe", "maybe"], "auto or off"),
     (["--json", "missing/report.json"], "No such file"),
     (["--json", ""], "No such file"),
