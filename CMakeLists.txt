@@ -63,6 +63,7 @@ if(PMIX_FOUND)
   install(TARGETS jobpulse-pmix)
 endif()
 
+include(cmake/probe.cmake)
 include(cmake/install.cmake)
 
 if(JOBPULSE_TESTS)

@@ -1,0 +1,55 @@
+/* communicators.h - the board's communicators, by their handles.
+ *
+ * Looking one up takes no lock; making and freeing one does. One that does not
+ * fit, or whose origin was not seen, is BOARD_NO_INDEX, and so is all that is
+ * derived from it. Every function accepts that index, and keeps errno.
+ */
+#ifndef PROBE_COMMUNICATORS_H
+#define PROBE_COMMUNICATORS_H
+
+#include "probe/abi.h"
+#include "probe/publish.h"
+
+enum {
+    COMMUNICATORS_HINT_BITS = 10,
+};
+
+extern word communicators_handles[BOARD_COMMUNICATORS]; /* 0 if there is none */
+/* Where a handle with this hash was last found. */
+extern uint8_t communicators_hints[1 << COMMUNICATORS_HINT_BITS];
+
+uint16_t communicators_search(word handle, uint8_t *hint);
+
+HOT_INLINE uint16_t communicators_find(word argument)
+{
+    word handle = argument & abi.mask;
+    uint8_t *hint =
+        &communicators_hints[abi_hash(handle, COMMUNICATORS_HINT_BITS)];
+    uint8_t index = __atomic_load_n(hint, __ATOMIC_RELAXED);
+
+    if (UNLIKELY(__atomic_load_n(&communicators_handles[index],
+                                 __ATOMIC_RELAXED) != handle))
+        return communicators_search(handle, hint);
+    return index;
+}
+
+/* Counts a collective, and gives it its sequence number. */
+void communicators_enter(struct board_operation *collective);
+
+/* Adds MPI_COMM_WORLD and MPI_COMM_SELF. */
+void communicators_start(int rank, int size);
+
+/* Adds what this call has made. */
+void communicators_add(word handle, enum shape shape,
+                       struct board_operation origin);
+
+void communicators_name(uint16_t index, const char *name);
+
+/* Its handle is no longer valid. It stays on the board for a while, since other
+ * members may yet wait for this one in it. */
+void communicators_retire(uint16_t index);
+
+/* Takes it off the board: after a failed collective its count means nothing. */
+void communicators_disown(uint16_t index);
+
+#endif

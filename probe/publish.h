@@ -1,0 +1,37 @@
+/* publish.h - the process's one board. */
+#ifndef PROBE_PUBLISH_H
+#define PROBE_PUBLISH_H
+
+#include "probe/calls.h"
+
+/* What was written before is visible to whoever sees this value. */
+#define PUBLISH(place, value)                                                  \
+    __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+/* What is written next is not visible before what was written so far. */
+#define PUBLISH_FENCE() __atomic_thread_fence(__ATOMIC_RELEASE)
+
+/* NULL until it is made. It stays valid for good. */
+extern struct board *board;
+/* The library, as scopes name it, whose calls are recorded; else not any. */
+extern const void *publish_library;
+
+/* Returns whether there is a board now. A forked child loses it, and records
+ * nothing. */
+bool publish_create(void);
+
+void publish_flag(enum board_flag flag);
+
+/* Raises one of the board's counts to at least this. */
+void publish_count(uint32_t *count, uint32_t at_least);
+
+/* Takes this communicator out of an operation that another thread may write. */
+static inline void operation_orphan(struct board_operation *operation,
+                                    uint16_t communicator)
+{
+    if (operation->communicator == communicator)
+        __atomic_compare_exchange_n(&operation->communicator, &communicator,
+                                    BOARD_NO_INDEX, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED);
+}
+
+#endif

@@ -1,0 +1,106 @@
+#include "probe/thread.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#define KERNEL_CLOCK "__vdso_clock_gettime"
+#else
+#define KERNEL_CLOCK "__kernel_clock_gettime"
+#endif
+
+__thread struct thread thread __attribute__((tls_model("initial-exec")));
+int (*thread_clock)(clockid_t, struct timespec *);
+
+static pthread_key_t ending;
+
+/* The counts stay, so that their sum over the board never falls. */
+static void release(void *data)
+{
+    struct board_thread *slot = data;
+
+    thread.slot = NULL;
+    if (!slot->tid) {
+        if (slot < board->threads || slot >= board->threads + BOARD_THREADS)
+            free(slot);
+        return;
+    }
+    thread_clear(slot);
+    slot->depth = 0;
+    PUBLISH(slot->tid, 0);
+}
+
+bool thread_prepare(void)
+{
+    void *kernel = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    void *direct = kernel ? dlsym(kernel, KERNEL_CLOCK) : NULL;
+
+    if (!direct)
+        dlerror();
+    thread_clock = direct ? (__typeof__(thread_clock))direct : clock_gettime;
+    return pthread_key_create(&ending, release) == 0;
+}
+
+static struct board_thread *claim(void)
+{
+    int32_t tid = syscall(SYS_gettid);
+    struct board_thread *slot;
+
+    for (uint32_t i = 0; i < BOARD_THREADS; i++) {
+        int32_t none = 0;
+
+        slot = &board->threads[i];
+        if (__atomic_compare_exchange_n(&slot->tid, &none, tid, false,
+                                        __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
+            publish_count(&board->thread_count, i + 1);
+            return slot;
+        }
+    }
+    publish_flag(BOARD_MORE_THREADS);
+    slot = aligned_alloc(_Alignof(struct board_thread), sizeof(*slot));
+    return slot ? memset(slot, 0, sizeof(*slot)) : NULL;
+}
+
+bool thread_enroll(void)
+{
+    int saved = errno;
+
+    thread.slot = claim();
+    if (thread.slot)
+        pthread_setspecific(ending, thread.slot);
+    errno = saved;
+    return thread.slot;
+}
+
+void thread_pause(struct thread_pause *pause)
+{
+    pause->thread = thread;
+    pause->slot = *thread.slot;
+    thread_clear(thread.slot);
+    thread_leave(thread.slot);
+}
+
+void thread_resume(const struct thread_pause *pause)
+{
+    const struct board_thread *was = &pause->slot;
+    struct board_thread *slot = pause->thread.slot;
+    struct board_operation current = was->current;
+
+    thread = pause->thread;
+    thread_clear(slot);
+    current.call = 0;
+    slot->current = current;
+    slot->source = was->source;
+    slot->source_tag = was->source_tag;
+    slot->site = was->site;
+    slot->awaited_count = was->awaited_count;
+    memcpy(slot->awaited, was->awaited, sizeof(slot->awaited));
+    slot->entered_ns = thread_now_ns();
+    slot->depth = was->depth;
+    PUBLISH(slot->current.call, was->current.call);
+}

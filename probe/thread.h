@@ -1,0 +1,114 @@
+/* thread.h - the calling thread's place on the board. */
+#ifndef PROBE_THREAD_H
+#define PROBE_THREAD_H
+
+#include <time.h>
+
+#include "probe/publish.h"
+
+struct thread {
+    struct board_thread *slot; /* NULL before its first call */
+    /* Of the innermost recorded call that it is inside */
+    uint8_t shape;
+    uint8_t form;
+};
+
+/* What a call had published when a callback interrupted it. */
+struct thread_pause {
+    struct thread thread;
+    struct board_thread slot;
+};
+
+/* This model makes no call to find it. */
+extern __thread struct thread thread __attribute__((tls_model("initial-exec")));
+extern int (*thread_clock)(clockid_t, struct timespec *);
+
+/* Once, before the rest. Returns whether it worked. */
+bool thread_prepare(void);
+
+/* Gives the thread a slot until it ends: an unpublished one if the board is
+ * full. Returns false if memory runs out too. Keeps errno. */
+bool thread_enroll(void);
+
+/* Shows the thread outside any call, and then inside that call again. */
+void thread_pause(struct thread_pause *pause);
+void thread_resume(const struct thread_pause *pause);
+
+HOT_INLINE uint64_t thread_now_ns(void)
+{
+    struct timespec now;
+
+    thread_clock(CLOCK_MONOTONIC_COARSE, &now);
+    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+/* Takes down the empty poll that may still be shown. A call that is no poll
+ * does so before it writes anything to the slot. */
+HOT_INLINE void thread_clear(struct board_thread *slot)
+{
+    PUBLISH(slot->current.call, 0);
+    PUBLISH_FENCE();
+}
+
+HOT_INLINE void thread_enter(struct board_thread *slot,
+                             const struct invocation *in,
+                             struct board_operation operation)
+{
+    thread.shape = in->call.shape;
+    thread.form = in->form;
+    slot->site.return_address = in->site.return_address;
+    slot->site.sp = in->site.sp;
+    slot->site.frame_pointer = in->site.frame_pointer;
+    slot->current.communicator = operation.communicator;
+    slot->current.peer = operation.peer;
+    slot->current.tag = operation.tag;
+    slot->current.sequence = operation.sequence;
+    slot->entered_ns = thread_now_ns();
+    slot->depth = 1;
+    PUBLISH(slot->current.call, operation.call);
+}
+
+/* The clock ticks every few milliseconds, and each tick is charged to whatever
+ * it falls in. So the sum is right on average, however short the calls. */
+HOT_INLINE void thread_leave(struct board_thread *slot)
+{
+    slot->inside_ns += thread_now_ns() - slot->entered_ns;
+    slot->depth = 0;
+}
+
+HOT_INLINE void thread_complete(struct board_thread *slot,
+                                struct board_operation operation)
+{
+    uint64_t completed = slot->completed;
+
+    thread_clear(slot);
+    slot->recent[completed % BOARD_RECENT] = operation;
+    thread_leave(slot);
+    PUBLISH(slot->completed, completed + 1);
+}
+
+HOT_INLINE void thread_miss(struct board_thread *slot,
+                            struct board_operation polled)
+{
+    uint64_t empty_polls = slot->empty_polls;
+
+    slot->polled[empty_polls % BOARD_RECENT] = polled;
+    thread_leave(slot);
+    PUBLISH(slot->empty_polls, empty_polls + 1);
+}
+
+/* Makes and records a call that is no poll. */
+HOT_INLINE int thread_call(const struct invocation *in,
+                           struct board_operation operation)
+{
+    struct board_thread *slot = thread.slot;
+    int status;
+
+    thread_clear(slot);
+    thread_enter(slot, in, operation);
+    status = call_next(in);
+    thread_complete(slot, operation);
+    return status;
+}
+
+#endif

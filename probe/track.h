@@ -1,0 +1,72 @@
+/* track.h - for each shape of call, the function that makes it and records it.
+ *
+ * Each returns what MPI returned. The thread has a slot, and is outside any
+ * recorded call. Pointers are read only where MPI itself would read them.
+ */
+#ifndef PROBE_TRACK_H
+#define PROBE_TRACK_H
+
+#include "probe/communicators.h"
+#include "probe/thread.h"
+
+/* track_life.c. The first and the last need neither a board nor a slot. */
+int track_init(struct invocation *in);
+int track_finalize(struct invocation *in);
+int track_abort(struct invocation *in);
+int track_session(struct invocation *in);
+
+/* track_errors.c */
+int track_handler(struct invocation *in);
+
+/* track_messages.c */
+int track_opaque(struct invocation *in);
+int track_transfer(struct invocation *in);
+int track_exchange(struct invocation *in);
+int track_poll(struct invocation *in);
+int track_start(struct invocation *in);
+int track_plan(struct invocation *in);
+
+/* track_requests.c */
+int track_activate(struct invocation *in);
+int track_await_one(struct invocation *in);
+int track_await_many(struct invocation *in);
+int track_peek(struct invocation *in);
+int track_cancel(struct invocation *in);
+int track_free_request(struct invocation *in);
+
+/* track_collectives.c */
+int track_collective(struct invocation *in);
+int track_start_collective(struct invocation *in);
+int track_create(struct invocation *in);
+int track_name(struct invocation *in);
+int track_free(struct invocation *in);
+
+HOT_INLINE struct board_operation track_operation(const struct invocation *in)
+{
+    const struct call *call = &in->call;
+    const word *arguments = in->arguments;
+
+    return (struct board_operation){
+        .call = call->id,
+        .communicator = call->communicator
+                            ? communicators_find(arguments[call->communicator])
+                            : BOARD_NO_INDEX,
+        .peer = call->peer ? abi_peer(arguments[call->peer]) : BOARD_NONE,
+        .tag = call->tag ? abi_tag(arguments[call->tag]) : BOARD_NONE,
+    };
+}
+
+/* The handle that a successful call has stored. */
+HOT_INLINE word track_result(const struct invocation *in)
+{
+    return abi_handle_at(call_pointer(in, in->call.result), 0);
+}
+
+/* Whether a poll found something. One without a flag never says so. */
+HOT_INLINE bool track_found(const struct invocation *in, int status)
+{
+    return status != ABI_SUCCESS ||
+           (in->call.result && *(int *)call_pointer(in, in->call.result));
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* track_messages.c - sends, receives, probes, and calls that name nobody. */
+#include "probe/requests.h"
+#include "probe/track.h"
+
+int track_opaque(struct invocation *in)
+{
+    return thread_call(in, track_operation(in));
+}
+
+int track_transfer(struct invocation *in)
+{
+    return thread_call(in, track_operation(in));
+}
+
+int track_exchange(struct invocation *in)
+{
+    const word *communicator = &in->arguments[in->call.communicator];
+
+    thread_clear(thread.slot);
+    thread.slot->source = abi_peer(communicator[-2]);
+    thread.slot->source_tag = abi_tag(communicator[-1]);
+    return thread_call(in, track_operation(in));
+}
+
+int track_poll(struct invocation *in)
+{
+    struct board_operation operation = track_operation(in);
+    struct board_thread *slot = thread.slot;
+    int status;
+
+    thread_enter(slot, in, operation);
+    status = call_next(in);
+    if (track_found(in, status))
+        thread_complete(slot, operation);
+    else
+        thread_miss(slot, operation);
+    return status;
+}
+
+HOT_INLINE int make_request(struct invocation *in, bool persistent)
+{
+    struct board_operation operation = track_operation(in);
+    int status = thread_call(in, operation);
+
+    if (status == ABI_SUCCESS)
+        requests_add(track_result(in), operation, persistent);
+    return status;
+}
+
+int track_start(struct invocation *in)
+{
+    return make_request(in, false);
+}
+
+int track_plan(struct invocation *in)
+{
+    return make_request(in, true);
+}

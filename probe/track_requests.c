@@ -1,0 +1,193 @@
+/* track_requests.c - the calls that start, await, cancel and free requests. */
+#include "probe/requests.h"
+#include "probe/track.h"
+
+int track_activate(struct invocation *in)
+{
+    bool one = in->call.shape == SHAPE_START_ONE;
+    int count = one ? 1 : (int)in->arguments[1];
+    const void *handles = call_pointer(in, one ? 1 : 2);
+    int status = thread_call(in, track_operation(in));
+
+    if (status != ABI_SUCCESS) {
+        publish_flag(BOARD_MORE_REQUESTS); /* Some may have started. */
+        return status;
+    }
+    for (int i = 0; i < count; i++)
+        requests_activate(abi_handle_at(handles, i));
+    return status;
+}
+
+/* Lists the active ones in the slot. Returns how many those are. */
+HOT_INLINE uint32_t hold(struct board_thread *slot, const void *handles,
+                         int count, struct request **held)
+{
+    uint32_t active = 0;
+
+    for (int i = 0; handles && i < count; i++) {
+        word handle = abi_handle_at(handles, i);
+        struct request *request;
+
+        if (requests_is_void(handle))
+            continue;
+        request = requests_find(handle);
+        if (request) {
+            request->held = true;
+            request->position = i;
+            request->next_held = *held;
+            *held = request;
+            if (!request->on_board->call)
+                continue;
+        }
+        if (active < BOARD_AWAITED)
+            slot->awaited[active] = request ? request->index : BOARD_NO_INDEX;
+        active++;
+    }
+    return active;
+}
+
+static void deactivate(const void *handles, int count, int position)
+{
+    struct request *request =
+        position >= 0 && position < count
+            ? requests_find(abi_handle_at(handles, position))
+            : NULL;
+
+    if (request && request->planned_call)
+        PUBLISH(request->on_board->call, 0);
+}
+
+/* A persistent request keeps its handle, so the call's results must tell. */
+static void deactivate_chosen(const struct invocation *in, const void *handles,
+                              int count)
+{
+    const int *third = call_pointer(in, 3);
+
+    if (in->call.shape == SHAPE_WAIT_ANY || in->call.shape == SHAPE_TEST_ANY) {
+        deactivate(handles, count, *third);
+        return;
+    }
+    for (int i = 0; i < *third; i++)
+        deactivate(handles, count, ((int *)call_pointer(in, 4))[i]);
+}
+
+/* Returns whether any that remains is persistent. */
+HOT_INLINE bool release(struct request *held, const void *handles,
+                        bool all_complete)
+{
+    bool persistent = false;
+
+    for (struct request *next; held; held = next) {
+        next = held->next_held;
+        if (abi_handle_at(handles, held->position) != held->handle) {
+            requests_remove(held);
+            continue;
+        }
+        if (all_complete)
+            PUBLISH(held->on_board->call, 0);
+        persistent |= held->planned_call != 0;
+        PUBLISH(held->held, false);
+    }
+    return persistent;
+}
+
+/* The ring has one place for a poll, so each of its requests gets a chance. */
+HOT_INLINE struct board_operation polled(const struct board_thread *slot,
+                                         uint32_t active)
+{
+    uint32_t listed = active < BOARD_AWAITED ? active : BOARD_AWAITED;
+    uint16_t index =
+        slot->awaited[abi_hash(slot->empty_polls, 16) * listed >> 16];
+
+    return index == BOARD_NO_INDEX ? slot->current
+                                   : board->requests[index].operation;
+}
+
+HOT_INLINE int await(struct invocation *in, const void *handles, int count)
+{
+    const struct board_call *described = &calls_described[in->call.id];
+    struct board_operation operation = {in->call.id, BOARD_NO_INDEX, BOARD_NONE,
+                                        BOARD_NONE, 0};
+    struct board_thread *slot = thread.slot;
+    bool polls = described->manner == BOARD_POLLS;
+    bool needs_all = described->kind == BOARD_AWAIT_ALL;
+    struct request *held = NULL;
+    uint32_t active;
+    bool found;
+    int status;
+
+    if (!polls)
+        thread_clear(slot);
+    active = hold(slot, handles, count, &held);
+    /* Testing what is complete already is neither progress nor a wait. */
+    if (polls && !active) {
+        status = call_next(in);
+        release(held, handles, false);
+        return status;
+    }
+    slot->awaited_count = active;
+    thread_enter(slot, in, operation);
+    status = call_next(in);
+    found = !polls || track_found(in, status);
+    if (found)
+        thread_complete(slot, operation);
+    else
+        thread_miss(slot, polled(slot, active));
+    found = found && status == ABI_SUCCESS;
+    if (release(held, handles, found && needs_all) && found && !needs_all)
+        deactivate_chosen(in, handles, count);
+    return status;
+}
+
+int track_await_one(struct invocation *in)
+{
+    return await(in, call_pointer(in, 1), 1);
+}
+
+int track_await_many(struct invocation *in)
+{
+    return await(in, call_pointer(in, 2), (int)in->arguments[1]);
+}
+
+/* Both architectures keep an int in the first half of a word. */
+int track_peek(struct invocation *in)
+{
+    union {
+        word wide;
+        uint32_t narrow;
+    } handle = {in->arguments[1]};
+
+    return await(in, &handle, 1);
+}
+
+static struct request *named_request(const struct invocation *in)
+{
+    const void *handle = call_pointer(in, 1);
+
+    return handle ? requests_find(abi_handle_at(handle, 0)) : NULL;
+}
+
+/* Whether it still needs its peer is not known from here on. */
+int track_cancel(struct invocation *in)
+{
+    struct request *request = named_request(in);
+
+    if (request && request->on_board->call)
+        PUBLISH(request->on_board->call, CALL_Cancel);
+    return track_opaque(in);
+}
+
+int track_free_request(struct invocation *in)
+{
+    struct request *request = named_request(in);
+
+    if (request) {
+        uint16_t call = request->on_board->call;
+
+        /* It goes on, and nobody will learn when it ends. */
+        if (call && call != CALL_Cancel)
+            publish_flag(BOARD_MORE_REQUESTS);
+        requests_remove(request);
+    }
+    return track_opaque(in);
+}
