@@ -125,7 +125,7 @@ webhooks:
     #timeout: 15s
 
     # The kinds of incident that alert.
-    #kinds: crash,rank_lost,io_stall,network_stall,node_lost,rank_stuck,deadlock,collective_mismatch,collective_stall,checkpoint_incomplete
+    #kinds: crash,rank_lost,io_stall,network_stall,node_lost,rank_stuck,deadlock,collective_mismatch,collective_stall,checkpoint_incomplete,livelock
 
     # The least certainty that alerts.
     # One of suspected, confirmed.

@@ -4,9 +4,11 @@
 #include "agent/files/files.h"
 #include "agent/network/network.h"
 #include "agent/pmix/pmix.h"
+#include "agent/steps/steps.h"
 #include "agent/storage/storage.h"
 
 const struct sense *const all_senses[] = {
+    &steps_sense, /* first, as it adds to the progress */
     &network_sense, &storage_sense,
     &files_sense,   &deaths_sense, /* last, so that its ages are fresh */
     &pmix_sense,    NULL,

@@ -35,6 +35,7 @@ const char *const key_kinds[] = {"crash",
                                  "collective_stall",
                                  "job_idle",
                                  "checkpoint_incomplete",
+                                 "livelock",
                                  "straggler",
                                  NULL};
 
@@ -133,7 +134,7 @@ const struct key keys[] = {
     {KEY_WEBHOOK "kinds", KEY_LIST, FIELD(webhooks[0].kinds),
      .preset =
          "crash,rank_lost,io_stall,network_stall,node_lost,rank_stuck,deadlock,"
-         "collective_mismatch,collective_stall,checkpoint_incomplete",
+         "collective_mismatch,collective_stall,checkpoint_incomplete,livelock",
      .choices = key_kinds, .help = "The kinds of incident that alert."},
     {KEY_WEBHOOK "certainty", KEY_CHOICE, FIELD(webhooks[0].confirmed_only),
      .preset = "suspected", .choices = certainties,

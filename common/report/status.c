@@ -4,6 +4,7 @@
 
 #include "common/report/field.h"
 #include "common/report/phrase.h"
+#include "common/report/steps.h"
 
 const char *status_text(struct arena *arena, const json_t *status)
 {
@@ -21,5 +22,5 @@ const char *status_text(struct arena *arena, const json_t *status)
         text = arena_printf(arena, "%s: %s", text, kind);
     for (char *gap = text; (gap = strchr(gap, '_'));)
         *gap = ' ';
-    return text;
+    return arena_printf(arena, "%s%s", text, steps_suffix(arena, status));
 }

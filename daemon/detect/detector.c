@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/verdict/toll.h"
 #include "daemon/concern/warden.h"
 #include "daemon/detect/due.h"
 
@@ -284,6 +285,20 @@ static void follow_lost_nodes(struct detector *detector,
     }
 }
 
+/* Whether a rank has failed, and the world has not gone on without it. */
+static bool is_bereaved(const struct detector *detector)
+{
+    struct arena *arena;
+    bool failed;
+
+    if (!detector->deaths || detector->deaths->count == 0)
+        return false;
+    arena = arena_create();
+    failed = toll_take(detector->deaths, detector->roster.size, arena).first;
+    arena_destroy(arena);
+    return failed;
+}
+
 struct survey detector_tick(struct detector *detector, int64_t now_ms)
 {
     struct moment moment = {.now_ms = now_ms};
@@ -293,6 +308,8 @@ struct survey detector_tick(struct detector *detector, int64_t now_ms)
         detector->roster.awake_ms = now_ms;
     detector->ticked_ms = now_ms;
     detector->roster.stale_after_ms = detector->config->stale_after_ms;
+    if (detector->roster.sheltered_ms != LONG_AGO)
+        detector->roster.bereaved = is_bereaved(detector);
     moment.survey = survey_take(&detector->roster, now_ms);
     if (!detector->frozen)
         follow_lost_nodes(detector, &moment);

@@ -5,6 +5,8 @@
 #include <sys/param.h>
 
 #include "common/base/hash.h"
+#include "common/phase.h"
+#include "common/wire/codec.h"
 
 #define MAX_AGE_MS (UINT64_C(1) << 40)
 
@@ -18,7 +20,8 @@ struct ranks_read {
 void roster_init(struct roster *roster, int64_t stale_after_ms)
 {
     *roster = (struct roster){.stale_after_ms = stale_after_ms,
-                              .paused_ms = LONG_AGO};
+                              .paused_ms = LONG_AGO,
+                              .sheltered_ms = LONG_AGO};
 }
 
 void roster_clear(struct roster *roster)
@@ -30,6 +33,7 @@ void roster_clear(struct roster *roster)
         struct node *next = node->hh.next;
 
         arena_destroy(node->answers.arena);
+        arena_destroy(node->steps_arena);
         rankset_clear(&node->ranks);
         free(node->name);
         free(node);
@@ -47,6 +51,11 @@ bool roster_is_stale(const struct roster *roster, const struct node *node,
 bool roster_is_halted(const struct node *node)
 {
     return (node->states & ~STATE_BIT(GONE)) == STATE_BIT(STOPPED);
+}
+
+bool roster_is_sheltered(const struct node *node)
+{
+    return node->steps && !node->ended && phase_shelters(node->steps->phase);
 }
 
 static bool within(const struct rankset *set, uint32_t size)
@@ -160,11 +169,27 @@ static void note_pauses(struct roster *roster, struct node *node,
         roster->paused_ms = now_ms;
     if (roster_is_halted(node))
         node->halted_ms = now_ms;
+    if (roster_is_sheltered(node))
+        roster->sheltered_ms = now_ms;
+}
+
+static void keep_steps(struct node *node, const Pb__Report *report)
+{
+    const Pb__Steps *steps = report->steps;
+    bool follows =
+        node->steps && node->counters.incarnation == report->incarnation;
+
+    node->stepped =
+        steps && steps->advances > (follows ? node->steps->advances : 0);
+    arena_destroy(node->steps_arena);
+    node->steps_arena = steps ? arena_create() : NULL;
+    node->steps = steps ? codec_copy(node->steps_arena, &steps->base) : NULL;
 }
 
 static void update(struct roster *roster, struct node *node,
                    const Pb__Report *report, const struct ranks_read *read)
 {
+    keep_steps(node, report);
     node->counters = (struct counters){report->incarnation, report->sequence,
                                        report->progress, report->watch,
                                        report->has_blocked_ms};

@@ -64,6 +64,9 @@ struct node {
     bool paused;
     bool starting;
     bool ended;
+    const Pb__Steps *steps; /* or NULL */
+    struct arena *steps_arena;
+    bool stepped; /* the latest report showed a new step */
     struct answers answers;
     UT_hash_handle hh;
 };
@@ -74,7 +77,9 @@ struct roster {
     int64_t awake_ms;   /* since when we have been listening without a break */
     int64_t stale_after_ms;
     uint32_t size;
-    int64_t paused_ms; /* when a node last had a Pause */
+    int64_t paused_ms;    /* when a node last had a Pause */
+    int64_t sheltered_ms; /* and a declared phase, within its length */
+    bool bereaved; /* a rank has failed, so no phase shelters the world */
     bool uses_mpi;
     bool elsewhere;
     struct rankset seen; /* read it through roster_seen() */
@@ -117,5 +122,8 @@ bool roster_is_stale(const struct roster *roster, const struct node *node,
 
 /* Whether the node has live ranks, and all of them are stopped. */
 bool roster_is_halted(const struct node *node);
+
+/* Whether one of its ranks is in a declared phase, within its length. */
+bool roster_is_sheltered(const struct node *node);
 
 #endif

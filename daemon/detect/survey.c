@@ -26,6 +26,8 @@ static int64_t counted_from_ms(const struct roster *roster, int64_t now_ms)
         if (!node->ended && !roster_is_stale(roster, node, now_ms))
             suspended_ms = MIN(suspended_ms, node->halted_ms);
     }
+    if (!roster->bereaved)
+        suspended_ms = MAX(suspended_ms, roster->sheltered_ms);
     return MAX(suspended_ms, roster->paused_ms);
 }
 
@@ -36,6 +38,7 @@ static void add_live_node(struct survey *survey, const struct node *node)
     survey->blocked &=
         node->counters.blocked && node->rung == PB__RUNG__TRIPWIRES;
     survey->paused |= node->paused;
+    survey->sheltered |= roster_is_sheltered(node);
     survey->starting |= node->starting;
     survey->proc |= node->rung == PB__RUNG__PROC;
 }
@@ -74,5 +77,7 @@ struct survey survey_take(struct roster *roster, int64_t now_ms)
         }
     }
     survey.paused |= (survey.states & ~STATE_BIT(GONE)) == STATE_BIT(STOPPED);
+    survey.sheltered &= !survey.paused && !roster->bereaved;
+    survey.paused |= survey.sheltered;
     return survey;
 }

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "daemon/job/notices.h"
 #include "daemon/job/timeline.h"
+#include "daemon/job/whereabouts.h"
 
 static void set_time(json_t *incident, const char *name, int64_t ago_ms)
 {
@@ -22,10 +23,11 @@ void findings_set_stalled(json_t *incident, const struct hang *hang)
 }
 
 /* Replaces all but the members that are ours, which come first. */
-static void set_diagnosis(json_t *incident, const json_t *diagnosis)
+static void set_diagnosis(struct world *world, const json_t *diagnosis)
 {
     static const char *const ours[] = {"id", "world", "began", "detected",
                                        "resolved"};
+    json_t *incident = world->incident;
     json_t *before = xcheck(json_copy(incident));
 
     json_object_clear(incident);
@@ -35,6 +37,7 @@ static void set_diagnosis(json_t *incident, const json_t *diagnosis)
         json_object_set(incident, ours[i], value ? value : json_null());
     }
     json_object_update_missing(incident, (json_t *)diagnosis);
+    whereabouts_add_to_incident(incident, detector_roster(world->detector));
     json_decref(before);
 }
 
@@ -83,7 +86,7 @@ void findings_take_hang(void *owner, Pb__Change change, const struct hang *hang,
     if (change == PB__CHANGE__RESOLVED)
         set_time(world->incident, "resolved", began_ago_ms - hang->stalled_ms);
     else
-        set_diagnosis(world->incident, hang->diagnosis);
+        set_diagnosis(world, hang->diagnosis);
     findings_set_stalled(world->incident, hang);
     world->actions.change(world->actions.owner, change, world->incident);
     if (change == PB__CHANGE__RESOLVED) {
@@ -118,7 +121,7 @@ static void report_failure(struct world *world, const struct death *first,
 
         detector_make_way(world->detector, now_ms);
         change = open_incident(world, first->at_us / 1000, now_ms);
-        set_diagnosis(world->incident, diagnosis);
+        set_diagnosis(world, diagnosis);
         world->actions.change(world->actions.owner, change, world->incident);
     }
     json_decref(diagnosis);

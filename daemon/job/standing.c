@@ -5,6 +5,7 @@
 #include "common/report/field.h"
 #include "daemon/detect/detector.h"
 #include "daemon/job/document.h"
+#include "daemon/job/whereabouts.h"
 #include "daemon/job/world.h"
 
 static const char *const condition_names[] = {
@@ -35,7 +36,7 @@ static struct standing of_incident(const json_t *incident,
                                    const struct hang *hang)
 {
     struct standing standing = {CONDITION_SUSPECTED,
-                                hang ? hang->stalled_ms : 0, incident, 0};
+                                hang ? hang->stalled_ms : 0, incident, 0, NULL};
 
     if (field_is(incident, "kind", "crash"))
         standing.condition = CONDITION_CRASHED;
@@ -54,7 +55,7 @@ static struct standing of_survey(const struct survey *survey,
     if (survey->stale_nodes > 0) {
         standing.condition = CONDITION_SILENT;
         standing.for_ms = survey->silence_ms;
-    } else if (survey->paused) {
+    } else if (survey->paused && !survey->sheltered) {
         standing.condition = CONDITION_SUSPENDED;
     } else if (survey->observed.quiet_ms >= roster->stale_after_ms) {
         /* Less than this may be no more than the gap between two looks. */
@@ -77,6 +78,7 @@ static void count_world(void *owner, struct world *world)
         return;
     standing = incident ? of_incident(incident, detector_hang(detector))
                         : of_survey(&survey, roster);
+    standing.roster = roster;
     tally->ranks += roster->size;
     if (standing_compare(&standing, &tally->worst) < 0)
         tally->worst = standing;
@@ -102,10 +104,14 @@ int standing_compare(const struct standing *a, const struct standing *b)
 
 json_t *standing_json(const struct standing *standing)
 {
-    return xcheck(json_pack(
+    json_t *status = xcheck(json_pack(
         "{ss sI sI sO? sO?}", "state", condition_names[standing->condition],
         "seconds", (json_int_t)MAX(standing->for_ms / 1000, 0), "ranks",
         (json_int_t)standing->ranks, "kind",
         json_object_get(standing->incident, "kind"), "incident",
         json_object_get(standing->incident, "id")));
+
+    if (standing->roster)
+        whereabouts_add_to_status(status, standing->roster);
+    return status;
 }

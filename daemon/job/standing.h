@@ -2,6 +2,7 @@
 #ifndef DAEMON_STANDING_H
 #define DAEMON_STANDING_H
 
+#include "daemon/detect/roster.h"
 #include "daemon/job/job.h"
 
 /* Worst first. A job stands as its worst world does. */
@@ -19,9 +20,10 @@ enum condition {
 /* It refers to the job, and is good until that changes. */
 struct standing {
     enum condition condition;
-    int64_t for_ms;         /* without progress, or silent; else 0 */
-    const json_t *incident; /* or NULL */
-    uint64_t ranks;         /* of all live worlds */
+    int64_t for_ms;              /* without progress, or silent; else 0 */
+    const json_t *incident;      /* or NULL */
+    uint64_t ranks;              /* of all live worlds */
+    const struct roster *roster; /* of the worst; NULL without ranks */
 };
 
 struct standing standing_of(struct job *job, int64_t now_ms);
