@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parents[1] / "programs"
+INCLUDE = Path(__file__).resolve().parents[3] / "include"
 MPI_COMPILERS = {".c": "mpicc", ".cpp": "mpicxx", ".f90": "mpif90"}
 
 
@@ -20,15 +21,16 @@ class Programs:
         self._directory = directory
         self._built = {}
 
-    def build(self, source, mpi=None, flags=()):
+    def build(self, source, mpi=None, flags=(), first=()):
         """Returns an executable that any user can run, named as source less
-        its suffix. Flags follow -O2 -g. Scripts are copied as they are."""
-        key = (source, mpi, tuple(flags))
+        its suffix. Flags follow -O2 -g. The sources in first are compiled
+        before it. Scripts are copied as they are."""
+        key = (source, mpi, tuple(flags), tuple(first))
         if key not in self._built:
-            self._built[key] = self._make(SOURCES / source, mpi, flags)
+            self._built[key] = self._make(SOURCES / source, mpi, flags, first)
         return self._built[key]
 
-    def _make(self, source, mpi, flags):
+    def _make(self, source, mpi, flags, first):
         directory = self._directory / str(len(self._built))
         directory.mkdir(parents=True, exist_ok=True)
         if source.suffix not in MPI_COMPILERS:
@@ -40,6 +42,6 @@ class Programs:
         if "-shared" in flags:
             output = directory / f"lib{source.stem}.so"
         subprocess.run([compiler, "-O2", "-g", "-D_GNU_SOURCE", "-pthread",
-                        "-o", output, source, *flags, "-lm"],
+                        "-o", output, *first, source, *flags, "-lm"],
                        cwd=directory, check=True)
         return output
