@@ -35,7 +35,7 @@ bool snapshot_tidy_header(struct board *board)
     return board->magic == BOARD_MAGIC && board->version == BOARD_VERSION;
 }
 
-static void tidy_call(struct board_call *call)
+void snapshot_tidy_call(struct board_call *call)
 {
     call->name[BOARD_CALL_NAME - 1] = '\0';
     if (!text_starts_with(call->name, "MPI") ||
@@ -113,7 +113,7 @@ bool snapshot_tidy(struct board *board)
         return false;
     board->calls[0] = (struct board_call){0};
     for (size_t i = 1; i < board->call_count; i++)
-        tidy_call(&board->calls[i]);
+        snapshot_tidy_call(&board->calls[i]);
     for (size_t i = 0; i < board->run_count; i++)
         tidy_run(board, &board->runs[i]);
     for (size_t i = 0; i < board->communicator_count; i++)
@@ -123,4 +123,11 @@ bool snapshot_tidy(struct board *board)
     for (size_t i = 0; i < board->request_count; i++)
         tidy_operation(board, &board->requests[i].operation);
     return true;
+}
+
+bool snapshot_in_call(const struct board_thread *thread,
+                      const struct board_call *call)
+{
+    return thread->tid && thread->depth && call->name[0] &&
+           call->manner != BOARD_POLLS;
 }

@@ -24,4 +24,11 @@ bool snapshot_tidy_header(struct board *board);
  * awaited_count is left as it is. */
 bool snapshot_tidy(struct board *board);
 
+/* That, for one call. */
+void snapshot_tidy_call(struct board_call *call);
+
+/* Whether thread is inside call, its current one, and that is no poll. */
+bool snapshot_in_call(const struct board_thread *thread,
+                      const struct board_call *call);
+
 #endif

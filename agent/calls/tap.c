@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,7 +21,7 @@ enum {
 _Static_assert(BOARD_THREADS <= 64, "a thread has one bit of a word");
 
 #define HEADER_BYTES offsetof(struct board, calls)
-#define THREAD_HEAD_BYTES offsetof(struct board_thread, source)
+#define THREAD_HEAD_BYTES offsetof(struct board_thread, awaited_count)
 
 static bool fetch(const struct tap *tap, void *to, size_t size, size_t offset)
 {
@@ -139,6 +141,56 @@ bool tap_totals(const struct tap *tap, struct tap_totals *totals)
     return done;
 }
 
+static bool glimpse_at(const struct tap *tap, size_t index,
+                       struct glimpse *glimpse)
+{
+    struct board_thread thread;
+    struct board_call call = {0};
+
+    if (!fetch_head(tap, index, &thread))
+        return false;
+    if (thread.current.call && thread.current.call < BOARD_CALLS &&
+        !fetch(tap, &call, sizeof(call),
+               offsetof(struct board, calls) +
+                   thread.current.call * sizeof(call)))
+        return false;
+    snapshot_tidy_call(&call);
+    *glimpse = (struct glimpse){
+        .tid = thread.tid,
+        .in_call = snapshot_in_call(&thread, &call),
+        .in_poll = thread.tid && thread.depth && call.manner == BOARD_POLLS,
+        .completed = thread.completed,
+        .empty_polls = thread.empty_polls,
+        .inside_ns = thread.inside_ns,
+        .site = thread.site,
+    };
+    memcpy(glimpse->call, call.name, sizeof(glimpse->call));
+    return true;
+}
+
+int tap_glimpse(const struct tap *tap, struct glimpse glimpses[BOARD_THREADS])
+{
+    uint32_t count;
+    uint64_t magic;
+    uint32_t version;
+    char header[HEADER_BYTES];
+
+    if (!tap->found || !fetch(tap, header, sizeof(header), 0))
+        return -1;
+    memcpy(&magic, header + offsetof(struct board, magic), sizeof(magic));
+    memcpy(&version, header + offsetof(struct board, version), sizeof(version));
+    memcpy(&count, header + offsetof(struct board, thread_count),
+           sizeof(count));
+    if (magic != BOARD_MAGIC || version != BOARD_VERSION)
+        return -1;
+    count = MIN(count, BOARD_THREADS);
+    for (size_t i = 0; i < count; i++) {
+        if (!glimpse_at(tap, i, &glimpses[i]))
+            return -1;
+    }
+    return (int)count;
+}
+
 static bool fetch_tables(const struct tap *tap, struct board *board)
 {
     return fetch_part(tap, board, board->calls,
@@ -155,8 +207,8 @@ static bool fetch_tables(const struct tap *tap, struct board *board)
 }
 
 /* The threads' counters are read first and last, and so vouch for the rest. */
-static bool read_once(const struct tap *tap, enum tap_extent extent,
-                      struct board *board, uint64_t *torn)
+static bool read_once(const struct tap *tap, struct board *board,
+                      uint64_t *torn)
 {
     struct {
         int32_t tid;
@@ -172,11 +224,7 @@ static bool read_once(const struct tap *tap, enum tap_extent extent,
         before[i].tid = head.tid;
         before[i].completed = head.completed;
     }
-    if (!fetch_header(tap, board))
-        return false;
-    if (extent == TAP_THREADS)
-        board->communicator_count = board->run_count = board->request_count = 0;
-    if (!fetch_tables(tap, board))
+    if (!fetch_header(tap, board) || !fetch_tables(tap, board))
         return false;
     *torn = 0;
     for (size_t i = 0; i < board->thread_count; i++) {
@@ -193,11 +241,10 @@ static bool read_once(const struct tap *tap, enum tap_extent extent,
     return true;
 }
 
-bool tap_read(const struct tap *tap, enum tap_extent extent,
-              struct board *board, uint64_t *torn)
+bool tap_read(const struct tap *tap, struct board *board, uint64_t *torn)
 {
-    for (int i = 0; i < (extent == TAP_ALL ? TRIES : 1); i++) {
-        if (!read_once(tap, extent, board, torn))
+    for (int i = 0; i < TRIES; i++) {
+        if (!read_once(tap, board, torn))
             return false;
         if (!*torn)
             break;

@@ -6,6 +6,7 @@
 #define AGENT_TAP_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "probe/board.h"
 
@@ -29,9 +30,17 @@ struct tap_totals {
     bool running;         /* between MPI_Init's end and MPI_Finalize's */
 };
 
-enum tap_extent {
-    TAP_THREADS, /* the other tables come back empty */
-    TAP_ALL,
+/* One of a board's slots for threads, at one moment. */
+struct glimpse {
+    int32_t tid;  /* in its own PID namespace; 0 in a free slot */
+    bool in_call; /* other than a poll */
+    bool in_poll;
+    uint64_t completed;
+    uint64_t empty_polls;
+    uint64_t inside_ns;
+    /* Of that call, or of the empty poll that was its latest; else "". */
+    char call[BOARD_CALL_NAME];
+    struct board_site site;
 };
 
 /* Looks for the board of the process whose /proc directory is dir. The longer
@@ -43,10 +52,12 @@ void tap_close(struct tap *tap);
 /* Takes a few microseconds. Returns whether it could. */
 bool tap_totals(const struct tap *tap, struct tap_totals *totals);
 
+/* As cheap. Returns the number of slots, or -1. */
+int tap_glimpse(const struct tap *tap, struct glimpse glimpses[BOARD_THREADS]);
+
 /* Copies the used part of the board, and passes it through snapshot_tidy().
  * Bit N of *torn is set if thread N moved meanwhile, so that only its tid and
  * its counters hold. Returns whether it could. */
-bool tap_read(const struct tap *tap, enum tap_extent extent,
-              struct board *board, uint64_t *torn);
+bool tap_read(const struct tap *tap, struct board *board, uint64_t *torn);
 
 #endif

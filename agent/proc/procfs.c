@@ -254,3 +254,19 @@ size_t procfs_list(int dir, const char *name, int *numbers, size_t max)
     closedir(listing);
     return count;
 }
+
+pid_t procfs_inner_tid(int dir, pid_t tid)
+{
+    char text[16384]; /* the list of groups comes first */
+    char *line;
+    char *end;
+
+    if (procfs_read(dir, tid, "status", text, sizeof(text)) < 0)
+        return 0;
+    line = strstr(text, "\nNSpid:\t");
+    end = line ? strchr(line + 1, '\n') : NULL;
+    if (!end)
+        return tid;
+    *end = '\0';
+    return (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
+}

@@ -64,6 +64,9 @@ int procfs_syscall(int dir, pid_t tid, struct proc_syscall *call);
 int procfs_schedstat(int dir, pid_t tid, struct proc_schedstat *times);
 int procfs_io(int dir, pid_t tid, struct proc_io *io);
 
+/* What the thread is called in its own PID namespace, or 0. */
+pid_t procfs_inner_tid(int dir, pid_t tid);
+
 /* What the descriptor is open on, cut to size. No file system is asked. */
 int procfs_descriptor(int dir, int fd, char *target, size_t size);
 

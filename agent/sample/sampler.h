@@ -11,6 +11,8 @@ struct sample {
     struct registers registers;
     const uint8_t *stack; /* from the stack pointer up */
     size_t stack_bytes;
+    /* From the probe: the MPI call that will return to pc. Else NULL. */
+    const char *call;
 };
 
 struct sampling {

@@ -157,6 +157,18 @@ static bool is_same_function(struct process *process, uint64_t a, uint64_t b)
 }
 
 /* function is the application's, and went on into MPI by a jump. */
+static void add_jumper(struct builder *builder, uint64_t function,
+                       struct tail tail, const struct raw_frame *caller)
+{
+    if (!process_symbol(builder->process, function) &&
+        !source_at(builder, function))
+        return;
+    if (tail.jump)
+        add_with_source(builder, caller, tail.jump, tail.jump);
+    else
+        add_plain(builder, caller, function, function);
+}
+
 static void add_tail_caller(struct builder *builder, uint64_t function,
                             const struct raw_frame *callee,
                             const struct raw_frame *caller)
@@ -171,13 +183,23 @@ static void add_tail_caller(struct builder *builder, uint64_t function,
     if (tail.call &&
         !is_same_function(builder->process, tail.call, callee->instruction))
         add_plain(builder, callee, tail.call, tail.call);
-    if (!process_symbol(builder->process, function) &&
-        !source_at(builder, function))
-        return;
-    if (tail.jump)
-        add_with_source(builder, caller, tail.jump, tail.jump);
-    else
-        add_plain(builder, caller, function, function);
+    add_jumper(builder, function, tail, caller);
+}
+
+/* For a walk that began at the return from a call. */
+static void add_call(struct builder *builder, const char *call,
+                     const struct raw_frame *caller)
+{
+    uint64_t target = calls_target(builder->process, caller->address);
+    Pb__Frame *frame = append(builder, caller, 0, NULL);
+
+    frame->function = arena_strdup(builder->arena, call);
+    frame->layer = PB__LAYER__COMMUNICATION;
+    if (target && !is_communication(builder, target) &&
+        layer_at(builder, caller->instruction) == PB__LAYER__APPLICATION &&
+        layer_at(builder, target) == PB__LAYER__APPLICATION)
+        add_jumper(builder, target, calls_tail(builder->process, target, call),
+                   caller);
 }
 
 static void add_replaced(struct builder *builder,
@@ -255,6 +277,8 @@ Pb__UnwindReply *frames_describe(struct process *process, struct memory *memory,
     struct builder builder = {process, memory, arena, lines,
                               codec_new(arena, &pb__unwind_reply__descriptor)};
 
+    if (walk->call)
+        add_call(&builder, walk->call, &walk->frames[0]);
     for (size_t i = 0; i < walk->count; i++) {
         const struct raw_frame *raw = &walk->frames[i];
 

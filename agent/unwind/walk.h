@@ -14,6 +14,7 @@ struct raw_frame {
 };
 
 struct walk {
+    const char *call;         /* that the first frame is making, or NULL */
     struct raw_frame *frames; /* innermost first; at least one */
     size_t count;
     bool complete;

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "agent/sample/halt.h"
+#include "agent/watch/counted.h"
 #include "agent/watch/vitals.h"
 #include "common/base/clock.h"
 
@@ -112,6 +113,10 @@ static bool visit(struct lens *lens, struct rank *rank, struct thread *thread,
     if (!call.running && procfs_syscall(dir, thread->tid, &call) < 0)
         return false;
     if (call.running) {
+        struct sight *sight = counted_sight(lens, rank, thread);
+
+        if (sight)
+            return see(lens, rank, thread, sight);
         if (batch)
             batch_add(batch, rank, thread);
         return false;
@@ -124,7 +129,8 @@ static bool visit(struct lens *lens, struct rank *rank, struct thread *thread,
         return see(lens, rank, thread,
                    take_blocked(lens, rank, thread, &sample, blocking));
     thread->now.seen_ms = clock_now_ms();
-    thread->now.verified = thread->now.wire.address != 0;
+    thread->now.verified = thread->now.wire.address ||
+                           (thread->now.counted && thread->now.site.address);
     return false;
 }
 
@@ -167,6 +173,7 @@ static bool visit_rank(struct lens *lens, struct rank *rank,
     if (rank_is_gone(rank))
         return progress;
     rank_list_threads(rank);
+    counted_note_threads(rank);
     for (size_t i = 0; i < rank->thread_count; i++) {
         struct thread *thread = &rank->threads[i];
 
@@ -175,7 +182,9 @@ static bool visit_rank(struct lens *lens, struct rank *rank,
                 0)
             progress |= visit(lens, rank, thread, batch);
     }
-    if (!lens->means.tripwires && rank->program)
+    if (counted_explains(rank))
+        rank->mark = 0;
+    else if (!lens->means.tripwires && rank->program)
         progress |= mark_changed(lens, rank);
     return progress;
 }
@@ -317,7 +326,7 @@ static size_t take_bursts(struct lens *lens, struct rank *const *ranks,
         for (size_t i = 0; i < ranks[r]->thread_count; i++) {
             struct thread *thread = &ranks[r]->threads[i];
 
-            if (!spins_in_call(ranks[r], thread) ||
+            if (!lens->means.samples || !spins_in_call(ranks[r], thread) ||
                 (only_unknown && novelty_is_known(thread->now.novelty)))
                 continue;
             read_regions(lens, ranks[r]);

@@ -28,6 +28,7 @@ static void forget_program(struct rank *rank)
     rank->searches = 0;
     rank->mark = 0;
     tap_close(&rank->tap);
+    pulse_clear(&rank->pulse);
 }
 
 void rank_release(struct rank *rank)
@@ -52,6 +53,8 @@ static bool adopt_if_mpi(struct rank *rank, struct lens *lens,
     const Pb__WorkerReply *reply =
         lens_ask(lens, candidate, PB__TASK__INSPECT, NULL, arena);
 
+    if (reply)
+        rank->lacks_probe = !reply->inspect->probed;
     if (!reply || !reply->inspect->uses_mpi) {
         arena_destroy(arena);
         return false;

@@ -3,7 +3,7 @@
 #ifndef AGENT_RANK_H
 #define AGENT_RANK_H
 
-#include "agent/calls/tap.h"
+#include "agent/calls/pulse.h"
 #include "agent/discover/sighting.h"
 #include "agent/watch/thread.h"
 
@@ -38,6 +38,8 @@ struct rank {
     int searches;
     uint64_t mark;
     struct tap tap; /* of the program, for as long as that lives */
+    struct pulse pulse;
+    bool lacks_probe; /* a process that may be the program has not loaded it */
 
     struct thread *threads; /* by tid */
     size_t thread_count;
@@ -64,6 +66,12 @@ bool rank_has_processes(const struct rank *rank);
 static inline bool rank_is_gone(const struct rank *rank)
 {
     return rank->process.pid == 0;
+}
+
+/* Whether its board could be read at the last try. */
+static inline bool rank_is_counted(const struct rank *rank)
+{
+    return rank->pulse.observed_ms != 0;
 }
 
 static inline bool rank_is_stopped(const struct rank *rank)

@@ -22,6 +22,7 @@ struct scene {
 };
 
 struct sense {
+    /* Both are NULL for a sense without state. */
     void *(*create)(const struct scene *scene);
     void (*destroy)(void *state);
     /* report has its ranks, states and clocks, and has_round if it is an

@@ -59,6 +59,7 @@ Pb__UnwindRequest sight_request(const struct sample *sample, bool lines)
     request.stack.data = (uint8_t *)sample->stack;
     request.stack.len = sample->stack_bytes;
     request.lines = lines;
+    request.call = (char *)sample->call;
     return request;
 }
 
@@ -118,6 +119,7 @@ struct sight *sight_take(struct lens *lens, struct subject *subject,
     sight->arena = arena;
     sight->sample = *sample;
     sight->sample.stack = arena_copy(arena, sample->stack, sample->stack_bytes);
+    sight->sample.call = arena_strdup(arena, sample->call);
     if (reply->has_stack) {
         sight->sample.stack = reply->stack.data;
         sight->sample.stack_bytes = reply->stack.len;

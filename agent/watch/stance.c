@@ -70,20 +70,6 @@ static const struct thread *telling_thread(const struct rank *rank,
     return NULL;
 }
 
-static bool is_inert(const struct thread *thread, enum activity activity)
-{
-    switch (activity) {
-    case ACTIVITY_IDLE:
-        return true;
-    case ACTIVITY_PARKED:
-        return !thread->now.ran || thread->now.sight->blocking == BLOCKING_NONE;
-    case ACTIVITY_WAITING:
-        return thread->now.wire.address && !thread_call_works(thread);
-    default:
-        return false;
-    }
-}
-
 static bool is_in_init(const struct thread *thread)
 {
     return thread->now.sight &&
@@ -108,7 +94,7 @@ struct stance stance_of(const struct rank *rank, int64_t fresh_ms)
         const struct thread *thread = &rank->threads[i];
         enum activity activity = thread_activity(thread, fresh_ms);
 
-        inert &= is_inert(thread, activity);
+        inert &= thread_is_inert(thread, activity);
         ran |= thread->now.ran;
         stance.starting |= is_in_init(thread);
         stance.computes |= activity == ACTIVITY_COMPUTING ||

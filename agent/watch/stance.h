@@ -8,8 +8,8 @@
 struct stance {
     Pb__State state;
     const struct thread *thread; /* the one that tells most, or NULL */
-    /* Nothing in the rank can move the world on, and a tripwire would show it
-     * if a call returned. */
+    /* Nothing in the rank can move the world on, and a tripwire or the probe
+     * would show it if a call returned. */
     bool blocked;
     bool computes; /* some thread, child or call is at work */
     bool starting;

@@ -45,7 +45,7 @@ int thread_read_counters(struct thread *thread, int dir, int64_t now_ms)
     return 0;
 }
 
-static void note_poll(struct thread *thread, const char *call, int64_t now_ms)
+void thread_note_poll(struct thread *thread, const char *call, int64_t now_ms)
 {
     snprintf(thread->now.poll, sizeof(thread->now.poll), "%s", call);
     thread->now.polled_ms = now_ms;
@@ -72,16 +72,16 @@ static bool follow_call(struct thread *thread, const struct sight *sight,
                  sight->site.sp != now->site.sp;
 
     /* Without a tripwire, only the caller's variables tell two calls apart. */
-    if (!means->tripwires)
+    if (!means->tripwires && !now->counted)
         moved |= sight->site.fingerprint != now->site.fingerprint;
     if (moved)
         enter_call(thread, &sight->site);
-    now->verified = now->wire.address != 0;
+    now->verified = now->wire.address || (now->counted && now->site.address);
     if (now->site.address && !now->wire.address && means->tripwires) {
         hunt_disarm(&thread->hunt);
         tripwire_arm(&now->wire, thread->tid, now->site.address);
     }
-    return moved;
+    return moved && (means->tripwires || !now->counted);
 }
 
 /* Whether old, which is of the same call or loop, tells more than sight. */
@@ -116,7 +116,7 @@ bool thread_see(struct thread *thread, struct sight *sight,
         moved = follow_call(thread, sight, means) && was_seen &&
                 !old->class.in_handler;
     if (sight->activity == ACTIVITY_POLLING)
-        note_poll(thread, sight->class.call, now_ms);
+        thread_note_poll(thread, sight->class.call, now_ms);
     thread->calls_mpi |= sight->site.address != 0;
     now->idle_looks = (uint8_t)(now->idle_looks << 1 |
                                 (sight->activity == ACTIVITY_POLLING ||
@@ -138,7 +138,7 @@ bool thread_check_wires(struct thread *thread, const Pb__InspectReply *program,
     struct catch caught = hunt_check(&thread->hunt, program);
 
     if (caught.poll)
-        note_poll(thread, caught.poll, now_ms);
+        thread_note_poll(thread, caught.poll, now_ms);
     thread->calls_mpi |= caught.progress;
     return tripwire_fired(&thread->now.wire) || caught.progress;
 }
@@ -163,4 +163,19 @@ enum activity thread_activity(const struct thread *thread, int64_t fresh_ms)
 bool thread_call_works(const struct thread *thread)
 {
     return thread->now.moved_bytes || novelty_shows_work(thread->now.novelty);
+}
+
+bool thread_is_inert(const struct thread *thread, enum activity activity)
+{
+    switch (activity) {
+    case ACTIVITY_IDLE:
+        return true;
+    case ACTIVITY_PARKED:
+        return !thread->now.ran || thread->now.sight->blocking == BLOCKING_NONE;
+    case ACTIVITY_WAITING:
+        return (thread->now.wire.address || thread->now.counted) &&
+               !thread_call_works(thread);
+    default:
+        return false;
+    }
 }

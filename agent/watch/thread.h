@@ -21,7 +21,8 @@ struct thread_memory {
     struct call_site site; /* the blocking call that it is in */
     struct tripwire wire;  /* on that call's return */
     bool verified;         /* seen in the call again after the wire was armed */
-    bool copied;           /* the latest stack showed it copying */
+    bool counted; /* the probe shows it in a call, and would show its return */
+    bool copied;  /* the latest stack showed it copying */
     struct novelty *novelty;
 
     char poll[NAMES_CALL_SIZE]; /* its latest polling call, or "" */
@@ -31,6 +32,7 @@ struct thread_memory {
 
 struct thread {
     pid_t tid;
+    pid_t inner_tid; /* in its own PID namespace; 0 unless there is a board */
     bool is_main;
     bool calls_mpi; /* was ever seen to */
     struct hunt hunt;
@@ -47,6 +49,9 @@ int thread_read_counters(struct thread *thread, int dir, int64_t now_ms);
 bool thread_see(struct thread *thread, struct sight *sight,
                 const struct means *means, int64_t now_ms);
 
+/* It has just been found in a loop of that call. */
+void thread_note_poll(struct thread *thread, const char *call, int64_t now_ms);
+
 /* Whether a tripwire shows progress. program may be NULL if it never hunted. */
 bool thread_check_wires(struct thread *thread, const Pb__InspectReply *program,
                         int64_t now_ms);
@@ -56,5 +61,8 @@ enum activity thread_activity(const struct thread *thread, int64_t fresh_ms);
 
 /* Whether it waits, but its call is copying or moving bytes. */
 bool thread_call_works(const struct thread *thread);
+
+/* Whether it can do nothing unless another thread or rank does. */
+bool thread_is_inert(const struct thread *thread, enum activity activity);
 
 #endif

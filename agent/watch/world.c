@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "agent/watch/counted.h"
 #include "agent/watch/dump.h"
 #include "agent/watch/look.h"
 #include "agent/watch/sense.h"
@@ -21,6 +22,8 @@ enum {
     MAX_SCOUTING_MS = 30000,
     /* By then MPI has loaded its transports. */
     CONTEXT_REPORTS = 4,
+    /* Most programs have called MPI_Init by then. */
+    AWAIT_PROBE_MS = 30000,
 };
 
 struct world {
@@ -37,6 +40,9 @@ struct world {
     uint64_t sequence;
     bool watches_all;
     bool uses_mpi;
+    bool counted;  /* every rank that lives, or lived last, has a board */
+    bool outdated; /* the counters have moved since the ranks were seen */
+    int64_t created_ms;
     bool lines_failed;
     unsigned context_reports;
     size_t best_scout; /* the rank whose tripwire fired last */
@@ -56,7 +62,8 @@ struct world *world_create(const struct world_setup *setup,
     world->lens.means = setup->means;
     world->lens.worker =
         worker_create(setup->worker_program, sighting->job.uid);
-    world->still = stillness_start(clock_now_ms());
+    world->created_ms = clock_now_ms();
+    world->still = stillness_start(world->created_ms);
     if (getrandom(&world->incarnation, sizeof(uint64_t), GRND_NONBLOCK) < 0)
         world->incarnation = (uint64_t)clock_wall_ms();
     world_update(world, sighting);
@@ -66,14 +73,16 @@ struct world *world_create(const struct world_setup *setup,
                                   .roster = &world->roster};
     for (const struct sense *const *sense = all_senses; *sense; sense++)
         ARENA_APPEND(world->arena, world->sense_states, world->sense_count,
-                     (*sense)->create(&world->scene));
+                     (*sense)->create ? (*sense)->create(&world->scene) : NULL);
     return world;
 }
 
 void world_destroy(struct world *world)
 {
-    for (size_t i = 0; i < world->sense_count; i++)
-        all_senses[i]->destroy(world->sense_states[i]);
+    for (size_t i = 0; i < world->sense_count; i++) {
+        if (all_senses[i]->destroy)
+            all_senses[i]->destroy(world->sense_states[i]);
+    }
     roster_clear(&world->roster);
     worker_destroy(world->lens.worker);
     arena_destroy(world->arena);
@@ -105,6 +114,7 @@ static void return_to_scouting(struct world *world)
     for (size_t i = 0; i < world->roster.count; i++)
         rank_forget(world->roster.ranks[i]);
     world->watches_all = false;
+    world->outdated = false;
 }
 
 static void note_progress(struct world *world)
@@ -130,9 +140,19 @@ static bool check_wires(struct world *world)
     return fired;
 }
 
-static void refresh(struct world *world)
+static bool check_counters(struct world *world)
+{
+    bool moved = counted_check(&world->roster, world->config, &world->counted);
+
+    world->outdated |= moved;
+    return moved;
+}
+
+/* Returns whether the probe's counters show progress. */
+static bool refresh(struct world *world)
 {
     int64_t now_ms = observe(world);
+    bool moved;
 
     /* First, as a rank that has just exited may have fired one on its way. */
     check_wires(world);
@@ -146,6 +166,12 @@ static void refresh(struct world *world)
         if (rank->process.pid != before)
             stillness_note_look(&world->still, false, false);
     }
+    moved = check_counters(world);
+    if (moved)
+        note_progress(world);
+    if (world->outdated)
+        return_to_scouting(world);
+    return moved;
 }
 
 static void watch_all(struct world *world, enum look_depth depth)
@@ -153,11 +179,15 @@ static void watch_all(struct world *world, enum look_depth depth)
     const struct roster *roster = &world->roster;
     int64_t fresh_ms = fresh_since(world, clock_now_ms());
     bool progress = look_at(&world->lens, roster->ranks, roster->count, depth);
-    bool blocked = world->lens.means.tripwires;
+    bool blocked;
     bool computes = false;
 
+    progress |= depth == LOOK_DUMP && check_counters(world);
     if (depth == LOOK_DUMP && !progress)
         progress = look_closer(&world->lens, roster->ranks, roster->count);
+    progress |= check_counters(world);
+    blocked =
+        (world->lens.means.tripwires || world->counted) && !world->outdated;
     for (size_t i = 0; i < roster->count; i++) {
         struct stance stance = stance_of(roster->ranks[i], fresh_ms);
 
@@ -267,6 +297,21 @@ static void report_ranks(const struct world *world, int64_t fresh_ms,
     }
 }
 
+static void report_rung(const struct world *world, Pb__Report *report)
+{
+    const struct means *means = &world->lens.means;
+
+    if (world->counted) {
+        report->rung = PB__RUNG__COUNTERS;
+        report->has_unsampled = report->unsampled = !means->samples;
+        return;
+    }
+    report->rung = means->tripwires ? PB__RUNG__TRIPWIRES : PB__RUNG__PROC;
+    report->has_awaits_probe = report->awaits_probe =
+        clock_now_ms() - world->created_ms < AWAIT_PROBE_MS &&
+        counted_may_follow(&world->roster);
+}
+
 static Pb__Report *make_report(struct world *world, int64_t began_ms,
                                struct arena *arena)
 {
@@ -277,8 +322,7 @@ static Pb__Report *make_report(struct world *world, int64_t began_ms,
     report->size = world->sighting.size;
     report->incarnation = world->incarnation;
     report->sequence = ++world->sequence;
-    report->rung =
-        world->lens.means.tripwires ? PB__RUNG__TRIPWIRES : PB__RUNG__PROC;
+    report_rung(world, report);
     report->uses_mpi = world->uses_mpi;
     report->elsewhere = world->sighting.elsewhere;
     report->pause = launcher_is_stopped(world) ? PB__PAUSE__LAUNCHER_STOPPED
@@ -321,8 +365,7 @@ Pb__Report *world_sample(struct world *world, struct arena *arena)
     int64_t began_ms = clock_now_ms();
     Pb__Report *report;
 
-    refresh(world);
-    if (world->watches_all || scout(world))
+    if (!refresh(world) && (world->watches_all || scout(world)))
         watch_all(world, LOOK_FULL);
     report = make_report(world, began_ms, arena);
     if (world->context_reports < CONTEXT_REPORTS) {
@@ -341,8 +384,10 @@ Pb__Report *world_answer(struct world *world, uint64_t round, bool gentle,
     int64_t fresh_ms = fresh_since(world, began_ms);
     Pb__Report *report;
 
-    world->lens.means.ptrace = world->scene.setup->means.ptrace && !gentle;
     refresh(world);
+    /* Boards show all that a blocked world does, and it may well be healthy. */
+    world->lens.means.ptrace = world->scene.setup->means.ptrace && !gentle &&
+                               !world->still.blocked_since_ms;
     watch_all(world, LOOK_DUMP);
     report = make_report(world, began_ms, arena);
     report->has_round = true;

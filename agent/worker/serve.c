@@ -56,7 +56,8 @@ static Pb__UnwindReply *unwind(struct process *process,
                                struct arena *arena, struct error *err)
 {
     struct memory memory;
-    struct cursor cursor = {process, &memory, registers_of(request), true};
+    struct cursor cursor = {process, &memory, registers_of(request),
+                            !request->call};
     ProtobufCBinaryData stack = request->stack;
     Pb__UnwindReply *reply;
     struct walk walk;
@@ -76,6 +77,7 @@ static Pb__UnwindReply *unwind(struct process *process,
     }
     memory_set_copy(&memory, cursor_sp(&cursor), stack.data, stack.len);
     walk = walk_afresh_if_need_be(cursor, arena);
+    walk.call = request->call;
     reply = frames_describe(process, &memory, &walk, request->lines, arena);
     reply->has_stack = request->stack.len == 0;
     reply->stack = stack;

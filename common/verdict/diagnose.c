@@ -38,6 +38,7 @@ static json_t *conclude(const struct picture *picture, struct finding *finding,
     struct side named = picture_side(picture, STATES_WAITING, has_transport);
 
     finding->confirmed = confirmed && !finding->doubted &&
+                         !picture->unsampled &&
                          !picture_has(picture, ~0U, leaves_doubt);
     finding->confirmed |= finding->certain;
     if (named.party_count > 0)

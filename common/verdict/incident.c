@@ -303,7 +303,10 @@ json_t *finding_json(const struct picture *picture,
     put_verdict(json, picture, finding);
     put(json, "size", json_integer(picture->size));
     put(json, "unseen_ranks", ranks_json(picture, &picture->unseen));
-    put(json, "rung", enum_json(&pb__rung__descriptor, picture->rung));
+    put(json, "rung",
+        picture->rung == PB__RUNG__COUNTERS
+            ? text_json("probe")
+            : enum_json(&pb__rung__descriptor, picture->rung));
     put(json, "starting", json_boolean(picture->starting));
     put(json, "transport", text_json(finding->transport));
     put(json, "parting_frame", parting ? function_json(parting) : json_null());

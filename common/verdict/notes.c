@@ -81,6 +81,9 @@ static const char *doubt(const struct picture *picture)
         return "a rank that polls may be doing work between its polls";
     if (picture->unseen.range_count > 0 || picture->rung == PB__RUNG__PROC)
         return NULL;
+    if (picture->unsampled)
+        return "without perf events, a call that works for long looks like one "
+               "that hangs";
     return "it is not proved that every rank stayed in one call throughout";
 }
 

@@ -37,6 +37,7 @@ static void read_node(struct picture *picture, size_t node)
         picture->context = report->context;
     if (node == 0 || report->rung < picture->rung)
         picture->rung = report->rung;
+    picture->unsampled |= report->unsampled != 0;
     picture->starting |= report->starting != 0;
     picture->spans_nodes |= node > 0 || report->elsewhere;
 }

@@ -51,7 +51,8 @@ struct picture {
     const Pb__Context *context; /* of the first node with one; never NULL */
     Pb__Rung rung;              /* the weakest */
     struct toll toll;
-    bool ended; /* the world is over, and only its deaths are left */
+    bool ended;     /* the world is over, and only its deaths are left */
+    bool unsampled; /* on some node, work inside a call cannot be seen */
     bool starting;
     bool advancing;
     bool spans_nodes;

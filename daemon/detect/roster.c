@@ -195,9 +195,9 @@ static void update(struct roster *roster, struct node *node,
                                        report->has_blocked_ms};
     node->ages = read_ages(report);
     node->states = read->states;
-    /* On this rung an answer sees more than other reports. That is no change.
-     */
-    if (!report->has_round || report->rung != PB__RUNG__PROC)
+    node->unsampled = report->rung == PB__RUNG__PROC || report->unsampled;
+    /* There an answer sees more than other reports. That is no change. */
+    if (!report->has_round || !node->unsampled)
         node->states_hash = read->hash;
     node->rung = report->rung;
     node->paused = report->pause != PB__PAUSE__NONE && !report->ended;

@@ -61,6 +61,7 @@ struct node {
     uint64_t states_hash; /* of which rank is in which state */
     int64_t halted_ms;    /* when all of its live ranks were last stopped */
     Pb__Rung rung;
+    bool unsampled; /* only a round can tell what its running threads do */
     bool paused;
     bool starting;
     bool ended;

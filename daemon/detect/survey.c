@@ -36,11 +36,11 @@ static void add_live_node(struct survey *survey, const struct node *node)
     survey->live_nodes++;
     survey->oldest_ms = MIN(survey->oldest_ms, node->received_ms);
     survey->blocked &=
-        node->counters.blocked && node->rung == PB__RUNG__TRIPWIRES;
+        node->counters.blocked && node->rung >= PB__RUNG__TRIPWIRES;
     survey->paused |= node->paused;
     survey->sheltered |= roster_is_sheltered(node);
     survey->starting |= node->starting;
-    survey->proc |= node->rung == PB__RUNG__PROC;
+    survey->proc |= node->unsampled;
 }
 
 struct survey survey_take(struct roster *roster, int64_t now_ms)

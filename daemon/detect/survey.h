@@ -17,11 +17,11 @@ struct survey {
     size_t live_nodes; /* fresh, and not ended */
     size_t stale_nodes;
     int64_t silence_ms; /* the longest of a stale node */
-    bool blocked;   /* every rank of the world is blocked, under a tripwire */
-    bool paused;    /* time does not count now */
-    bool sheltered; /* that is only because of a declared phase */
+    bool blocked;       /* every rank of the world is provably blocked */
+    bool paused;        /* time does not count now */
+    bool sheltered;     /* that is only because of a declared phase */
     bool starting;
-    bool proc; /* a live node is on rung PROC */
+    bool proc; /* a live node is on rung PROC, or is unsampled */
     bool uses_mpi;
 };
 

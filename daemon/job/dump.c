@@ -52,9 +52,8 @@ static enum fate first_fate(struct detector *detector, const struct node *node,
         return ANSWERED;
     if (roster_is_stale(detector_roster(detector), node, now_ms))
         return SILENT;
-    return node->rung == PB__RUNG__PROC && !detector_suspects_hang(detector)
-               ? SPARED
-               : AWAITED;
+    return node->unsampled && !detector_suspects_hang(detector) ? SPARED
+                                                                : AWAITED;
 }
 
 static void add_part(struct dump *dump, struct world *world)

@@ -109,7 +109,8 @@ bool world_report(struct world *world, const char *node,
     const struct roster *roster = detector_roster(world->detector);
     size_t nodes = HASH_COUNT(roster->nodes);
 
-    if (report->rung == PB__RUNG__PROC && !world->on_proc) {
+    if (report->rung == PB__RUNG__PROC && !report->awaits_probe &&
+        !world->on_proc) {
         world->on_proc = true;
         world_notify(world, notices_proc_rung(world->config));
     }
@@ -240,6 +241,21 @@ bool world_was_killed(const struct world *world)
     return false;
 }
 
+/* A node's first reports may come before its ranks have their boards. */
+static const char *rung_name(const struct world *world,
+                             const struct roster *roster)
+{
+    unsigned rungs = 0;
+
+    ROSTER_FOREACH (roster, node)
+        rungs |= node->rung ? 1U << node->rung : 0;
+    if (rungs == 1U << PB__RUNG__COUNTERS)
+        return "probe";
+    return rungs & 1U << PB__RUNG__PROC || (!rungs && world->on_proc)
+               ? "proc"
+               : "tripwires";
+}
+
 json_t *world_summary(struct world *world)
 {
     struct roster *roster = detector_roster(world->detector);
@@ -258,8 +274,8 @@ json_t *world_summary(struct world *world)
                         "size", (json_int_t)roster->size, "seen_ranks",
                         rankset_text(&world->seen, arena), "unseen_ranks",
                         rankset_text(&unseen, arena), "rung",
-                        world->on_proc ? "proc" : "tripwires", "nodes", nodes,
-                        "uses_mpi", roster->uses_mpi, "ended", world->finished);
+                        rung_name(world, roster), "nodes", nodes, "uses_mpi",
+                        roster->uses_mpi, "ended", world->finished);
     json_object_set_new(summary, "unseen_nodes",
                         placements_unseen(world->placements, &world->seen));
     rankset_clear(&unseen);
