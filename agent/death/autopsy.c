@@ -30,6 +30,22 @@ struct inquest {
     bool in_handler;              /* ... below the frames of a handler */
 };
 
+static bool is_recorder(const Pb__Frame *frame)
+{
+    char call[NAMES_CALL_SIZE];
+
+    return names_is_probe(frame->module) && !names_call(frame->function, call);
+}
+
+/* The probe takes the stack of an exit from within its own functions. */
+static void drop_recorder(Pb__UnwindReply *stack)
+{
+    while (stack->n_frames > 1 && is_recorder(stack->frames[0]->frame)) {
+        stack->frames++;
+        stack->n_frames--;
+    }
+}
+
 static const Pb__UnwindReply *unwind(const struct inquest *inquest,
                                      const struct snapshot *snapshot,
                                      bool lines)
@@ -55,6 +71,8 @@ static const Pb__UnwindReply *unwind(const struct inquest *inquest,
                        &err);
     if (!reply)
         log_debug("unwinding process %d: %s", inquest->life->pid, err.text);
+    else if (!snapshot->signal)
+        drop_recorder(reply->unwind);
     return reply ? reply->unwind : NULL;
 }
 
@@ -99,7 +117,7 @@ static bool is_aborting(const Pb__UnwindReply *stack, bool exits)
     for (size_t i = 0; i < stack->n_frames; i++) {
         const Pb__Frame *frame = stack->frames[i]->frame;
 
-        if (!frame->guessed &&
+        if (!frame->guessed && !is_recorder(frame) &&
             (names_function_role(frame->function) == FUNCTION_ABORTS ||
              (exits && frame->layer == PB__LAYER__COMMUNICATION)))
             return true;
@@ -129,8 +147,9 @@ static void read_finalized(const struct life *life, Pb__Death *death)
 {
     int64_t ended_ns = life->first_thread_ended_ns;
 
-    death->has_finalized = life->first_thread != 0;
-    if (!ended_ns)
+    death->has_finalized = life->knows_finalized || life->first_thread != 0;
+    death->finalized = life->finalized;
+    if (life->knows_finalized || !ended_ns)
         return;
     /* A thread that is taken along has its process's status. */
     if (life->status > 0 && life->first_thread_status != LIFE_NO_STATUS)
@@ -215,6 +234,8 @@ static void examine(struct inquest *inquest)
     Pb__Death *death = inquest->result.death;
     bool faulted = find_fault(inquest, stack);
 
+    if (!faulted && life->aborted)
+        death->cause = PB__CAUSE__ABORTED;
     if (!stack)
         return;
     if (!inquest->in_handler && inquest->scene != &life->handled)

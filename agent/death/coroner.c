@@ -12,21 +12,28 @@
 #include "agent/bell.h"
 #include "agent/death/connector.h"
 #include "agent/death/status.h"
+#include "agent/death/testament.h"
 #include "agent/death/tracer.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
 #define TICK_MS 1000
+/* A rank that dies just after MPI_Init waits until its last words are held, so
+ * they are sought more often for a while after processes have come. */
+#define EAGER_TICK_MS 50
+#define EAGER_NS INT64_C(3000000000)
 
 struct coroner {
     pthread_t thread;
     int epoll; /* pidfds carry their pids, and the other sources 0 */
-    int stop;
+    int wake;
     bool takes_stacks;
     pthread_mutex_t lock;  /* over the rest */
     struct tracer *tracer; /* or NULL */
     int connector;         /* or -1 */
     struct ledger ledger;
+    int64_t eager_until_ns;
+    int64_t search_due_ns;
     bool saw_failure;
     bool stopping;
 };
@@ -63,18 +70,39 @@ static void drain(struct coroner *coroner)
         tracer_drain(coroner->tracer, &coroner->ledger);
 }
 
+/* Returns the time until it is due again. */
+static int secure_words(struct coroner *coroner, int64_t now_ns)
+{
+    int pause_ms = now_ns < coroner->eager_until_ns ? EAGER_TICK_MS : TICK_MS;
+
+    if (now_ns < coroner->search_due_ns)
+        return (int)((coroner->search_due_ns - now_ns) / 1000000) + 1;
+    coroner->search_due_ns = now_ns + pause_ms * INT64_C(1000000);
+    for (struct life *life = coroner->ledger.lives; life;
+         life = life->hh.next) {
+        if (life->world)
+            testament_secure(life, now_ns);
+    }
+    return pause_ms;
+}
+
 static void *coroner_main(void *argument)
 {
     struct coroner *coroner = argument;
     struct pollfd news = {.fd = coroner->epoll, .events = POLLIN};
     int64_t swept_ns = 0;
+    int pause_ms = TICK_MS;
     bool stopping = false;
 
     bell_hasten_thread();
     while (!stopping) {
-        poll(&news, 1, TICK_MS);
+        eventfd_t rings;
+
+        poll(&news, 1, pause_ms);
         pthread_mutex_lock(&coroner->lock);
+        eventfd_read(coroner->wake, &rings);
         drain(coroner);
+        pause_ms = secure_words(coroner, life_now_ns());
         if (life_now_ns() - swept_ns >= TICK_MS * INT64_C(1000000)) {
             swept_ns = life_now_ns();
             ledger_sweep(&coroner->ledger, swept_ns);
@@ -92,9 +120,9 @@ static void close_sources(struct coroner *coroner)
     coroner->tracer = NULL;
     if (coroner->epoll >= 0)
         close(coroner->epoll);
-    if (coroner->stop >= 0)
-        close(coroner->stop);
-    coroner->connector = coroner->epoll = coroner->stop = -1;
+    if (coroner->wake >= 0)
+        close(coroner->wake);
+    coroner->connector = coroner->epoll = coroner->wake = -1;
 }
 
 struct coroner *coroner_start(const struct coroner_options *options)
@@ -109,14 +137,14 @@ struct coroner *coroner_start(const struct coroner_options *options)
         coroner->tracer = tracer_create(options->tree);
     coroner->connector = connector_open();
     coroner->epoll = epoll_create1(EPOLL_CLOEXEC);
-    coroner->stop = eventfd(0, EFD_CLOEXEC);
+    coroner->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     listen_to(coroner, coroner->connector, 0);
-    listen_to(coroner, coroner->stop, 0);
+    listen_to(coroner, coroner->wake, 0);
     if (coroner->tracer) {
         listen_to(coroner, tracer_fd(coroner->tracer), 0);
         coroner->takes_stacks = tracer_takes_stacks(coroner->tracer);
     }
-    if (coroner->epoll >= 0 && coroner->stop >= 0 &&
+    if (coroner->epoll >= 0 && coroner->wake >= 0 &&
         bell_start_thread(&coroner->thread, coroner_main, coroner) == 0)
         return coroner;
     cause = errno;
@@ -131,7 +159,7 @@ void coroner_stop(struct coroner *coroner)
 {
     pthread_mutex_lock(&coroner->lock);
     coroner->stopping = true;
-    eventfd_write(coroner->stop, 1);
+    eventfd_write(coroner->wake, 1);
     pthread_mutex_unlock(&coroner->lock);
     pthread_join(coroner->thread, NULL);
     pthread_mutex_lock(&coroner->lock);
@@ -183,6 +211,11 @@ static void enroll(struct coroner *coroner, const struct sighting *sighting,
         return;
     life->start_ticks = member->start_ticks;
     life->parent = member->parent;
+    /* A script's short-lived commands come all through a job. */
+    if (member->parent == sighting->launchers[0]) {
+        coroner->eager_until_ns = life_now_ns() + EAGER_NS;
+        coroner->search_due_ns = 0;
+    }
     life->directory = read_directory(life->pid);
     life->pidfd = status_open_pidfd(life->pid);
     listen_to(coroner, life->pidfd, life->pid);
@@ -197,6 +230,8 @@ void coroner_enroll(struct coroner *coroner, const struct sighting *sighting)
     for (size_t i = 0; i < sighting->member_count; i++)
         enroll(coroner, sighting, &sighting->members[i]);
     ledger_adopt_children(&coroner->ledger, world);
+    if (!coroner->search_due_ns && !coroner->stopping)
+        eventfd_write(coroner->wake, 1);
     pthread_mutex_unlock(&coroner->lock);
 }
 
@@ -209,6 +244,10 @@ struct life *coroner_collect(struct coroner *coroner,
     drain(coroner);
     ended = ledger_collect(&coroner->ledger, ledger_world(sighting), hurried,
                            life_now_ns());
+    pthread_mutex_unlock(&coroner->lock);
+    for (struct life *life = ended; life; life = life->next)
+        testament_read(life);
+    pthread_mutex_lock(&coroner->lock);
     for (const struct life *life = ended; life; life = life->next)
         coroner->saw_failure |= life->status > 0;
     pthread_mutex_unlock(&coroner->lock);

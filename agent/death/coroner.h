@@ -29,7 +29,7 @@ void coroner_listen(struct coroner *coroner,
 /* Notes which ranks these processes, and their future children, are part of. */
 void coroner_enroll(struct coroner *coroner, const struct sighting *sighting);
 
-/* As ledger_collect(). The caller destroys each life. */
+/* As ledger_collect(), with last words read. The caller destroys each life. */
 struct life *coroner_collect(struct coroner *coroner,
                              const struct sighting *sighting, bool hurried);
 

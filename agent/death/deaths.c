@@ -170,8 +170,11 @@ static void note_end(struct deaths *deaths, const struct scene *scene,
     death = fate->autopsy.death;
     death->id = hash_number((uint64_t)life->exited_ns, (uint64_t)life->pid);
     death->has_traced = true;
-    death->traced = coroner_takes_stacks(scene->setup->coroner);
-    if (!deaths->context && life->status != 0)
+    death->traced =
+        life->testified || coroner_takes_stacks(scene->setup->coroner);
+    /* Of ranks that were killed, the probe leaves no mappings. */
+    if (life->status != 0 &&
+        (!deaths->context || (life->testified && !deaths->context->executable)))
         keep_context(deaths, autopsy_context(life, fate->arena));
 }
 

@@ -166,7 +166,9 @@ static void find_status(struct life *life)
 
 static bool is_ready(struct life *life, bool hurried, int64_t now_ns)
 {
-    if (hurried && !life->exited_ns && status_has_ended(life))
+    /* Without a pidfd, nothing else may tell that last words are due. */
+    if ((hurried || (life->words >= 0 && life->pidfd < 0)) &&
+        !life->exited_ns && status_has_ended(life))
         life->exited_ns = now_ns;
     if (!life->exited_ns ||
         (!(hurried && life->last.at_ns) && !status_has_ended(life)))

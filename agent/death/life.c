@@ -24,7 +24,7 @@ struct life *life_create(pid_t pid, pid_t parent, int64_t born_ns)
     life->pid = life->global_pid = pid;
     life->parent = parent;
     life->born_ns = born_ns;
-    life->pidfd = -1;
+    life->pidfd = life->words = -1;
     life->status = LIFE_NO_STATUS;
     return life;
 }
@@ -41,6 +41,8 @@ void life_destroy(struct life *life)
         return;
     if (life->pidfd >= 0)
         close(life->pidfd);
+    if (life->words >= 0)
+        close(life->words);
     arena_destroy(life->arena);
     forget(&life->handled);
     forget(&life->last);
@@ -57,6 +59,9 @@ void life_exec(struct life *life, const char *name, int64_t at_ns)
     life->mapping_count = 0;
     life->maps_mpi = false;
     life->handled_count = 0;
+    if (life->words >= 0)
+        close(life->words);
+    life->words = -1;
     forget(&life->handled);
     forget(&life->last);
     /* Another source may have told of later events already. */
@@ -106,7 +111,7 @@ void life_map(struct life *life, const Pb__CodeMapping *mapping)
     life->mappings[life->mapping_count++] = copy;
 }
 
-static void keep(struct snapshot *kept, const struct snapshot *snapshot)
+void life_keep(struct snapshot *kept, const struct snapshot *snapshot)
 {
     uint8_t *stack = xcalloc(snapshot->sample.stack_bytes + 1, 1);
 
@@ -135,7 +140,7 @@ void life_note_handled(struct life *life, const struct snapshot *snapshot)
         life->handled.tid == snapshot->tid &&
         snapshot->at_ns - life->handled.at_ns < INT64_C(5000000000))
         return;
-    keep(&life->handled, snapshot);
+    life_keep(&life->handled, snapshot);
     life->handled_count++;
 }
 
@@ -154,7 +159,7 @@ static int worth_of(const struct life *life, const struct snapshot *snapshot)
 void life_note_last(struct life *life, const struct snapshot *snapshot)
 {
     if (worth_of(life, snapshot) > worth_of(life, &life->last))
-        keep(&life->last, snapshot);
+        life_keep(&life->last, snapshot);
 }
 
 void life_start_thread(struct life *life, pid_t tid, int64_t at_ns)

@@ -52,6 +52,13 @@ struct life {
     int64_t told_ns;
     struct snapshot last;
 
+    int words;             /* the probe's last words, or -1 */
+    int64_t search_due_ns; /* for them */
+    bool testified;        /* last is the probe's */
+    bool aborted;          /* ... and shows MPI ending the job */
+    bool knows_finalized;
+    bool finalized;
+
     int64_t exited_ns; /* when its main thread did */
     int status;        /* as from wait() */
     Pb__Sender sender;
@@ -70,8 +77,9 @@ void life_destroy(struct life *life);
 
 void life_exec(struct life *life, const char *name, int64_t at_ns);
 
-/* Each copies its argument. */
+/* Each copies its last argument. */
 void life_map(struct life *life, const Pb__CodeMapping *mapping);
+void life_keep(struct snapshot *kept, const struct snapshot *snapshot);
 void life_note_handled(struct life *life, const struct snapshot *snapshot);
 void life_note_last(struct life *life, const struct snapshot *snapshot);
 

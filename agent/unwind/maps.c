@@ -29,8 +29,7 @@ static uint64_t take_number(char **text, int base)
     return number;
 }
 
-/* Returns the permissions, such as "r-xp". row->path points into line. */
-static const char *parse(char *line, struct mapping *row)
+const char *maps_parse_line(char *line, struct mapping *row)
 {
     const char *permissions;
     unsigned major;
@@ -66,7 +65,7 @@ static bool is_device(const char *path)
 static void add_line(struct maps *maps, char *line, struct mapping *first)
 {
     struct mapping row = {0};
-    const char *permissions = parse(line, &row);
+    const char *permissions = maps_parse_line(line, &row);
     struct region region = {row.range, is_device(row.path)};
 
     if (row.offset == 0 && row.path)

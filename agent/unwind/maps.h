@@ -52,6 +52,10 @@ void maps_clear(struct maps *maps);
 struct mapping *maps_code(const struct maps *maps, uint64_t address);
 const struct region *maps_data(const struct maps *maps, uint64_t address);
 
+/* line may be any string, and is changed. Returns the permissions, such as
+ * "r-xp". row->path points into line. */
+const char *maps_parse_line(char *line, struct mapping *row);
+
 /* Cuts off what the kernel appends to the path of an unlinked file. */
 void maps_cut_deleted(char *path);
 

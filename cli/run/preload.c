@@ -14,6 +14,7 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/scheduler.h"
+#include "probe/last_words/layout.h"
 
 #define LIBRARY "libjobpulse-probe.so"
 #define SEPARATORS " :"
@@ -169,6 +170,7 @@ int preload_export(enum preload_mode mode, struct exports *exports,
         return -1;
     exports_add(exports, "LD_PRELOAD",
                 arena_take(arena, preload_list(getenv("LD_PRELOAD"), probe)));
+    exports_add(exports, WORDS_WATCHED, "1");
     if (!asan || !strstr(asan, ASAN_ANY_ORDER))
         exports_add(exports, "ASAN_OPTIONS",
                     join(arena, ASAN_ANY_ORDER, asan ? asan : ""));

@@ -117,10 +117,11 @@ static void add_notes(const struct picture *picture, struct finding *finding)
         return;
     if (!first->record->traced)
         FINDING_NOTE(picture, finding,
-                     "There is no stack: taking one as a rank dies needs root, "
-                     "and a kernel that allows tracing.%s",
+                     "There is no stack: taking one as a rank dies needs root "
+                     "and a kernel that allows tracing, or from MPI_Init on "
+                     "the probe (jobpulse run --probe on).%s",
                      first->record->cause == PB__CAUSE__EXITED
-                         ? " Without it, MPI_Abort looks like an exit."
+                         ? " Without either, MPI_Abort looks like an exit."
                          : "");
     else if (first->record->cause != PB__CAUSE__EXITED)
         FINDING_NOTE(picture, finding,

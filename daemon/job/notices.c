@@ -57,5 +57,6 @@ char *notices_untraced_kills(void)
 {
     return xstrdup(
         "All ranks were killed at once. Without root, that cannot be told from "
-        "a call of MPI_Abort or the kill of a single rank.");
+        "the kill of a single rank, nor without the probe (--probe on) from a "
+        "call of MPI_Abort.");
 }
