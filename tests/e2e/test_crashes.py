@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import tree
+from harness.deaths import RECOVERING, endings, expect_failure, expect_quiet
 from harness.mpi import MPIS
 from harness.pace import EAGER
 from harness.process import wait_until
@@ -16,7 +17,6 @@ from harness.verdict import expect_hang, expect_stack, frames_of
 
 NEVER = 1000  # seconds until the mishap
 OPEN_MPI = MPIS["openmpi"]
-RECOVERING = [*OPEN_MPI.launcher, "--enable-recovery"]
 
 both_users = pytest.mark.parametrize("user", ["root", "ordinary"])
 
@@ -39,26 +39,6 @@ def mishap(sandbox, programs):
     return start
 
 
-def expect_failure(job, kind, culprits, cause, signal_name=None):
-    job.wait()
-    incident = job.incident
-    assert (incident["kind"], incident["culprit_ranks"], incident["cause"],
-            incident["signal"]) == (kind, culprits, cause, signal_name)
-    assert incident["certainty"] == "confirmed"
-    assert ("crashed" in job.stderr) == (kind == "crash")
-    return incident
-
-
-def endings(incident):
-    return {g["ranks"]: g.get("ending") for g in incident["groups"]}
-
-
-def expect_quiet(job):
-    assert job.report["incidents"] == []
-    assert job.report["timeline"] == []
-    assert len(job.report["worlds"]) == 1
-
-
 def check_fault_in_library(job, user, culprit, others):
     incident = expect_failure(job, "crash", culprit, "fault", "SIGFPE")
     assert job.status == job.report["job"]["exit_code"] != 0
@@ -68,7 +48,7 @@ def check_fault_in_library(job, user, culprit, others):
     assert "are bystanders" in job.stderr
     if user != "root":
         assert frames_of(incident, culprit) == []
-        assert "needs root" in " ".join(incident["notes"])
+        assert "--probe on" in " ".join(incident["notes"])
         return
     assert frames_of(incident, culprit)[0]["module"] == "libstriping.so"
     assert "stripe_of (libstriping.so, striping.c:6)" in incident["summary"]

@@ -35,6 +35,14 @@ static FRAME void fill_memory(void)
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the bug on show
+static FRAME int refine(const volatile char *coarse)
+{
+    volatile char fine[1024] = {*coarse};
+
+    return zero ? 0 : refine(fine) + fine[1];
+}
+
 static void log_fault(int number)
 {
     // NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): the bug on show
@@ -63,6 +71,10 @@ static FRAME void suffer(const char *what, const char *library)
         place_block(library);
     else if (strcmp(what, "abort") == 0)
         MPI_Abort(MPI_COMM_WORLD, 7);
+    else if (strcmp(what, "bad-peer") == 0)
+        MPI_Send(what, 1, MPI_CHAR, 9999, 0, MPI_COMM_WORLD);
+    else if (strcmp(what, "overflow") == 0)
+        refine(what);
     else if (strcmp(what, "exit") == 0)
         exit(3);
     else if (strcmp(what, "leave") == 0)
