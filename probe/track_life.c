@@ -1,6 +1,7 @@
 /* track_life.c - the beginning and the end of a rank. */
 #include <errno.h>
 
+#include "probe/last_words.h"
 #include "probe/track.h"
 
 static bool has_sessions;
@@ -46,6 +47,7 @@ int track_init(struct invocation *in)
 
     if (!open_board(scope))
         return call_next(in);
+    last_words_start();
     status = thread_call(in, track_operation(in));
     if (status == ABI_SUCCESS)
         join_world(scope);
@@ -59,13 +61,16 @@ int track_finalize(struct invocation *in)
 
     operation.communicator = communicators_find(abi.world);
     status = thread_call(in, operation);
-    if (status == ABI_SUCCESS)
+    if (status == ABI_SUCCESS) {
         publish_flag(BOARD_FINALIZED);
+        last_words_finalize();
+    }
     return status;
 }
 
 int track_abort(struct invocation *in)
 {
+    last_words_abort((int)in->arguments[2]);
     return track_opaque(in);
 }
 
