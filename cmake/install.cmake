@@ -38,6 +38,11 @@ foreach(unit jobpulse-agent.service jobpulsed.service)
 endforeach()
 install(FILES packaging/systemd/jobpulse.conf DESTINATION lib/sysusers.d)
 
+# What applications report their steps with.
+install(FILES include/jobpulse.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES include/jobpulse.f90 include/jobpulse.py
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/jobpulse)
+
 # The layout of the source tree, so that the pages' links hold.
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE)

@@ -76,6 +76,7 @@ LINT_PACKAGES=(
     libfuse3-dev
     libhdf5-openmpi-dev
     libopenmpi-dev
+    mypy
     shellcheck
 )
 # Debian starts these when it installs them. The tests run their own copies.

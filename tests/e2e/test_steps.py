@@ -3,7 +3,10 @@ import shutil
 
 import pytest
 
+from harness.mpi import MPIS
+from harness.process import wait_until
 from harness.programs import INCLUDE
+from harness.report import parse_as
 from harness.verdict import HUNG_STATUS, expect_healthy
 
 BRISK = {"detect.blocked_after": "1s", "detect.quiet_after": "1500ms",
@@ -86,6 +89,7 @@ def test_a_deadlock_waits_for_the_end_of_its_phase(perform):
     "march=1 begin solve=4 hold=4 end march=1",
     "march=1 begin=30 hold=4 end solve=0.5 march=1",
     "march=1 done solve=4",
+    "march=1 save=4 march=1",
     "doze=5",
 ])
 def test_left_alone(perform, acts):
@@ -99,3 +103,21 @@ def test_a_crash_in_a_phase_is_reported(perform):
     incident = job.incident
     assert (incident["kind"], incident["culprit_ranks"]) == ("crash", "1")
     assert (incident["step"], incident["phase"]["name"]) == (10, PHASE)
+
+
+def test_jobs_and_show_name_the_step_and_the_phase(sandbox, services, programs):
+    mpi = MPIS["mpich"]
+    program = programs.build("stepper.c", mpi, [f"-I{INCLUDE}"])
+    services.start_daemon()
+    services.start_agent("--job-id", "42")
+    sandbox.start(mpi.launch(2, program, "march=0.3", "begin", "block"))
+
+    def in_phase():
+        text = sandbox.jobpulse("jobs", "--json", "-").stdout
+        return [each["status"] for each in parse_as("job_list", text)["jobs"]
+                if "phase" in each["status"]]
+    status, = wait_until(in_phase, "the phase")
+    assert (status["state"], status["step"]) == ("advancing", 3)
+    for command in (["jobs"], ["show", "42"]):
+        words = " ".join(sandbox.jobpulse(*command).stdout.split())
+        assert f'step 3, phase "{PHASE}" for' in words

@@ -45,6 +45,21 @@ static void hold_up(double seconds)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/* Iterates, and writes to a data file meanwhile. */
+static void save(double seconds)
+{
+    static const char block[1 << 16];
+    FILE *file = fopen("field.dat", "a");
+
+    if (!file)
+        abort();
+    for (int i = 0; i < (int)(10 * seconds); i++) {
+        fwrite(block, sizeof(block), 1, file);
+        solve(0.1);
+    }
+    fclose(file);
+}
+
 static FRAME void wait_for_ever(void)
 {
     int nothing;
@@ -61,6 +76,8 @@ static void perform(const char *act, double seconds)
         march(seconds, sleep_for);
     else if (strcmp(act, "solve") == 0)
         solve(seconds);
+    else if (strcmp(act, "save") == 0)
+        save(seconds);
     else if (strcmp(act, "hold") == 0)
         hold_up(seconds);
     else if (strcmp(act, "block") == 0)
