@@ -98,7 +98,8 @@ static void learn(struct livelock *livelock, const struct pace *pace,
     if (livelock->stepped) {
         livelock->stuck.longest_ms =
             MAX(livelock->stuck.longest_ms, livelock->step_ms);
-        livelock->going = true;
+        /* A daemon that has just started also hears of old steps. */
+        livelock->going |= pace->still_ms < livelock->config->quiet_after_ms;
         livelock->stepped = false;
     }
     /* A silent node may be the one that steps. */

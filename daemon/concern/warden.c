@@ -210,15 +210,17 @@ void warden_tick(struct warden *warden, const struct survey *survey,
         warden->rounds.stage = ROUNDS_IDLE;
         return;
     }
-    if (survey->paused || survey->live_nodes == 0) {
+    if (survey->paused || survey->live_nodes == 0)
         rounds_end(&warden->rounds, warden->roster);
+    /* In a declared phase the world runs, so it may yet recover. */
+    if ((survey->paused && !survey->sheltered) || survey->live_nodes == 0)
         return;
-    }
     /* The fault may be on a node that is silent. */
     if (warden->open && warden->open->opinion.presence == FAULT_ABSENT &&
         survey->stale_nodes == 0)
         warden_resolve(warden, now_ms);
-    examine(warden, now_ms);
+    if (!survey->paused)
+        examine(warden, now_ms);
 }
 
 const struct hang *warden_incident(const struct warden *warden)

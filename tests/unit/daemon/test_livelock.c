@@ -243,6 +243,34 @@ static void an_agents_restart_resolves_nothing(void **state)
     expect_after(bench, SLACK_MS, "resolved");
 }
 
+static void nor_does_the_daemons(void **state)
+{
+    struct bench *bench = *state;
+    struct detector_actions actions = {on_ask, on_change, bench};
+    json_t *incident;
+
+    step(bench);
+    expect_after(bench, QUIET_MS, "livelock");
+    incident = json_deep_copy(detector_hang(bench->detector)->diagnosis);
+    detector_destroy(bench->detector);
+    bench->detector = detector_create(&bench->config, &actions, 9000);
+    detector_restore(bench->detector, incident, 0, bench->now_ms);
+    json_decref(incident);
+    expect_after(bench, 3 * QUIET_MS, "");
+    step(bench);
+    expect_after(bench, SLACK_MS, "resolved");
+}
+
+static void a_step_within_a_phase_resolves(void **state)
+{
+    step(*state);
+    expect_after(*state, QUIET_MS, "livelock");
+    begin_phase(*state, 0);
+    expect_after(*state, QUIET_MS, "");
+    step(*state);
+    expect_after(*state, SLACK_MS, "resolved");
+}
+
 static void a_hang_that_ends_is_no_livelock(void **state)
 {
     struct bench *bench = *state;
@@ -307,6 +335,8 @@ int main(void)
         TEST(steps_that_are_done_are_not_awaited),
         TEST(a_silent_node_may_be_stepping),
         TEST(an_agents_restart_resolves_nothing),
+        TEST(nor_does_the_daemons),
+        TEST(a_step_within_a_phase_resolves),
         TEST(a_hang_that_ends_is_no_livelock),
         TEST(a_livelock_grows_into_a_hang),
         TEST(a_phase_holds_off_a_confirmed_hang),
