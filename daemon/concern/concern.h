@@ -37,7 +37,8 @@ struct concern {
      * The cost must not grow with the number of nodes. */
     void (*take)(void *state, const struct node *node, const Pb__Report *report,
                  int64_t now_ms);
-    /* A few times a second, and also while the world is paused or hung. */
+    /* A few times a second, and also while the world is paused or hung. A
+     * declared phase is a pause, in which FAULT_ABSENT still resolves. */
     struct opinion (*judge)(void *state, struct roster *roster,
                             const struct survey *survey, int64_t now_ms);
     /* As diagnose(), of the second round. That began when the first was
