@@ -11,6 +11,13 @@ def all_ranks(size):
     return f"0-{size - 1}"
 
 
+def rank_numbers(text):
+    """The set that a rank set such as "0-2,5" stands for."""
+    ranges = [part.split("-") for part in text.split(",") if part]
+    return {rank for ends in ranges
+            for rank in range(int(ends[0]), int(ends[-1]) + 1)}
+
+
 def expect_hang(job, kind, certainty, culprits, groups, timeout=60):
     """Awaits the end of a job that jobpulse kills, and returns its incident.
     groups maps each group's ranks to its state and call."""
