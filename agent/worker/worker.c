@@ -22,6 +22,8 @@ enum {
     MAX_STUCK = 4,
     /* For a packet that the other side is ready for. */
     PACKET_TIMEOUT_MS = 100,
+    /* For a killed worker that no file system holds. */
+    DYING_MS = 200,
 };
 
 struct worker {
@@ -103,9 +105,14 @@ struct worker *worker_create(const char *program, uid_t uid)
 
 void worker_destroy(struct worker *worker)
 {
+    int64_t deadline_ms = clock_now_ms() + DYING_MS;
+
     if (!worker)
         return;
     stop(worker);
+    /* Else an agent that exits leaves it to whoever adopts orphans. */
+    while (reap(worker, false) > 0 && clock_now_ms() < deadline_ms)
+        poll(NULL, 0, 1);
     reap(worker, true);
     free(worker->program);
     free(worker);

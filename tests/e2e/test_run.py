@@ -7,7 +7,6 @@ import subprocess
 import pytest
 
 from harness import tree
-from harness.process import wait_until
 from harness.report import parse_report
 
 INSPECT = """
@@ -165,7 +164,4 @@ def test_kill_reaches_what_ignores_sigterm_or_left_the_session(
     assert job.wait() == 124
     assert job.incident["resolved"] is None
     assert job.stderr.index("is hung") < job.stderr.index("ending job")
-    # The agent kills its workers without waiting, so we may inherit zombies.
-    wait_until(lambda: [bystander.pid] == list(
-        filter(tree.alive, tree.descendants(os.getpid()))),
-        "all but the bystander to be dead", timeout=10)
+    assert tree.descendants(os.getpid()) == [bystander.pid]
