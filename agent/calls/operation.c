@@ -1,6 +1,7 @@
 #include "agent/calls/operation.h"
 
 #include "common/base/hash.h"
+#include "common/base/text.h"
 #include "common/wire/codec.h"
 
 Pb__Operation *operation_opaque(struct arena *arena, const char *call)
@@ -133,6 +134,8 @@ uint64_t operation_hash(uint64_t hash, const Pb__Operation *operation)
 
 bool operation_equal(const Pb__Operation *a, const Pb__Operation *b)
 {
-    return a->peer == b->peer && a->tag == b->tag &&
-           operation_hash(HASH_START, a) == operation_hash(HASH_START, b);
+    return a->peer == b->peer && a->tag == b->tag && a->verb == b->verb &&
+           a->communicator == b->communicator && a->sequence == b->sequence &&
+           a->has_peer == b->has_peer && a->has_tag == b->has_tag &&
+           text_equal(a->call, b->call);
 }

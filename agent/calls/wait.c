@@ -1,5 +1,6 @@
 #include "agent/calls/wait.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "common/wire/codec.h"
@@ -9,6 +10,7 @@ struct builder {
     const struct board *board;
     Pb__Wait *wait;
     bool needed[BOARD_REQUESTS];
+    size_t needed_count;
 };
 
 static enum board_kind kind_of(const struct board *board,
@@ -58,6 +60,7 @@ static void need_request(struct builder *builder, size_t index)
     if (!request->call || builder->needed[index])
         return;
     builder->needed[index] = true;
+    builder->needed_count++;
     add_need(builder, operation_of(builder->arena, board, request));
     /* A request has room for only one half of an exchange. */
     if (kind_of(board, request) == BOARD_EXCHANGE)
@@ -83,6 +86,7 @@ static void add_pending(struct builder *builder)
 {
     const struct board *board = builder->board;
     Pb__Wait *wait = builder->wait;
+    size_t examined = 0;
 
     wait->more_pending = (board->flags & BOARD_MORE_REQUESTS) != 0;
     for (size_t i = 0; i < board->request_count; i++) {
@@ -94,7 +98,7 @@ static void add_pending(struct builder *builder)
         wait->more_pending |= kind_of(board, request) == BOARD_EXCHANGE;
         if (builder->needed[i])
             continue;
-        if (wait->n_pending == WAIT_MAX_PENDING) {
+        if (examined++ == WAIT_MAX_PENDING) {
             wait->more_pending = true;
             return;
         }
@@ -190,10 +194,23 @@ static bool recurs(const struct board_thread *thread, size_t age, size_t count)
 /* The ring does not say which requests a poll of several was for. */
 static void need_every_request(struct builder *builder)
 {
-    for (size_t i = 0; i < builder->board->request_count; i++)
-        need_request(builder, i);
-    if (builder->board->flags & BOARD_MORE_REQUESTS)
+    const struct board *board = builder->board;
+    size_t i = 0;
+
+    while (i < board->request_count && builder->needed_count < BOARD_AWAITED)
+        need_request(builder, i++);
+    if (i < board->request_count || board->flags & BOARD_MORE_REQUESTS)
         add_unknown_need(builder);
+}
+
+static int compare_needs(const void *a, const void *b)
+{
+    const Pb__Operation *first = *(Pb__Operation *const *)a;
+    const Pb__Operation *second = *(Pb__Operation *const *)b;
+
+    if (first->peer != second->peer)
+        return first->peer < second->peer ? -1 : 1;
+    return (first->tag > second->tag) - (first->tag < second->tag);
 }
 
 Pb__Wait *wait_in_loop(struct arena *arena, const struct board *board,
@@ -215,6 +232,10 @@ Pb__Wait *wait_in_loop(struct arena *arena, const struct board *board,
         /* Otherwise the loop may be longer than the ring. */
         complete &= recurs(thread, age, count);
     }
+    /* So that a loop reads the same wherever in it the thread is. */
+    if (builder.wait->n_needs > 1)
+        qsort(builder.wait->needs, builder.wait->n_needs, sizeof(void *),
+              compare_needs);
     if (!complete)
         add_unknown_need(&builder);
     return finish(&builder, thread);

@@ -48,6 +48,26 @@ def pace(request):
     return request.param
 
 
+@pytest.fixture(params=[
+    "plain", pytest.param("probed", marks=pytest.mark.full),
+    pytest.param("unsampled", marks=pytest.mark.full)])
+def each_rung(request, sandbox, programs):
+    """Repeats a test with the probe, and with the probe but no perf events."""
+    if request.param != "plain":
+        sandbox.probe = "on"
+    if request.param == "unsampled":
+        sandbox.prefix = [programs.build("refuse_perf.c")]
+
+
+def pytest_collection_modifyitems(items):
+    """With the probe, the quick pace is enough."""
+    def is_spared(item):
+        chosen = item.callspec.params if hasattr(item, "callspec") else {}
+        return (chosen.get("each_rung", "plain") != "plain"
+                and chosen.get("pace") is DEFAULTS)
+    items[:] = [item for item in items if not is_spared(item)]
+
+
 @pytest.fixture
 def user():
     """Parametrize a test over "user" to run it as "root" too."""

@@ -179,6 +179,7 @@ def test_size_limit_is_hit_in_place(sandbox, programs, mpi):
 
 
 @pytest.mark.quick_on("openmpi")
+@pytest.mark.usefixtures("each_rung")
 def test_trickling_checkpoint_is_healthy(sandbox, saver):
     job = sandbox.watch(saver("renamed", "trickle", 6), QUIET)
     expect_healthy(job, 2)
@@ -187,11 +188,13 @@ def test_trickling_checkpoint_is_healthy(sandbox, saver):
 
 
 @pytest.mark.quick_on("mpich")
+@pytest.mark.usefixtures("each_rung")
 def test_leftover_temporary_files_are_healthy(sandbox, saver):
     expect_healthy(sandbox.watch(saver("renamed", "scratch", 4), QUIET), 2)
 
 
 @pytest.mark.quick_on("mpich")
+@pytest.mark.usefixtures("each_rung")
 def test_slow_reading_is_healthy(sandbox, programs, mpi):
     sandbox.write("flag", "wait")
     command = mpi.launch(2, programs.build("chatter.c", mpi), 6)

@@ -5,7 +5,7 @@ from harness.verdict import expect_healthy
 
 
 @pytest.fixture
-def stays_quiet(sandbox, programs, mpi):
+def stays_quiet(sandbox, programs, mpi, each_rung):
     def run(settings, size, source, *arguments):
         command = mpi.launch(size, programs.build(source, mpi), *arguments)
         job = sandbox.watch(command, settings)

@@ -25,7 +25,7 @@ def start_job(sandbox, programs, mpi, pace, *wrapper):
 
 
 @pytest.fixture
-def job(sandbox, programs, mpi, pace):
+def job(sandbox, programs, mpi, pace, each_rung):
     return start_job(sandbox, programs, mpi, pace)
 
 

@@ -171,6 +171,7 @@ def test_lock_held_outside_the_job(sandbox, programs, mpi):
 
 
 @pytest.mark.quick_on("mpich")
+@pytest.mark.usefixtures("each_rung")
 def test_holder_that_writes_is_no_alarm(sandbox, programs, mpi):
     go(sandbox)
     expect_healthy(start(sandbox, programs, mpi, "turns", sandbox.directory,
@@ -188,6 +189,7 @@ def test_silent_server_and_kill(sandbox, programs, mpi, fuse):
 
 @pytest.mark.quick_on("openmpi")
 @pytest.mark.parametrize("call", ["fsync", slow("write")])
+@pytest.mark.usefixtures("each_rung")
 def test_slow_call_is_no_alarm(sandbox, programs, mpi, fuse, call):
     job = start(sandbox, programs, mpi, call, fuse.path)
     fuse.slow(call)

@@ -53,6 +53,8 @@ class Sandbox:
                                      extra_groups=[])
         self._top = self.give(Path(tempfile.mkdtemp(dir=parent)))
         self._processes = []
+        self.prefix = ()  # these two are defaults for watch()
+        self.probe = None
         self._logs = self._make("logs")
         self.directory = self._make("work")
         self.state_home = self._make("state")
@@ -103,7 +105,9 @@ class Sandbox:
               probe=None, **options):
         """Starts `PREFIX jobpulse run --json FILE ... -- COMMAND`."""
         path = self._logs / f"{len(self._processes)}.json"
-        argv = [*prefix, self.bin / "jobpulse", "run", "--json", path]
+        argv = [*(prefix or self.prefix), self.bin / "jobpulse", "run",
+                "--json", path]
+        probe = probe or self.probe
         if probe:
             argv += ["--probe", probe]
         if on_hang:

@@ -56,7 +56,7 @@ def expect_stack(incident, ranks, source, *places):
     assert found[:len(expected)] == expected
 
 
-def expect_healthy(job, size, rung="tripwires", timeout=600):
+def expect_healthy(job, size, rung=None, timeout=600):
     """The job ends well and without an alarm, and all of it was watched."""
     assert job.wait(timeout) == 0
     report = job.report
@@ -64,4 +64,5 @@ def expect_healthy(job, size, rung="tripwires", timeout=600):
     assert "hung" not in job.stderr
     [world] = report["worlds"]
     assert world["seen_ranks"] == all_ranks(size)
-    assert world["rung"] == rung
+    probed = ("--probe", "on") in zip(job.popen.args, job.popen.args[1:])
+    assert world["rung"] == (rung or ("probe" if probed else "tripwires"))
