@@ -51,6 +51,8 @@ agent:
 
   # Without perf events, take a suspected hang's stacks by ptrace.
   #ptrace: true
+  # The program that reads Python frames: a path, a name on PATH, or off.
+  #py_spy: py-spy
 
   # Where commands and hooks reach this node's agent.
   #socket: /run/jobpulse/agent.sock

@@ -62,6 +62,7 @@ TEST_PACKAGES=(
     python3-mpi4py
     python3-numpy
     python3-pytest
+    python3-torch
     systemd
     slurm-client
     slurmctld

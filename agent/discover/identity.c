@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "agent/discover/torchrun.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/rankset.h"
@@ -26,8 +27,8 @@ static const struct launcher {
     {"PMI_RANK", "PMI_SIZE", NULL, "PMI_JOBID"},
 };
 
-static bool read_number(const struct strings *environment, const char *name,
-                        uint32_t *number)
+bool identity_number(const struct strings *environment, const char *name,
+                     uint32_t *number)
 {
     uint64_t value;
 
@@ -41,16 +42,20 @@ static bool read_number(const struct strings *environment, const char *name,
 bool identity_from_environment(const struct strings *environment,
                                struct identity *identity)
 {
+    /* It passes on the variables of whatever started it. */
+    if (torchrun_is_launcher(environment) &&
+        torchrun_identity(environment, identity))
+        return true;
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
         const struct launcher *launcher = &launchers[i];
         uint32_t local_size = UINT32_MAX;
         const char *world;
 
-        if (!read_number(environment, launcher->rank, &identity->rank) ||
-            !read_number(environment, launcher->size, &identity->size) ||
+        if (!identity_number(environment, launcher->rank, &identity->rank) ||
+            !identity_number(environment, launcher->size, &identity->size) ||
             identity->rank >= identity->size ||
             (launcher->local_size &&
-             !read_number(environment, launcher->local_size, &local_size)))
+             !identity_number(environment, launcher->local_size, &local_size)))
             continue;
         world = launcher->world ? strings_variable(environment, launcher->world)
                                 : NULL;
@@ -66,7 +71,7 @@ bool identity_from_environment(const struct strings *environment,
                              "OMPI_MCA_orte_precondition_transports"));
         return true;
     }
-    return false;
+    return torchrun_identity(environment, identity);
 }
 
 void identity_from_launcher(const struct strings *arguments, pid_t launcher,

@@ -19,6 +19,10 @@ struct identity {
     uint64_t salt; /* tells apart unrelated worlds of one name */
 };
 
+/* Whether the variable holds a number that a rank could have. */
+bool identity_number(const struct strings *environment, const char *name,
+                     uint32_t *number);
+
 /* Whether environment is that of a rank. */
 bool identity_from_environment(const struct strings *environment,
                                struct identity *identity);

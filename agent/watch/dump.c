@@ -1,5 +1,6 @@
 #include "agent/watch/dump.h"
 
+#include "agent/python/scripts.h"
 #include "agent/watch/stance.h"
 #include "common/stack/merge.h"
 
@@ -28,6 +29,7 @@ static void add_stack(struct dump *dump, struct merge *merge, struct rank *rank,
         group->locked = sight_waits_for_lock(&sight->class, sight->blocking);
         group->frames = sight->frames;
         group->n_frames = sight->frame_count;
+        scripts_attach(dump->lens->scripts, rank, thread, group);
         if (dump->lines && !dump->failed)
             dump->failed = sight_add_lines(sight, dump->lens, &rank->process,
                                            group, arena) < 0;

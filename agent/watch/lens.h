@@ -12,12 +12,15 @@ struct means {
     bool ptrace;
 };
 
+struct scripts;
+
 struct lens {
     struct means means;
     struct worker *worker;
-    int64_t blind_since_ms; /* 0 before a failure; -1 after a success or a
-                               warning */
-    int timeouts;           /* each one makes the next deadline longer */
+    struct scripts *scripts; /* may be NULL */
+    int64_t blind_since_ms;  /* 0 before a failure; -1 after a success or a
+                                warning */
+    int timeouts;            /* each one makes the next deadline longer */
 };
 
 /* A process under examination. */

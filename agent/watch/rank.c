@@ -65,6 +65,17 @@ static bool adopt_if_mpi(struct rank *rank, struct lens *lens,
     return true;
 }
 
+static bool descends_from_ended(const struct rank *rank, size_t index)
+{
+    pid_t parent = rank->members[index].parent;
+
+    while (parent != rank->ended_pid && index-- > 0) {
+        if (rank->members[index].pid == parent)
+            parent = rank->members[index].parent;
+    }
+    return parent == rank->ended_pid;
+}
+
 /* The program is the oldest process with MPI loaded. Shells do not count, as a
  * preloaded tool brings MPI into them too; nor do a dead program's children,
  * which have it from a fork. Until there is one, the oldest process stands for
@@ -75,7 +86,7 @@ static void search(struct rank *rank, struct lens *lens)
         const struct member *member = &rank->members[i];
         struct subject candidate;
 
-        if (member->parent == rank->ended_pid ||
+        if (descends_from_ended(rank, i) ||
             subject_open(&candidate, member->pid, member->start_ticks) < 0)
             continue;
         if (candidate.pid == rank->process.pid)

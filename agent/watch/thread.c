@@ -71,9 +71,11 @@ static bool follow_call(struct thread *thread, const struct sight *sight,
     bool moved = sight->site.address != now->site.address ||
                  sight->site.sp != now->site.sp;
 
-    /* Without a tripwire, only the caller's variables tell two calls apart. */
+    /* Without a tripwire, only the caller's variables tell two calls apart,
+     * or that the thread has woken from one that sleeps to its end. */
     if (!means->tripwires && !now->counted)
-        moved |= sight->site.fingerprint != now->site.fingerprint;
+        moved |= sight->site.fingerprint != now->site.fingerprint ||
+                 (sight->class.sleeps && now->ran);
     if (moved)
         enter_call(thread, &sight->site);
     now->verified = now->wire.address || (now->counted && now->site.address);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "agent/python/scripts.h"
 #include "agent/watch/counted.h"
 #include "agent/watch/dump.h"
 #include "agent/watch/look.h"
@@ -63,6 +64,7 @@ struct world *world_create(const struct world_setup *setup,
     world->lens.worker =
         worker_create(setup->worker_program, sighting->job.uid);
     world->created_ms = clock_now_ms();
+    world->lens.scripts = scripts_create(setup->config->agent.py_spy);
     world->still = stillness_start(world->created_ms);
     if (getrandom(&world->incarnation, sizeof(uint64_t), GRND_NONBLOCK) < 0)
         world->incarnation = (uint64_t)clock_wall_ms();
@@ -84,6 +86,7 @@ void world_destroy(struct world *world)
             all_senses[i]->destroy(world->sense_states[i]);
     }
     roster_clear(&world->roster);
+    scripts_destroy(world->lens.scripts);
     worker_destroy(world->lens.worker);
     arena_destroy(world->arena);
     free(world);
@@ -393,6 +396,8 @@ Pb__Report *world_answer(struct world *world, uint64_t round, bool gentle,
     report->has_round = true;
     report->round = round;
     report->context = read_context(world, arena);
+    scripts_read(world->lens.scripts, world->lens.worker, roster, fresh_ms,
+                 report, arena);
     if (world->lines_failed ||
         dump_stacks(&world->lens, roster->ranks, roster->count, fresh_ms, true,
                     report, arena) < 0) {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/python/program.h"
 #include "agent/unwind/frames.h"
 #include "agent/worker/mounts.h"
 #include "agent/worker/reply.h"
@@ -172,5 +173,6 @@ Pb__InspectReply *inspect_process(struct process *process, struct arena *arena)
     }
     if (found.provider)
         add_entries(&found);
+    program_inspect_torch(process, found.reply, arena);
     return found.reply;
 }

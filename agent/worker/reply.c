@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "agent/files/notify.h"
+#include "agent/python/pyspy.h"
+#include "agent/python/transcript.h"
 #include "agent/storage/locate.h"
 #include "agent/unwind/frames.h"
 #include "common/stack/names.h"
+#include "common/stack/torch.h"
 
 void reply_cut(char *text, size_t size)
 {
@@ -40,6 +43,9 @@ static bool validate_inspect(Pb__InspectReply *inspect)
     for (size_t i = 0; i < inspect->n_entries; i++) {
         char call[NAMES_CALL_SIZE];
 
+        if (strlen(inspect->entries[i]->call) < NAMES_CALL_SIZE &&
+            torch_call_class(inspect->entries[i]->call) != CALL_LOCAL)
+            continue;
         if (!names_call(inspect->entries[i]->call, call) ||
             strcmp(call, inspect->entries[i]->call) != 0)
             return false;
@@ -96,6 +102,15 @@ static bool validate_files(Pb__FilesReply *files)
     return files->n_events <= NOTIFY_MAX_EVENTS;
 }
 
+static bool validate_python(Pb__PythonReply *python)
+{
+    for (size_t i = 0; i < python->n_scripts; i++) {
+        if (!transcript_validate(python->scripts[i]))
+            return false;
+    }
+    return python->n_scripts <= PYSPY_AT_ONCE;
+}
+
 bool reply_validate(Pb__WorkerReply *reply, Pb__Task task)
 {
     if (reply->error) {
@@ -110,6 +125,8 @@ bool reply_validate(Pb__WorkerReply *reply, Pb__Task task)
         return reply->inspect && validate_inspect(reply->inspect);
     case PB__TASK__REGIONS:
         return reply->regions && validate_regions(reply->regions);
+    case PB__TASK__PYTHON:
+        return reply->python && validate_python(reply->python);
     case PB__TASK__MARK:
         return reply->mark != NULL;
     case PB__TASK__LOCATE:

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 
 #include "agent/files/lookout.h"
+#include "agent/python/pyspy.h"
 #include "agent/storage/knock.h"
 #include "agent/storage/locate.h"
 #include "agent/unwind/frames.h"
@@ -123,6 +124,10 @@ static int perform(const Pb__WorkerRequest *request, struct process *process,
     if (request->task == PB__TASK__FILES && request->files) {
         reply->files = lookout_answer(request->files, arena);
         return 0;
+    }
+    if (request->task == PB__TASK__PYTHON && request->python) {
+        reply->python = pyspy_dump(request->python, arena, err);
+        return reply->python ? 0 : -1;
     }
     if (request->task == PB__TASK__MEMO && request->memo)
         return memo_write(request->memo, arena, err);

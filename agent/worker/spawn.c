@@ -85,7 +85,7 @@ int spawn_read_credentials(int proc, uid_t uid, struct credentials *credentials,
 
 /* From here to run_child(), all is async-signal-safe. */
 
-static void close_from(int first)
+void spawn_close_from(int first)
 {
     struct rlimit files;
 
@@ -104,7 +104,7 @@ static int arrange_descriptors(int channel, int program)
     if (dup2(channel, PACKET_WORKER_FD) < 0 ||
         dup3(program, PROGRAM_FD, O_CLOEXEC) < 0)
         return -1;
-    close_from(PROGRAM_FD + 1);
+    spawn_close_from(PROGRAM_FD + 1);
     null = open("/dev/null", O_RDWR);
     for (int fd = 0; fd <= STDERR_FILENO; fd++) {
         if (dup2(null, fd) < 0)

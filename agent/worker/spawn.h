@@ -25,4 +25,7 @@ int spawn_read_credentials(int proc, uid_t uid, struct credentials *credentials,
 pid_t spawn_worker(const char *program, const struct credentials *credentials,
                    int *channel);
 
+/* Closes every descriptor from first on. Async-signal-safe. */
+void spawn_close_from(int first);
+
 #endif

@@ -22,6 +22,7 @@ struct agent_config {
     int64_t interval_ms; /* 1s */
     bool perf_events;    /* true */
     bool ptrace;         /* true */
+    char *py_spy;
     char *socket;
     char *spool;
 };

@@ -78,6 +78,9 @@ const struct key keys[] = {
      .help = "Use perf events to see progress and to take stacks."},
     {"agent.ptrace", KEY_BOOL, FIELD(agent.ptrace), .preset = "true",
      .help = "Without perf events, take a suspected hang's stacks by ptrace."},
+    {"agent.py_spy", KEY_TEXT, FIELD(agent.py_spy), .preset = "py-spy",
+     .help = "The program that reads Python frames: a path, a name on PATH, or "
+             "off."},
     {"agent.socket", KEY_TEXT, FIELD(agent.socket),
      .preset = "/run/jobpulse/agent.sock",
      .help = "Where commands and hooks reach this node's agent."},

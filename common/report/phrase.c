@@ -122,6 +122,10 @@ const char *phrase_function(struct arena *arena, const char *function)
     char *name = arena_alloc(arena, strlen(function) + 1, 1);
     size_t used = 0;
 
+    /* Python's <module> and <lambda> are no template arguments. */
+    if (*function == '<' && function[strcspn(function, "> :")] == '>' &&
+        !strchr(function, '>')[1])
+        return arena_strdup(arena, function);
     for (const char *next = function; *next && *next != '@';) {
         size_t length = operator_length(next);
 

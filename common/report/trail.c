@@ -140,7 +140,7 @@ static size_t frames_inside_start(const json_t *frames)
             json_string_value(json_object_get(frame, "function"));
 
         if (names_function_role(function) == FUNCTION_STARTS &&
-            !field_flag(frame, "guessed"))
+            !field_flag(frame, "python") && !field_flag(frame, "guessed"))
             return i;
     }
     return json_array_size(frames);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/base/text.h"
+#include "common/stack/torch.h"
 
 /* Copying and locking show within this many frames of the innermost. */
 #define LEAF_DEPTH 4
@@ -147,6 +148,54 @@ static void classify_call(Pb__Frame *const *frames, size_t entry, size_t end,
         frames[i]->layer = PB__LAYER__COMMUNICATION;
 }
 
+static bool is_torch_wait(const Pb__Frame *frame)
+{
+    return !frame->guessed && torch_call(frame->function);
+}
+
+static bool is_torch_poller(const Pb__Frame *frame)
+{
+    return !frame->guessed && torch_is_poller(frame->function);
+}
+
+static bool is_beyond_torch(const Pb__Frame *frame)
+{
+    return is_application(frame) && !torch_is_library(frame->module);
+}
+
+static bool is_accelerator(const Pb__Frame *frame)
+{
+    return frame->layer == PB__LAYER__ACCELERATOR;
+}
+
+/* PyTorch has its waits, its threads and its arithmetic in one library, so
+ * layers tell nothing of it. class has the place that they gave. */
+static void classify_torch(Pb__Frame *const *frames, size_t end,
+                           struct stack_class *class)
+{
+    size_t wait = find(frames, 0, end, is_torch_wait);
+    size_t beyond = find(frames, 0, end, is_beyond_torch);
+
+    if (wait + 1 < end && wait < beyond) {
+        const char *call = torch_call(frames[wait]->function);
+        bool polls = torch_call_class(call) == CALL_POLL;
+
+        if (!polls && find(frames, 0, wait, is_accelerator) < wait)
+            return;
+        snprintf(class->call, sizeof(class->call), "%s", call);
+        class->place = PLACE_CALL;
+        class->boundary = wait + 1;
+        class->sleeps = !polls;
+        for (size_t i = 0; i <= wait; i++)
+            frames[i]->layer = PB__LAYER__COMMUNICATION;
+    } else if (beyond == end && find(frames, 0, end, is_torch_poller) < end) {
+        class->place = PLACE_HELPER;
+    } else if (beyond == end && class->place == PLACE_APPLICATION) {
+        /* One of its own threads, which is at work whenever it runs. */
+        class->place = PLACE_SYSTEM;
+    }
+}
+
 struct stack_class stack_classify(Pb__Frame *const *frames, size_t count)
 {
     size_t end = find(frames, 0, count, is_signal);
@@ -166,6 +215,7 @@ struct stack_class stack_classify(Pb__Frame *const *frames, size_t count)
     } else {
         class.place = place_outside(frames, end);
         class.call[0] = '\0';
+        classify_torch(frames, end, &class);
     }
     return class;
 }

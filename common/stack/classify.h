@@ -7,7 +7,7 @@
 /* Whose code the thread is running. */
 enum stack_place {
     PLACE_HELPER,      /* a thread of MPI's or a driver's own */
-    PLACE_SYSTEM,      /* in system libraries alone */
+    PLACE_SYSTEM,      /* in system libraries or PyTorch's alone */
     PLACE_APPLICATION, /* which includes MPI's local calls */
     PLACE_THREADING,   /* at an OpenMP barrier, or idle in a thread pool */
     PLACE_ACCELERATOR, /* in a GPU driver, called by the application */
@@ -22,6 +22,7 @@ struct stack_class {
     size_t boundary;            /* the frame to which the call returns */
     char call[NAMES_CALL_SIZE]; /* "" if nothing names it */
     const char *transport;      /* a frame's module, or NULL */
+    bool sleeps;                /* the call does not wake until it is over */
     bool copies;                /* packing, copying or reducing */
     bool locks;                 /* taking a lock */
     bool spins;                 /* for which it may wait without sleeping */

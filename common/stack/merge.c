@@ -99,6 +99,12 @@ static uint64_t key_of(const Pb__Group *group)
 
     if (group->state != PB__STATE__POLLING)
         key = hash_text(key, group->call);
+    for (size_t i = 0; i < group->n_script; i++) {
+        const Pb__Frame *frame = group->script[i];
+
+        key = hash_text(hash_text(key, frame->function), frame->file);
+        key = hash_number(key, frame->line);
+    }
     key = hash_text(key, group->ending);
     key = hash_number(key, group->working != 0);
     return hash_number(key, group->locked && !merge_in_call(group));

@@ -9,6 +9,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+#include "common/stack/torch.h"
 
 #define MPI_LIBRARIES                                                          \
     "libmpi.so* libmpich.so* libmpi_abi.so* libmpi_cray*.so* libmpi_gnu*.so* " \
@@ -45,7 +46,8 @@ static const struct {
     {PB__LAYER__THREADING, "libgomp* libomp.so* libomp-* libomp5* libiomp5* "
                            "libnvomp* libcraymp* libtbb*"},
     {PB__LAYER__ACCELERATOR, "libcuda.so* libcudart* libamdhip64* "
-                             "libhsa-runtime* libze_* libOpenCL* libnvidia-*"},
+                             "libhsa-runtime* libze_* libOpenCL* libnvidia-* "
+                             "libnccl* librccl*"},
     {PB__LAYER__SYSTEM,
      "libc.so* libc-2.* libpthread* libm.so* libm-2.* libmvec* librt.so* "
      "librt-2.* libdl.so* libdl-2.* ld-linux* ld-2.* ld-musl* libstdc++* "
@@ -143,7 +145,7 @@ static const struct {
                       "__clone* __GI___clone* thread_start"},
 };
 
-static bool matches(const char *patterns, const char *name)
+bool names_match(const char *patterns, const char *name)
 {
     while (*patterns) {
         size_t length = strcspn(patterns, " ");
@@ -173,7 +175,7 @@ static bool is_standard(const char *function, const char *call)
     if (text_starts_with(bare, "MPI") && strchr(bare, '_')[1] == *rest &&
         strpbrk(bare, "abcdefghijklmnopqrstuvwxyz"))
         return true;
-    return matches("Wtime Abort Comm_* Type_* Group_* Pack* Unpack*", rest);
+    return names_match("Wtime Abort Comm_* Type_* Group_* Pack* Unpack*", rest);
 }
 
 bool names_call(const char *function, char call[NAMES_CALL_SIZE])
@@ -228,8 +230,10 @@ enum call_class names_call_class(const char *call)
 {
     const char *rest = strchr(call, '_');
 
+    if (!text_starts_with(call, "MPI"))
+        return torch_call_class(call);
     for (size_t i = 0; rest && i < COUNT_OF(classes); i++) {
-        if (matches(classes[i].calls, rest + 1))
+        if (names_match(classes[i].calls, rest + 1))
             return classes[i].class;
     }
     return CALL_LOCAL;
@@ -237,10 +241,10 @@ enum call_class names_call_class(const char *call)
 
 bool names_call_only_moves(const char *call)
 {
-    return matches("MPI_Barrier MPI_Bcast MPI_Gather* MPI_Scatter* "
-                   "MPI_Allgather* MPI_Alltoall* MPI_Neighbor_* MPI_Send* "
-                   "MPI_Ssend MPI_Recv",
-                   call);
+    return names_match("MPI_Barrier MPI_Bcast MPI_Gather* MPI_Scatter* "
+                       "MPI_Allgather* MPI_Alltoall* MPI_Neighbor_* MPI_Send* "
+                       "MPI_Ssend MPI_Recv",
+                       call);
 }
 
 const char *names_tripwire_call(size_t index)
@@ -253,26 +257,26 @@ Pb__Layer names_module_layer(const char *path)
     if (!path)
         return PB__LAYER__APPLICATION;
     for (size_t i = 0; i < COUNT_OF(layers); i++) {
-        if (matches(layers[i].files, text_basename(path)))
+        if (names_match(layers[i].files, text_basename(path)))
             return layers[i].layer;
     }
-    return matches(communication_paths, path) ? PB__LAYER__COMMUNICATION
-                                              : PB__LAYER__APPLICATION;
+    return names_match(communication_paths, path) ? PB__LAYER__COMMUNICATION
+                                                  : PB__LAYER__APPLICATION;
 }
 
 bool names_is_mpi_library(const char *path)
 {
-    return path && matches(MPI_LIBRARIES, text_basename(path));
+    return path && names_match(MPI_LIBRARIES, text_basename(path));
 }
 
 bool names_is_probe(const char *path)
 {
-    return path && matches(PROBE, text_basename(path));
+    return path && names_match(PROBE, text_basename(path));
 }
 
 bool names_is_transport(const char *path)
 {
-    return path && matches(TRANSPORTS, text_basename(path)) &&
+    return path && names_match(TRANSPORTS, text_basename(path)) &&
            !text_starts_with(text_basename(path), "mca_btl_self");
 }
 
@@ -281,20 +285,20 @@ const char *names_interpreter(const char *path)
     static const char python[] = "python python[23]* libpython* MPI.cpython-* "
                                  "MPI.*.cpython-* MPI.*abi3.so";
 
-    return path && matches(python, text_basename(path)) ? "Python" : NULL;
+    return path && names_match(python, text_basename(path)) ? "Python" : NULL;
 }
 
 enum program_role names_program_role(const char *name)
 {
-    if (matches(LAUNCHERS, name))
+    if (names_match(LAUNCHERS, name))
         return PROGRAM_LAUNCHES;
-    return matches(WRAPPERS, name) ? PROGRAM_WRAPS : PROGRAM_OTHER;
+    return names_match(WRAPPERS, name) ? PROGRAM_WRAPS : PROGRAM_OTHER;
 }
 
 enum function_role names_function_role(const char *function)
 {
     for (size_t i = 0; function && i < COUNT_OF(roles); i++) {
-        if (matches(roles[i].functions, function))
+        if (names_match(roles[i].functions, function))
             return roles[i].role;
     }
     return FUNCTION_OTHER;

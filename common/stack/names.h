@@ -1,4 +1,5 @@
-/* names.h - all that jobpulse knows about function and library names. */
+/* names.h - all that jobpulse knows about function and library names, but for
+ * those in torch.h. */
 #ifndef COMMON_NAMES_H
 #define COMMON_NAMES_H
 
@@ -18,11 +19,14 @@ enum call_class {
     CALL_FILE,       /* independent file I/O */
 };
 
+/* Whether name fits one of patterns: fnmatch()'s, with spaces between them. */
+bool names_match(const char *patterns, const char *name);
+
 /* If function is an entry to MPI in any binding, writes its C name without
  * the P, such as "MPI_Bcast" for "pmpi_bcast_f08_". Accepts NULL. */
 bool names_call(const char *function, char call[NAMES_CALL_SIZE]);
 
-/* call is a result of names_call(). */
+/* call is a result of names_call(), or one of torch.h. */
 enum call_class names_call_class(const char *call);
 
 /* Whether call only moves data, and so runs none of the user's functions. */

@@ -63,6 +63,7 @@ static const Pb__Frame *innermost(const Pb__Group *group)
         if (merge_frame_counts(frame))
             return frame;
         if (frame->layer == PB__LAYER__SYSTEM && !frame->guessed &&
+            !frame->python &&
             names_function_role(frame->function) == FUNCTION_STARTS)
             break;
     }

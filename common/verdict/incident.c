@@ -91,7 +91,10 @@ static json_t *frame_json(const Pb__Frame *frame)
     if (frame->line)
         put(json, "line", json_integer(frame->line));
     put(json, "layer", enum_json(&pb__layer__descriptor, frame->layer));
-    put(json, "offset", json_sprintf("0x%" PRIx64, frame->offset));
+    if (frame->python)
+        put(json, "python", json_true());
+    else
+        put(json, "offset", json_sprintf("0x%" PRIx64, frame->offset));
     if (frame->guessed)
         put(json, "guessed", json_true());
     if (frame->signal)

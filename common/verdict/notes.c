@@ -3,6 +3,7 @@
 #include "common/report/phrase.h"
 #include "common/verdict/describe.h"
 #include "common/verdict/finding.h"
+#include "common/verdict/python.h"
 
 #define DIRECTORY_WIDTH 48
 
@@ -125,6 +126,7 @@ static void note_directory(const struct picture *picture,
 
 void finding_add_notes(const struct picture *picture, struct finding *finding)
 {
+    const char *python = python_note(picture);
     bool unshared =
         picture->spans_nodes && is_node_local(picture->context->file_system);
 
@@ -138,6 +140,8 @@ void finding_add_notes(const struct picture *picture, struct finding *finding)
         note_unseen(picture, finding);
         note_certainty(picture, finding);
     }
+    if (python)
+        FINDING_NOTE(picture, finding, "%s", python);
     if (!unshared)
         note_directory(picture, finding, false);
 }

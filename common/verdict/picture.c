@@ -5,6 +5,7 @@
 #include "common/hostlist.h"
 #include "common/stack/merge.h"
 #include "common/verdict/ending.h"
+#include "common/verdict/python.h"
 #include "common/wire/codec.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -121,6 +122,7 @@ static void merge_nodes(struct picture *picture)
 {
     struct merge *groups = merge_create();
     struct merge *threads = merge_create();
+    struct python_gaps gaps = python_find_gaps(picture);
     struct rankset dead = {0};
 
     add_dead(picture, groups, &dead);
@@ -128,9 +130,14 @@ static void merge_nodes(struct picture *picture)
         const Pb__Report *report = picture->nodes[i].report;
 
         for (size_t j = 0; j < report->n_groups; j++)
-            add_but_dead(picture, groups, *report->groups[j], &dead);
-        for (size_t j = 0; j < report->n_threads; j++)
-            merge_add(threads, report->threads[j]);
+            add_but_dead(picture, groups,
+                         python_settle(picture, &gaps, report->groups[j]),
+                         &dead);
+        for (size_t j = 0; j < report->n_threads; j++) {
+            Pb__Group thread = python_settle(picture, NULL, report->threads[j]);
+
+            merge_add(threads, &thread);
+        }
     }
     picture->parties = parties_of(picture, groups, &picture->party_count);
     picture->threads = parties_of(picture, threads, &picture->thread_count);

@@ -191,6 +191,10 @@ static void note_mpi(struct mpi_symbols *mpi, const char *raw, uint64_t address)
 {
     char call[NAMES_CALL_SIZE];
 
+    for (size_t i = 0; address && i < TORCH_ENTRIES; i++) {
+        if (text_starts_with(raw, torch_entries[i].symbol))
+            mpi->torch[i] = address;
+    }
     if (!names_call(raw, call))
         return;
     if (address && strcmp(call, "MPI_Init") == 0)

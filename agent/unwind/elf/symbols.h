@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/stack/torch.h"
+
 struct symbol {
     uint64_t address;
     uint64_t size;
@@ -27,6 +29,7 @@ struct mpi_symbols {
     struct mpi_symbol *list;
     size_t count;
     bool defines_init;
+    uint64_t torch[TORCH_ENTRIES]; /* of each of torch_entries, or 0 */
 };
 
 struct symbols;
