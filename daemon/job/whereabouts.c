@@ -64,16 +64,18 @@ static json_t *seconds_json(uint64_t ms)
 static void add_phase(json_t *object, const struct roster *roster,
                       const Pb__Phase *phase)
 {
-    uint64_t overrun_ms =
-        phase_is_overrun(phase) ? phase->elapsed_ms - phase->limit_ms : 0;
+    uint64_t overrun =
+        phase_is_overrun(phase)
+            ? MAX((phase->elapsed_ms - phase->limit_ms) / 1000, 1)
+            : 0;
 
-    json_object_set_new(
-        object, "phase",
-        json_pack("{ss so sI so sI}", "name", phase->name, "ranks",
-                  ranks_in(roster, phase), "seconds",
-                  (json_int_t)(phase->elapsed_ms / 1000), "expected_seconds",
-                  seconds_json(phase->limit_ms), "overrun_seconds",
-                  (json_int_t)howmany(overrun_ms, 1000)));
+    json_object_set_new(object, "phase",
+                        json_pack("{ss so sI so sI}", "name", phase->name,
+                                  "ranks", ranks_in(roster, phase), "seconds",
+                                  (json_int_t)(phase->elapsed_ms / 1000),
+                                  "expected_seconds",
+                                  seconds_json(phase->limit_ms),
+                                  "overrun_seconds", (json_int_t)overrun));
 }
 
 void whereabouts_add_to_status(json_t *status, const struct roster *roster)

@@ -83,7 +83,7 @@ static void pass(struct bench *bench, int64_t length_ms)
         bench->base.progress += !bench->blocked;
         bench->base.still_ms =
             bench->blocked ? bench->base.still_ms + DETECTOR_TICK_MS : 0;
-        for (int node = 0; node < NODES - bench->silent; node++) {
+        for (int node = 0; node < (bench->silent ? 1 : NODES); node++) {
             if (bench->asked[node] || bench->now_ms % 1000 == 0)
                 send_report(bench, node);
         }
