@@ -8,6 +8,7 @@
 
 #include "agent/death/coroner.h"
 #include "agent/death/deaths.h"
+#include "agent/discover/members.h"
 #include "agent/discover/scanner.h"
 #include "agent/sample/sampler.h"
 #include "agent/sample/tripwire.h"
@@ -54,6 +55,7 @@ struct agent {
     int64_t started_ms;
     int64_t quiet_until_ms; /* about worlds that cannot be watched */
     Pb__JobKey job;
+    struct members members; /* none for a service */
     struct watch *watches;
     size_t watch_count;
     bool is_service;
@@ -194,6 +196,8 @@ static void on_census(void *owner, const struct census_result *result)
 
     for (size_t i = 0; i < result->world_count && !agent->leaving; i++)
         take_sighting(agent, &result->worlds[i]);
+    if (!agent->is_service)
+        members_take(&agent->members, result);
     if (agent->tenancy)
         tenancy_take_census(agent->tenancy, result);
     if (result->lone_launcher) {
@@ -230,6 +234,8 @@ static void on_message(void *owner, const ProtobufCMessage *message)
 
     if (round)
         take_round(agent, round);
+    if (MESSAGE_AS(message, JobKill, job_kill))
+        members_kill(&agent->members);
     if (report && agent->scribe)
         scribe_take(agent->scribe, report);
     if (answer && agent->desk)
@@ -332,11 +338,14 @@ static int serve(struct agent *agent, const struct agent_options *options,
                  struct error *err)
 {
     struct scanner_owner owner = {agent->mailbox, on_census, agent};
-    struct scanner *scanner = scanner_start(
-        census_create(options->tree, options->job_id ? &agent->job : NULL,
-                      agent->setups->world.config->node),
-        agent->setups->world.config->agent.interval_ms / 2, &owner);
+    const struct config *config = agent->setups->world.config;
+    struct census *census = census_create(
+        options->tree, options->job_id ? &agent->job : NULL, config->node);
+    struct scanner *scanner;
 
+    if (options->slurm_job)
+        census_follow_mark(census, options->slurm_job);
+    scanner = scanner_start(census, config->agent.interval_ms / 2, &owner);
     if (!scanner)
         return error_set(err, "starting: %s", strerror(errno));
     coroner_listen(agent->coroner, on_lead, scanner);

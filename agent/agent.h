@@ -11,6 +11,8 @@ struct agent_options {
     int daemon_fd; /* a connected socket, or -1 for a service */
     pid_t tree;    /* only its descendants are watched; 0 for the whole node */
     char *job_id;  /* of all ranks; NULL to find each process's own */
+    char
+        *slurm_job; /* its processes that bear job_id as their mark count too */
     int ready_fd; /* closed once the tree's new processes are followed; or -1 */
 };
 

@@ -12,12 +12,15 @@ enum {
     TREE,
     JOB_ID,
     READY_FD,
+    SLURM_JOB,
 };
 
 static int run(struct config *config, char *const *values, struct error *err)
 {
-    struct agent_options options = {
-        .daemon_fd = -1, .job_id = values[JOB_ID], .ready_fd = -1};
+    struct agent_options options = {.daemon_fd = -1,
+                                    .job_id = values[JOB_ID],
+                                    .slurm_job = values[SLURM_JOB],
+                                    .ready_fd = -1};
     uint64_t tree = 0;
 
     if (values[DAEMON_FD] && program_socket("daemon-fd", values[DAEMON_FD],
@@ -37,6 +40,10 @@ static int run(struct config *config, char *const *values, struct error *err)
                                  : "--daemon-fd requires --job-id");
         return PROGRAM_MISUSED;
     }
+    if (options.slurm_job && !options.job_id) {
+        error_set(err, "--slurm-job requires --job-id");
+        return PROGRAM_MISUSED;
+    }
     options.tree = (pid_t)tree;
     return agent_run(config, &options, err);
 }
@@ -48,15 +55,17 @@ static const struct program program = {
         "Watch the jobs on this node, and report to jobpulsed.\n"
         "SIGHUP reloads the settings and the key.\n"
         "\n"
-        "'jobpulse run' starts it for one job, with the first four options.\n"
+        "'jobpulse run' starts it for one job, with the first five options.\n"
         "  --tree PID       watch only the descendants of this process\n"
         "  --job-id ID      report all their ranks as this job\n"
+        "  --slurm-job ID   also watch the run's processes in this Slurm job\n"
         "  --daemon-fd N    a connected socket to the daemon\n"
         "  --ready-fd N     a socket to close when the job may start\n",
     .options = {[DAEMON_FD] = "daemon-fd",
                 [TREE] = "tree",
                 [JOB_ID] = "job-id",
-                [READY_FD] = "ready-fd"},
+                [READY_FD] = "ready-fd",
+                [SLURM_JOB] = "slurm-job"},
     .run = run,
 };
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/run/outpost.h"
 #include "common/base/log.h"
 
 /* Keeps our own files off standard descriptors that the caller closed. A
@@ -29,6 +30,8 @@ int main(int argc, char **argv)
     reserve_standard_descriptors();
     setlocale(LC_CTYPE, "");
     log_init("jobpulse", LOG_LEVEL_WARNING);
+    if (argc > 1 && strcmp(argv[1], OUTPOST_OPTION) == 0)
+        return outpost_main(argc - 2, argv + 2);
     status = command_dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         log_error("writing to standard output: %s", strerror(errno));

@@ -60,3 +60,10 @@ foreach(scheduler slurm pbs lsf)
     install(PROGRAMS ${script} DESTINATION libexec/jobpulse)
   endforeach()
 endforeach()
+set(script ${CMAKE_BINARY_DIR}/libexec/jobpulse/slurm-taskprolog)
+configure_file(etc/hooks/slurm/taskprolog ${script} COPYONLY)
+install(PROGRAMS ${script} DESTINATION libexec/jobpulse)
+
+# Nothing links to it. `jobpulse run` and the TaskProlog look here, whatever the
+# system calls its directory of libraries.
+install(TARGETS jobpulse-probe LIBRARY DESTINATION lib/jobpulse)

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/text.h"
@@ -151,3 +152,11 @@ void scheduler_describe(enum scheduler scheduler,
     if (scheduler == SCHEDULER_SLURM)
         describe_slurm(variables, facts, arena);
 }
+
+static const char *own_variable(const void *unused, const char *name)
+{
+    (void)unused;
+    return getenv(name);
+}
+
+const struct variables scheduler_own_variables = {own_variable, NULL};

@@ -10,6 +10,10 @@
 
 #define SCHEDULER_ID_SIZE 96
 
+/* Lists the ids of the `jobpulse run`s that a process belongs to. Slurm passes
+ * on a variable with this prefix whatever --export says. */
+#define SCHEDULER_RUN_MARK "SLURM_JOBPULSE_RUN"
+
 enum scheduler {
     SCHEDULER_NONE,
     SCHEDULER_SLURM,
@@ -24,6 +28,9 @@ struct variables {
     const char *(*get)(const void *source, const char *name); /* or NULL */
     const void *source;
 };
+
+/* Those of this process. */
+extern const struct variables scheduler_own_variables;
 
 struct scheduler_job {
     enum scheduler scheduler;

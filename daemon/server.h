@@ -1,4 +1,4 @@
-/* server.h - connects one agent, one client, the jobs and the recorder. */
+/* server.h - connects the agents, one client, the jobs and the recorder. */
 #ifndef DAEMON_SERVER_H
 #define DAEMON_SERVER_H
 
@@ -7,6 +7,7 @@
 struct server_options {
     int agent_fd; /* connected sockets, which the server takes over */
     int client_fd;
+    int step_fd; /* srun's streams, or -1 */
     const char *archive;
 };
 

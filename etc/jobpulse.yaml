@@ -148,6 +148,10 @@ retention:
   # Past this size of its database, the daemon deletes the oldest jobs.
   #max_size: 1GiB
 
+run:
+  # In a Slurm allocation, jobpulse run watches all of its nodes.
+  #all_nodes: true
+
 pmix:
   # Ask Open MPI 5 where a stalled job's ranks run. Unset: only in jobpulse run.
   #attach:

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/discover/examine.h"
+#include "agent/discover/mark.h"
 #include "agent/discover/rations.h"
 #include "agent/discover/tally.h"
 #include "common/base/clock.h"
@@ -45,6 +46,11 @@ struct census *census_create(pid_t root, const Pb__JobKey *job,
     return census;
 }
 
+void census_follow_mark(struct census *census, const char *slurm_job)
+{
+    census->processes.slurm_job = arena_strdup(census->arena, slurm_job);
+}
+
 void census_destroy(struct census *census)
 {
     if (!census)
@@ -81,6 +87,18 @@ static void visit(struct census *census, struct process *process,
     }
 }
 
+/* A task of Slurm's is root's, and unmarked, until it has called exec. */
+static void visit_stranger(struct census *census, struct process *process,
+                           int64_t now_ms)
+{
+    process->due_ms =
+        now_ms + MIN((now_ms - process->seen_ms) / 2, MAX_RECHECK_MS);
+    if (mark_examine(&census->processes, process, census->tally.job->id) < 0)
+        process->due_ms += STUCK_RECHECK_MS;
+    if (process->in_scope)
+        process->due_ms = now_ms;
+}
+
 /* Parents were learnt before their children, and so are examined first. */
 static void visit_due(struct census *census, int64_t now_ms)
 {
@@ -88,9 +106,11 @@ static void visit_due(struct census *census, int64_t now_ms)
 
     processes->due_ms = INT64_MAX;
     for (struct process *p = processes->table; p; p = p->hh.next) {
-        if (!p->in_scope)
+        if (!p->in_scope && !processes->slurm_job)
             continue;
-        if (p->due_ms <= now_ms)
+        if (!p->in_scope && p->due_ms <= now_ms)
+            visit_stranger(census, p, now_ms);
+        if (p->in_scope && p->due_ms <= now_ms)
             visit(census, p, now_ms);
         processes->due_ms = MIN(processes->due_ms, p->due_ms);
     }

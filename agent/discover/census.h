@@ -43,6 +43,10 @@ struct census_result {
 struct census *census_create(pid_t root, const Pb__JobKey *job,
                              const char *node);
 
+/* Also takes in the processes of that Slurm job which bear the fixed job's
+ * mark. Copies slurm_job. Call before the first scan. */
+void census_follow_mark(struct census *census, const char *slurm_job);
+
 /* Accepts NULL. */
 void census_destroy(struct census *census);
 

@@ -31,9 +31,10 @@ struct process {
     UT_hash_handle hh;
 };
 
-/* Starts as zeros, but for root. */
+/* Starts as zeros, but for root and slurm_job. */
 struct processes {
     pid_t root; /* only its descendants are in scope; 0 for the whole node */
+    const char *slurm_job; /* or NULL; its marked processes are in scope too */
     struct process *table; /* parents before their children */
     char last_pid[16];
     int64_t listed_ms;

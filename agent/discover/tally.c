@@ -131,6 +131,9 @@ static struct sighting new_sighting(const struct processes *processes,
         .digest = hash_text(HASH_START, first->identity.world),
     };
 
+    /* Of a marked rank it is slurmstepd, which is not in scope. */
+    if (processes->slurm_job && launcher && launcher->pid != processes->root)
+        world.launchers[0] = launcher->pid;
     for (int i = 0; i < SIGHTING_LAUNCHERS && launcher && launcher->in_scope;
          i++) {
         world.launchers[i] = launcher->pid;

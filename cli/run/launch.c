@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <jansson.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,6 +14,7 @@
 #include "cli/command.h"
 #include "cli/descriptors.h"
 #include "cli/paths.h"
+#include "cli/run/step.h"
 #include "common/base/arena.h"
 #include "common/base/text.h"
 #include "common/config/keys.h"
@@ -25,10 +27,12 @@ struct plan {
     const struct job_command *command;
     const char *job_id;
     const struct config *config;
+    const struct allocation *allocation;
     int signal_fd;
     pid_t run;
     char *agent_path, *daemon_path, *runs_path;
     int run_shepherd[2], run_daemon[2], agent_daemon[2], agent_shepherd[2];
+    int step_daemon[2];
 };
 
 static void close_end(int *fd)
@@ -45,14 +49,11 @@ static char *number_text(const struct plan *plan, int number)
 
 /* words ends with NULL. The settings go as overrides because the file may have
  * been a pipe, or may have changed since we read it. */
-static _Noreturn void exec_helper(const struct plan *plan, char *const *words,
-                                  const int *keep, size_t keep_count)
+static char **with_settings(const struct plan *plan, char *const *words)
 {
     char **argv = NULL;
     size_t argc = 0;
 
-    setsid();
-    descriptors_keep_only(keep, keep_count);
     for (; *words; words++)
         ARENA_APPEND(plan->arena, argv, argc, *words);
     for (size_t i = 0; i < plan->config->setting_count; i++) {
@@ -62,6 +63,16 @@ static _Noreturn void exec_helper(const struct plan *plan, char *const *words,
         ARENA_APPEND(plan->arena, argv, argc, plan->config->settings[i]);
     }
     ARENA_APPEND(plan->arena, argv, argc, NULL);
+    return argv;
+}
+
+static _Noreturn void exec_helper(const struct plan *plan, char *const *words,
+                                  const int *keep, size_t keep_count)
+{
+    char **argv = with_settings(plan, words);
+
+    setsid();
+    descriptors_keep_only(keep, keep_count);
     signals_reset();
     execv(argv[0], argv);
     _exit(STATUS_NOT_EXECUTABLE);
@@ -89,9 +100,10 @@ static int write_webhooks(const struct plan *plan)
 
 static _Noreturn void become_daemon(const struct plan *plan)
 {
-    int fds[] = {plan->agent_daemon[1], plan->run_daemon[1],
-                 plan->config->webhook_count ? write_webhooks(plan) : -1};
-    char *words[] = {
+    int webhooks = plan->config->webhook_count ? write_webhooks(plan) : -1;
+    int fds[4] = {plan->agent_daemon[1], plan->run_daemon[1]};
+    size_t fd_count = 2, word_count = 7;
+    char *words[14] = {
         plan->daemon_path,
         "--agent-fd",
         number_text(plan, fds[0]),
@@ -99,15 +111,28 @@ static _Noreturn void become_daemon(const struct plan *plan)
         number_text(plan, fds[1]),
         "--archive",
         arena_printf(plan->arena, "%s/%s.db", plan->runs_path, plan->job_id),
-        fds[2] < 0 ? NULL : "--config",
-        arena_printf(plan->arena, "/proc/self/fd/%d", fds[2]),
-        NULL,
     };
 
-    if (plan->config->webhook_count && fds[2] < 0)
+    if (webhooks >= 0) {
+        fds[fd_count++] = webhooks;
+        words[word_count++] = "--config";
+        words[word_count++] =
+            arena_printf(plan->arena, "/proc/self/fd/%d", webhooks);
+    } else if (plan->config->webhook_count) {
         log_error("passing on the web hooks: %s; no alert will be sent",
                   strerror(errno));
-    exec_helper(plan, words, fds, COUNT_OF(fds) - (fds[2] < 0));
+    }
+    if (plan->step_daemon[1] >= 0) {
+        fds[fd_count++] = plan->step_daemon[1];
+        words[word_count++] = "--step-fd";
+        words[word_count++] = number_text(plan, plan->step_daemon[1]);
+    }
+    /* From outside the allocation, a suspended job looks like lost nodes. */
+    if (plan->allocation->job && !plan->allocation->node) {
+        words[word_count++] = "--set";
+        words[word_count] = "detect.node_lost_after=30d";
+    }
+    exec_helper(plan, words, fds, fd_count);
 }
 
 /* Only processes that start after the agent is ready are traced. */
@@ -137,6 +162,8 @@ static pid_t fork_shepherd(struct plan *plan)
 static _Noreturn void become_agent(struct plan *plan)
 {
     pid_t shepherd = fork_shepherd(plan);
+    const char *node =
+        config_is_given(plan->config, "node") ? NULL : plan->allocation->node;
     int fds[] = {plan->agent_daemon[0], plan->agent_shepherd[0]};
     char *words[] = {
         plan->agent_path,
@@ -148,6 +175,10 @@ static _Noreturn void become_agent(struct plan *plan)
         number_text(plan, shepherd),
         "--job-id",
         (char *)plan->job_id,
+        plan->allocation->job ? "--slurm-job" : NULL,
+        (char *)plan->allocation->job,
+        node ? "--set" : NULL,
+        arena_printf(plan->arena, "node=%s", node ? node : ""),
         NULL,
     };
 
@@ -183,7 +214,9 @@ static int start_watchers(struct launch *launch, struct plan *plan)
 
     if (find_paths(plan, &launch->unwatched) < 0)
         return -1;
-    if (connect_pair(SOCK_STREAM, plan->run_daemon) < 0 ||
+    if ((allocation_needs_step(plan->allocation) &&
+         connect_pair(SOCK_STREAM, plan->step_daemon) < 0) ||
+        connect_pair(SOCK_STREAM, plan->run_daemon) < 0 ||
         connect_pair(SOCK_STREAM, plan->agent_daemon) < 0 || (pid = fork()) < 0)
         return cannot_watch(launch);
     if (pid == 0)
@@ -202,6 +235,26 @@ static int start_watchers(struct launch *launch, struct plan *plan)
         return -1;
     launch->agent = pid;
     return 0;
+}
+
+/* The command does not wait for it. */
+static void start_step(struct launch *launch, const struct plan *plan)
+{
+    char *words[] = {plan->agent_path,
+                     "--job-id",
+                     (char *)plan->job_id,
+                     "--slurm-job",
+                     (char *)plan->allocation->job,
+                     NULL};
+    pid_t pid = fork();
+
+    if (pid == 0)
+        step_exec(plan->allocation, with_settings(plan, words),
+                  plan->step_daemon[0], plan->run);
+    if (pid < 0)
+        dprintf(plan->step_daemon[0], "cannot run srun: %s\n", strerror(errno));
+    else
+        launch->step = pid;
 }
 
 static void await_start(struct launch *launch, struct plan *plan)
@@ -234,7 +287,8 @@ static int start_alone(struct launch *launch, const struct job_command *command,
 }
 
 int launch_job(struct launch *launch, const struct job_command *command,
-               const char *job_id, const struct config *config, int signal_fd,
+               const char *job_id, const struct config *config,
+               const struct allocation *allocation, int signal_fd,
                struct error *err)
 {
     struct plan plan = {
@@ -242,12 +296,14 @@ int launch_job(struct launch *launch, const struct job_command *command,
         .command = command,
         .job_id = job_id,
         .config = config,
+        .allocation = allocation,
         .signal_fd = signal_fd,
         .run = getpid(),
         .run_shepherd = {-1, -1},
         .run_daemon = {-1, -1},
         .agent_daemon = {-1, -1},
         .agent_shepherd = {-1, -1},
+        .step_daemon = {-1, -1},
     };
 
     *launch = (struct launch){.shepherd_fd = -1, .daemon_fd = -1};
@@ -258,11 +314,14 @@ int launch_job(struct launch *launch, const struct job_command *command,
         if (start_watchers(launch, &plan) < 0)
             fork_shepherd(&plan);
         await_start(launch, &plan);
+        if (launch->agent && launch->command && plan.step_daemon[0] >= 0)
+            start_step(launch, &plan);
     }
     for (int end = 0; end < 2; end++) {
         close_end(&plan.run_shepherd[end]);
         close_end(&plan.run_daemon[end]);
         close_end(&plan.agent_daemon[end]);
+        close_end(&plan.step_daemon[end]);
     }
     arena_destroy(plan.arena);
     return launch->command ? 0 : start_alone(launch, command, err);

@@ -1,6 +1,7 @@
 /* launch.h - starts the command and its watchers.
  *
  *     run -+- jobpulsed                                   a session of its own
+ *          +- srun, in a Slurm allocation                 a session of its own
  *          '- jobpulse-agent                              a session of its own
  *              '- jobpulse-wait - COMMAND - ranks    in run's process group
  *
@@ -9,6 +10,7 @@
 #ifndef CLI_RUN_LAUNCH_H
 #define CLI_RUN_LAUNCH_H
 
+#include "cli/run/allocation.h"
 #include "cli/run/shepherd.h"
 #include "common/config/config.h"
 
@@ -18,6 +20,7 @@ struct launch {
     pid_t shepherd;
     pid_t agent;
     pid_t daemon;
+    pid_t step;
     int shepherd_fd;
     int daemon_fd;
     struct error unwatched; /* why, if the agent is missing */
@@ -28,7 +31,8 @@ struct launch {
  * descriptors and reaps the children. Returns 0, or -1 if even the command
  * could not be forked. */
 int launch_job(struct launch *launch, const struct job_command *command,
-               const char *job_id, const struct config *config, int signal_fd,
+               const char *job_id, const struct config *config,
+               const struct allocation *allocation, int signal_fd,
                struct error *err);
 
 #endif

@@ -123,12 +123,6 @@ static const char *alias(struct arena *arena, const char *probe,
     return NULL;
 }
 
-static const char *own_variable(const void *unused, const char *name)
-{
-    (void)unused;
-    return getenv(name);
-}
-
 /* Over ssh, Open MPI forwards only the variables that it is asked to, and
  * refuses to start if it is asked both by -x and by a setting. So the probe
  * goes to its daemons, whose ranks inherit it. A scheduler's launcher hands
@@ -141,7 +135,7 @@ static void cross_ssh(struct exports *exports, const char *probe)
     };
     struct scheduler_job job;
 
-    if (scheduler_find_job(&(struct variables){own_variable, NULL}, &job) ||
+    if (scheduler_find_job(&scheduler_own_variables, &job) ||
         getenv(daemons[0][0]) || getenv(daemons[1][0]))
         return;
     for (size_t i = 0; i < COUNT_OF(daemons); i++)
@@ -158,7 +152,7 @@ int preload_export(enum preload_mode mode, struct exports *exports,
     const char *asan = getenv("ASAN_OPTIONS");
     const char *probe;
 
-    /* For Slurm's TaskProlog. */
+    /* For Slurm's TaskProlog, which is to agree with us. */
     if (mode == PRELOAD_OFF)
         exports_add(exports, "JOBPULSE_PROBE", "off");
     if (mode == PRELOAD_OFF || (mode == PRELOAD_AUTO && !perf_is_refused()))
@@ -174,6 +168,8 @@ int preload_export(enum preload_mode mode, struct exports *exports,
     if (!asan || !strstr(asan, ASAN_ANY_ORDER))
         exports_add(exports, "ASAN_OPTIONS",
                     join(arena, ASAN_ANY_ORDER, asan ? asan : ""));
+    if (getenv("JOBPULSE_PROBE"))
+        exports_add(exports, "JOBPULSE_PROBE", "on");
     cross_ssh(exports, probe);
     return 0;
 }

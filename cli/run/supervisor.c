@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/wait.h>
@@ -23,12 +24,14 @@
                              */
 #define REPORT_WAIT_MS 5000 /* the archive may be on a slow home directory */
 #define EXIT_WAIT_MS 1000   /* for the daemon, and for the shepherd */
+#define ORDER_WAIT_MS 200   /* for an order to reach the agent */
 #define CONSOLE_WAIT_MS 2000
 #define RECHECK_US 50000
 
 struct supervisor {
     const struct run_request *request;
     char job_id[9];
+    struct allocation allocation;
     struct event_base *base;
     struct console *console;
     struct child *child;
@@ -46,6 +49,21 @@ static void choose_job_id(struct supervisor *self)
                         (uint64_t)getpid()),
             (uint64_t)clock_wall_ms());
     snprintf(self->job_id, sizeof(self->job_id), "%08x", (unsigned)number);
+}
+
+/* Slurm's tasks are not our descendants, so they are known by a mark. An outer
+ * run keeps its own. */
+static void find_allocation(struct supervisor *self)
+{
+    struct exports *exports = self->request->exports;
+    const char *outer = getenv(SCHEDULER_RUN_MARK);
+
+    if (self->request->config->run_all_nodes)
+        self->allocation = allocation_find(&scheduler_own_variables);
+    if (self->allocation.job)
+        exports_add(exports, SCHEDULER_RUN_MARK,
+                    arena_printf(exports->arena, "%s%s%.1000s", self->job_id,
+                                 outer ? "," : "", outer ? outer : ""));
 }
 
 static void on_incident(void *owner, const json_t *incident)
@@ -117,6 +135,12 @@ static bool shepherd_left(struct supervisor *self)
     return child_is_released(self->child);
 }
 
+static bool never(struct supervisor *self)
+{
+    (void)self;
+    return false;
+}
+
 static void end_hung_job(struct supervisor *self)
 {
     int64_t grace_end_ms = clock_now_ms() + GRACE_MS;
@@ -135,6 +159,11 @@ static void end_hung_job(struct supervisor *self)
                     "%zu of the job's processes outlast SIGKILL; they may be "
                     "blocked in a file system",
                     child_signal_all(self->child, 0));
+    /* An srun that was killed has left its tasks running. */
+    if (self->allocation.job) {
+        watch_kill_ranks(self->watch);
+        await(self, never, clock_now_ms() + ORDER_WAIT_MS);
+    }
 }
 
 /* Returns the wait status to end with. */
@@ -165,9 +194,12 @@ static void close_watch(struct supervisor *self, int status)
     child_release(self->child);
     await(self, watch_settled,
           clock_now_ms() + REPORT_WAIT_MS +
+              (self->allocation.job ? CONFIG_OUTPOST_WAIT_MS : 0) +
               (self->request->config->webhook_count ? CONFIG_WEBHOOK_WAIT_MS
                                                     : 0));
     watch_stop_daemon(self->watch);
+    await(self, watch_settled, clock_now_ms() + EXIT_WAIT_MS);
+    watch_stop_step(self->watch);
     await(self, watch_settled, clock_now_ms() + EXIT_WAIT_MS);
     await(self, shepherd_left, clock_now_ms() + EXIT_WAIT_MS);
 }
@@ -230,13 +262,14 @@ int supervisor_run(const struct run_request *request)
     int signal_fd;
 
     choose_job_id(&self);
+    find_allocation(&self);
     signals_take_over(&command.signals);
     signal_fd = signals_open();
     self.base = signal_fd < 0 ? NULL : event_base_new();
     if (!self.base)
         log_error("cannot run %s: %s", request->argv[0], strerror(errno));
     else if (launch_job(&launch, &command, self.job_id, request->config,
-                        signal_fd, &err) < 0)
+                        &self.allocation, signal_fd, &err) < 0)
         log_error("%s", err.text);
     else
         status = supervise(&self, &launch, signal_fd);

@@ -14,15 +14,16 @@ enum stage {
     WATCHING,
     STOPPING_AGENT,
     ENDING_JOB,
-    STOPPING_DAEMON
+    STOPPING_DAEMON,
+    STOPPING_STEP
 };
 
 struct watch {
     struct watch_options options;
     Pb__JobKey key;
     enum stage stage;
-    pid_t agent, daemon;     /* 0 once reaped */
-    struct channel *channel; /* NULL without a daemon */
+    pid_t agent, daemon, step; /* 0 once reaped */
+    struct channel *channel;   /* NULL without a daemon */
     bool given_up;
     json_t *journal;
     json_t *report; /* the daemon's */
@@ -181,6 +182,7 @@ struct watch *watch_create(struct event_base *base, const struct launch *launch,
     watch->key.uid = getuid();
     watch->agent = launch->agent;
     watch->daemon = launch->daemon;
+    watch->step = launch->step;
     if (launch->daemon_fd >= 0)
         watch->channel = channel_create_on(base, launch->daemon_fd, &channel);
     open_job(watch);
@@ -204,6 +206,9 @@ void watch_destroy(struct watch *watch)
     disconnect(watch);
     kill_helper(watch->agent);
     kill_helper(watch->daemon);
+    /* Not its group: a child of srun's then cancels the step. */
+    if (watch->step > 0)
+        kill(watch->step, SIGKILL);
     json_decref(watch->journal);
     json_decref(watch->report);
     free(watch);
@@ -215,6 +220,8 @@ void watch_reaped(struct watch *watch, pid_t pid, int status)
 
     if (pid == watch->daemon)
         watch->daemon = 0;
+    if (pid == watch->step)
+        watch->step = 0;
     if (pid != watch->agent)
         return;
     watch->agent = 0;
@@ -235,6 +242,14 @@ void watch_expect_end(struct watch *watch)
 
     ending.job = &watch->key;
     send_message(watch, &ending.base);
+}
+
+void watch_kill_ranks(struct watch *watch)
+{
+    Pb__JobKill order = PB__JOB_KILL__INIT;
+
+    order.job = &watch->key;
+    send_message(watch, &order.base);
 }
 
 void watch_stop_agent(struct watch *watch)
@@ -270,13 +285,19 @@ void watch_stop_daemon(struct watch *watch)
     disconnect(watch);
 }
 
+void watch_stop_step(struct watch *watch)
+{
+    watch->stage = STOPPING_STEP;
+    terminate(watch->step);
+}
+
 bool watch_is_settled(const struct watch *watch)
 {
     if (watch->stage == STOPPING_AGENT)
         return !watch->agent;
     if (watch->stage == ENDING_JOB)
         return watch->report || !watch->channel;
-    return !watch->agent && !watch->daemon;
+    return !watch->agent && !watch->daemon && !watch->step;
 }
 
 static bool holds(const json_t *array, const json_t *value)

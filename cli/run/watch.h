@@ -21,7 +21,7 @@ struct watch_options {
     void *owner;
 };
 
-/* Takes over launch's agent, daemon and daemon_fd, and opens the job. */
+/* Takes over launch's agent, daemon, step and daemon_fd, and opens the job. */
 struct watch *watch_create(struct event_base *base, const struct launch *launch,
                            const struct watch_options *options);
 
@@ -37,11 +37,15 @@ void watch_give_up(struct watch *watch, const char *reason);
 /* The job is being ended on purpose, so what follows is no incident. */
 void watch_expect_end(struct watch *watch);
 
+/* Has the agents kill the ranks that are left, wherever those run. */
+void watch_kill_ranks(struct watch *watch);
+
 /* The steps that close a watch, in order. After each, the caller runs the event
  * loop until watch_is_settled(), or for as long as it cares to. */
 void watch_stop_agent(struct watch *watch);
 void watch_end_job(struct watch *watch, int wait_status);
 void watch_stop_daemon(struct watch *watch);
+void watch_stop_step(struct watch *watch);
 bool watch_is_settled(const struct watch *watch);
 
 /* The daemon's final report, or else our own. The caller owns it. */

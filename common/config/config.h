@@ -58,6 +58,9 @@ struct checkpoint_config {
     char *log_names;
 };
 
+/* How long a run's daemon waits for the last reports from other nodes. */
+#define CONFIG_OUTPOST_WAIT_MS 6000
+
 #define CONFIG_MAX_WEBHOOKS 16
 
 /* How long `jobpulse run` waits for its web hooks once the job has ended. */
@@ -98,6 +101,7 @@ struct config {
     struct checkpoint_config checkpoint;
     struct webhook_config webhooks[CONFIG_MAX_WEBHOOKS];
     size_t webhook_count;
+    bool run_all_nodes;
     bool pmix_attach; /* counts only if it is given */
     /* "KEY=VALUE" for each key that was given. As overrides they rebuild this
      * configuration in another process, without the file. */

@@ -154,6 +154,8 @@ const struct key keys[] = {
      .preset = "1GiB", .least = "16MiB", .most = "1TiB",
      .help =
          "Past this size of its database, the daemon deletes the oldest jobs."},
+    {"run.all_nodes", KEY_BOOL, FIELD(run_all_nodes), .preset = "true",
+     .help = "In a Slurm allocation, jobpulse run watches all of its nodes."},
     {"pmix.attach", KEY_BOOL, FIELD(pmix_attach),
      .help = "Ask Open MPI 5 where a stalled job's ranks run. Unset: only in "
              "jobpulse run."},

@@ -29,6 +29,7 @@ static const struct message_type types[] = {
     {&pb__hook__descriptor, 25, 32 * KIB, CLIENT},
     {&pb__owner_report__descriptor, 27, MIB + KIB, DAEMON},
     {&pb__owner_receipt__descriptor, 28, 2 * KIB, AGENT},
+    {&pb__job_kill__descriptor, 32, KIB, CLIENT | DAEMON},
 };
 
 const struct message_type *message_type_by_number(uint16_t number)

@@ -60,3 +60,23 @@ char *notices_untraced_kills(void)
         "the kill of a single rank, nor without the probe (--probe on) from a "
         "call of MPI_Abort.");
 }
+
+char *notices_no_ranks_anywhere(const char *launcher)
+{
+    return xasprintf("%s is running, but no agent has found any of its ranks, "
+                     "so nothing is watched and no hang will be confirmed.",
+                     launcher);
+}
+
+char *notices_no_step(const char *complaint)
+{
+    return xasprintf("The allocation's other nodes are not watched: %s",
+                     complaint);
+}
+
+char *notices_outpost_lost(const char *node)
+{
+    return xasprintf("jobpulse-agent on %s has ended; the job runs on, but is "
+                     "no longer watched.",
+                     node);
+}

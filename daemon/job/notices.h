@@ -13,4 +13,9 @@ char *notices_store_failed(const char *cause);
 
 char *notices_untraced_kills(void);
 
+/* Of the agents that `jobpulse run` starts in a Slurm allocation. */
+char *notices_no_ranks_anywhere(const char *launcher);
+char *notices_no_step(const char *complaint);
+char *notices_outpost_lost(const char *node);
+
 #endif

@@ -70,8 +70,24 @@ class Cluster:
         self._receiver.wait_for_stderr("listening")
 
     def _install_hooks(self):
-        return {script.stem.title(): shutil.copy(script, self.directory)
-                for script in SHIPPED_HOOKS.glob("*")}
+        return {hook: shutil.copy(SHIPPED_HOOKS / hook.lower(), self.directory)
+                for hook in ("Prolog", "Epilog")}
+
+    def install_task_prolog(self):
+        """With the probe, under a prefix of its own. Returns the script."""
+        hook = self.directory / "libexec" / "jobpulse" / "slurm-taskprolog"
+        library = self.directory / "lib" / "jobpulse"
+        hook.parent.mkdir(parents=True)
+        library.mkdir(parents=True)
+        shutil.copy(SHIPPED_HOOKS / "taskprolog", hook)
+        shutil.copy(self.hosts.state.parent / "bin" / "libjobpulse-probe.so",
+                    library)
+        # The script finds the prefix by its own path, which a link would hide.
+        caller = self.directory / "taskprolog"
+        caller.write_text(f"#!/bin/sh\nexec {hook}\n")
+        caller.chmod(0o755)
+        self.slurm.set_hooks({"TaskProlog": caller})
+        return hook
 
     def configure(self, settings):
         """Changes the file that all hosts read. Follow with reload()."""
@@ -167,3 +183,4 @@ class Cluster:
                 command.wait()
         (self._etc / "cluster.key").unlink(missing_ok=True)
         self.slurm.cancel_all()
+        self.slurm.set_hooks({})

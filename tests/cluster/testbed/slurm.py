@@ -6,7 +6,7 @@ from harness.process import wait_until
 from testbed.hosts import NODES
 
 # Slurm's settings that name a hook, each a link in /etc/jobpulse/hooks.
-HOOKS = ("Prolog", "Epilog")
+HOOKS = ("Prolog", "Epilog", "TaskProlog")
 
 
 class Slurm:
