@@ -4,7 +4,8 @@ file(GLOB_RECURSE probe_sources CONFIGURE_DEPENDS probe/*.c)
 set(probe_exports ${CMAKE_SOURCE_DIR}/probe/exports.map)
 add_library(jobpulse-probe MODULE ${probe_sources})
 target_compile_options(jobpulse-probe PRIVATE -fno-sanitize=all -fno-plt
-                       -fasynchronous-unwind-tables -fno-stack-protector)
+                       -fasynchronous-unwind-tables -fno-stack-protector
+                       -fno-tree-vectorize)
 # In any kind of build, a signal's relay must leave no frame of its own.
 set_source_files_properties(probe/last_words/relay.c PROPERTIES
                             COMPILE_OPTIONS -O2)

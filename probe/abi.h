@@ -33,7 +33,7 @@ struct abi {
     int (*group_free)(void *group);
 };
 
-extern struct abi abi;
+INTERNAL struct abi abi;
 
 /* Before MPI_Init: whether the scope's MPI is a known one. If so, fills in abi
  * but for the handles. */

@@ -11,6 +11,9 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define HOT_INLINE static inline __attribute__((always_inline))
 
+/* Spares each use a load from the table of addresses. */
+#define INTERNAL extern __attribute__((visibility("hidden")))
+
 /* Any argument of an MPI function. The upper half of an int is garbage. */
 typedef uintptr_t word;
 typedef int (*mpi_function)(word, word, word, word, word, word, word, word,
@@ -26,10 +29,10 @@ typedef int (*mpi_function)(word, word, word, word, word, word, word, word,
     SHAPE(ABORT, OPAQUE, BLOCKS, abort)                                        \
     SHAPE(SESSION, OPAQUE, BLOCKS, session)                                    \
     SHAPE(HANDLER, OPAQUE, BLOCKS, handler)                                    \
-    SHAPE(OPAQUE, OPAQUE, BLOCKS, opaque)                                      \
-    SHAPE(FILE, OPAQUE, BLOCKS, opaque)                                        \
-    SHAPE(SEND, SEND, BLOCKS, transfer)                                        \
-    SHAPE(RECEIVE, RECEIVE, BLOCKS, transfer)                                  \
+    SHAPE(OPAQUE, OPAQUE, BLOCKS, plain)                                       \
+    SHAPE(FILE, OPAQUE, BLOCKS, plain)                                         \
+    SHAPE(SEND, SEND, BLOCKS, plain)                                           \
+    SHAPE(RECEIVE, RECEIVE, BLOCKS, plain)                                     \
     SHAPE(EXCHANGE, EXCHANGE, BLOCKS, exchange)                                \
     SHAPE(PROBE, RECEIVE, POLLS, poll)                                         \
     SHAPE(POLL, OPAQUE, POLLS, poll)                                           \
@@ -90,9 +93,9 @@ enum form {
     FORM_COUNT = 6,
 };
 
-enum {
-    CALL_MAX_ARITY = 13
-};
+/* How many words call_next() passes. */
+#define CALL_WORDS(arity)                                                      \
+    ((arity) <= 3 ? 3 : (arity) <= 6 ? 6 : (arity) == 7 ? 7 : 13)
 
 /* A row of calls.def. */
 struct call {
@@ -107,13 +110,33 @@ struct call {
 
 struct invocation {
     struct call call;
-    uint32_t form;
+    uint8_t form;
+    bool is_timely; /* the thread's time has just been found up to date */
     mpi_function next;
     struct board_site site;
-    word arguments[1 + CALL_MAX_ARITY]; /* from 1 */
+    /* From 1. Apart from the rest, which the compiler can then fold away. */
+    word *arguments;
 };
 
-extern const struct board_call calls_described[CALL_COUNT];
+INTERNAL const struct board_call calls_described[CALL_COUNT];
+
+#define SHAPE(name, kind, manner, tracker) BOARD_##kind,
+HOT_INLINE enum board_kind call_kind(const struct invocation *in)
+{
+    static const uint8_t kinds[] = {SHAPES(SHAPE)};
+
+    return kinds[in->call.shape];
+}
+#undef SHAPE
+
+#define SHAPE(name, kind, manner, tracker) BOARD_##manner,
+HOT_INLINE enum board_manner call_manner(const struct invocation *in)
+{
+    static const uint8_t manners[] = {SHAPES(SHAPE)};
+
+    return manners[in->call.shape];
+}
+#undef SHAPE
 
 HOT_INLINE void *call_pointer(const struct invocation *in, int position)
 {
@@ -124,12 +147,18 @@ HOT_INLINE void *call_pointer(const struct invocation *in, int position)
  * function takes. */
 HOT_INLINE int call_next(const struct invocation *in)
 {
-    typedef int (*short_function)(word, word, word, word, word, word, word);
+    typedef int (*three)(word, word, word);
+    typedef int (*six)(word, word, word, word, word, word);
+    typedef int (*seven)(word, word, word, word, word, word, word);
+    void (*next)(void) = (void (*)(void))in->next;
     const word *a = in->arguments;
 
-    if (in->call.arity <= 7)
-        return ((short_function)(void (*)(void))in->next)(
-            a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
+    if (in->call.arity <= 3)
+        return ((three)next)(a[1], a[2], a[3]);
+    if (in->call.arity <= 6)
+        return ((six)next)(a[1], a[2], a[3], a[4], a[5], a[6]);
+    if (in->call.arity == 7)
+        return ((seven)next)(a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
     return in->next(a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10],
                     a[11], a[12], a[13]);
 }

@@ -19,7 +19,6 @@ word communicators_handles[BOARD_COMMUNICATORS];
 uint8_t communicators_hints[1 << COMMUNICATORS_HINT_BITS];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool joins_groups[BOARD_COMMUNICATORS];
 static uint64_t retired_as[BOARD_COMMUNICATORS]; /* from 1; 0 while in use */
 static uint64_t retirements;
 /* How often the same members have made a communicator in the same way. */
@@ -41,23 +40,6 @@ uint16_t communicators_search(word handle, uint8_t *hint)
         }
     }
     return BOARD_NO_INDEX;
-}
-
-/* MPI has the program order a communicator's collectives among its threads. */
-void communicators_enter(struct board_operation *collective)
-{
-    struct board_communicator *entry;
-
-    if (collective->communicator == BOARD_NO_INDEX)
-        return;
-    entry = &board->communicators[collective->communicator];
-    /* The two groups name the same root in different ways. */
-    if (joins_groups[collective->communicator])
-        collective->peer = BOARD_NONE;
-    collective->sequence = entry->entered + 1;
-    entry->latest[collective->sequence % BOARD_COLLECTIVES] =
-        (struct board_collective){collective->call, collective->peer};
-    PUBLISH(entry->entered, collective->sequence);
 }
 
 static void retire(uint16_t index)
@@ -98,7 +80,7 @@ static uint16_t find_room(void)
     return oldest;
 }
 
-static void insert(word handle, struct board_communicator entry, bool is_inter)
+static void insert(word handle, struct board_communicator entry)
 {
     uint16_t index = find_room();
     uint64_t id = entry.id ? entry.id : 1;
@@ -108,7 +90,6 @@ static void insert(word handle, struct board_communicator entry, bool is_inter)
     entry.id = 0;
     PUBLISH_FENCE();
     board->communicators[index] = entry;
-    joins_groups[index] = is_inter;
     retired_as[index] = 0;
     PUBLISH(board->communicators[index].id, id);
     PUBLISH(communicators_handles[index], handle);
@@ -120,13 +101,11 @@ void communicators_start(int rank, int size)
     insert(abi.world,
            (struct board_communicator){.id = 1,
                                        .name = "MPI_COMM_WORLD",
-                                       .members = groups_range(0, size)},
-           false);
+                                       .members = groups_range(0, size)});
     insert(abi.self,
            (struct board_communicator){.id = groups_mix(2, rank),
                                        .name = "MPI_COMM_SELF",
-                                       .members = groups_range(rank, 1)},
-           false);
+                                       .members = groups_range(rank, 1)});
 }
 
 /* Tells apart communicators that have no common parent to count them. */
@@ -144,18 +123,19 @@ static bool number_occasion(uint64_t *digest)
 
 /* Fills in the groups, and an id from what every member knows alike. */
 static bool derive(word handle, enum shape shape, struct board_operation origin,
-                   struct board_communicator *entry, int *is_inter)
+                   struct board_communicator *entry)
 {
     struct group local, remote = {.whole = true};
+    int is_inter;
 
-    if (abi.comm_test_inter(handle, is_inter) != ABI_SUCCESS ||
+    if (abi.comm_test_inter(handle, &is_inter) != ABI_SUCCESS ||
         !groups_learn(handle, false, &local) ||
-        (*is_inter && !groups_learn(handle, true, &remote)))
+        (is_inter && !groups_learn(handle, true, &remote)))
         return false;
     entry->members = local.published;
     entry->remote = remote.published;
     /* Without its remote group it would pass for an intracommunicator. */
-    if (*is_inter && !remote.published.run_count)
+    if (is_inter && !remote.published.run_count)
         return false;
     entry->id = groups_mix(entry->id, local.digest + remote.digest);
     if (shape != SHAPE_SUBSET && shape != SHAPE_BRIDGE)
@@ -168,7 +148,6 @@ static void add(word handle, enum shape shape, struct board_operation origin)
 {
     struct board_communicator entry = {0};
     const struct board_communicator *parent = NULL;
-    int is_inter;
 
     /* The two sides of a bridge come from different parents. */
     if (shape != SHAPE_BRIDGE) {
@@ -180,13 +159,12 @@ static void add(word handle, enum shape shape, struct board_operation origin)
     if (shape == SHAPE_DUPLICATE || shape == SHAPE_START_DUPLICATE) {
         entry.members = parent->members;
         entry.remote = parent->remote;
-        is_inter = joins_groups[origin.communicator];
-    } else if (!derive(handle, shape, origin, &entry, &is_inter)) {
+    } else if (!derive(handle, shape, origin, &entry)) {
         return;
     }
     snprintf(entry.name, sizeof(entry.name), "%s",
              calls_described[origin.call].name);
-    insert(handle, entry, is_inter);
+    insert(handle, entry);
 }
 
 void communicators_add(word handle, enum shape shape,

@@ -14,11 +14,12 @@ enum {
     COMMUNICATORS_HINT_BITS = 10,
 };
 
-extern word communicators_handles[BOARD_COMMUNICATORS]; /* 0 if there is none */
+INTERNAL word
+    communicators_handles[BOARD_COMMUNICATORS]; /* 0 if there is none */
 /* Where a handle with this hash was last found. */
-extern uint8_t communicators_hints[1 << COMMUNICATORS_HINT_BITS];
+INTERNAL uint8_t communicators_hints[1 << COMMUNICATORS_HINT_BITS];
 
-uint16_t communicators_search(word handle, uint8_t *hint);
+__attribute__((cold)) uint16_t communicators_search(word handle, uint8_t *hint);
 
 HOT_INLINE uint16_t communicators_find(word argument)
 {
@@ -33,8 +34,25 @@ HOT_INLINE uint16_t communicators_find(word argument)
     return index;
 }
 
-/* Counts a collective, and gives it its sequence number. */
-void communicators_enter(struct board_operation *collective);
+/* Counts a collective, and gives it its sequence number. MPI has the program
+ * order a communicator's collectives among its threads. */
+HOT_INLINE void communicators_enter(struct board_operation *collective)
+{
+    struct board_communicator *entry;
+
+    if (UNLIKELY(collective->communicator == BOARD_NO_INDEX))
+        return;
+    entry = &board->communicators[collective->communicator];
+    /* The two groups name the same root in different ways. */
+    if (entry->remote.run_count)
+        collective->peer = BOARD_NONE;
+    collective->sequence = entry->entered + 1;
+    entry->latest[collective->sequence % BOARD_COLLECTIVES].call =
+        collective->call;
+    entry->latest[collective->sequence % BOARD_COLLECTIVES].root =
+        collective->peer;
+    PUBLISH(entry->entered, collective->sequence);
+}
 
 /* Adds MPI_COMM_WORLD and MPI_COMM_SELF. */
 void communicators_start(int rank, int size);

@@ -1,21 +1,17 @@
 #include "probe/intercept.h"
 
-#include "probe/track.h"
-
 enum {
     NO_SUCH_FUNCTION = 16 /* an error class in every MPI */
 };
 
-HOT_INLINE int track(struct invocation *in)
+/* One copy of each tracker serves all the calls that have no quick path. */
+static int track(struct invocation *in)
 {
-    switch (in->call.shape) {
-#define SHAPE(name, kind, manner, tracker)                                     \
-    case SHAPE_##name:                                                         \
-        return track_##tracker(in);
-        SHAPES(SHAPE) /* NOLINT(bugprone-branch-clone) */
+#define SHAPE(name, kind, manner, tracker) track_##tracker,
+    static int (*const trackers[])(struct invocation *) = {SHAPES(SHAPE)};
 #undef SHAPE
-    }
-    __builtin_unreachable();
+
+    return trackers[in->call.shape](in);
 }
 
 /* Whether a call inside another is part of that one: MPI's own, or that of a
@@ -44,7 +40,7 @@ __attribute__((noinline)) static int interrupt(struct invocation *in)
     return status;
 }
 
-__attribute__((noinline)) static int intercept_slowly(struct invocation *in)
+int intercept(struct invocation *in)
 {
     struct scope *scope = scope_of_caller(in->site.return_address);
 
@@ -61,15 +57,4 @@ __attribute__((noinline)) static int intercept_slowly(struct invocation *in)
     if (!thread.slot->depth || in->site.sp >= thread.slot->site.sp)
         return track(in);
     return is_part_of_outer(in) ? call_next(in) : interrupt(in);
-}
-
-int intercept(struct invocation *in)
-{
-    const struct board_thread *slot = thread.slot;
-
-    in->next = scope_global.next[in->form][in->call.id];
-    if (UNLIKELY(!in->next || !slot || slot->depth ||
-                 scope_global.library != publish_library))
-        return intercept_slowly(in);
-    return track(in);
 }

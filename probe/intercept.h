@@ -2,10 +2,23 @@
 #ifndef PROBE_INTERCEPT_H
 #define PROBE_INTERCEPT_H
 
-#include "probe/calls.h"
+#include "probe/track_collectives.h"
+#include "probe/track_messages.h"
+#include "probe/track_requests.h"
 
 /* Takes an invocation that lacks only next. Returns what MPI returned, or an
  * error if no library has the function. */
 int intercept(struct invocation *in);
+
+/* The next function, if intercept() would only go on to the tracker. */
+HOT_INLINE mpi_function intercept_shortcut(unsigned id, unsigned form)
+{
+    const struct board_thread *slot = thread.slot;
+
+    if (UNLIKELY(!slot || slot->depth || tick_has_passed(thread.tick) ||
+                 scope_global.library != publish_library))
+        return NULL;
+    return scope_global.next[form][id];
+}
 
 #endif

@@ -11,9 +11,9 @@
 #define PUBLISH_FENCE() __atomic_thread_fence(__ATOMIC_RELEASE)
 
 /* NULL until it is made. It stays valid for good. */
-extern struct board *board;
+INTERNAL struct board *board;
 /* The library, as scopes name it, whose calls are recorded; else not any. */
-extern const void *publish_library;
+INTERNAL const void *publish_library;
 
 /* Returns whether there is a board now. A forked child loses it, and records
  * nothing. */
@@ -23,6 +23,18 @@ void publish_flag(enum board_flag flag);
 
 /* Raises one of the board's counts to at least this. */
 void publish_count(uint32_t *count, uint32_t at_least);
+
+/* In two words: a wider copy of fields just written would stall. */
+HOT_INLINE void operation_store(struct board_operation *to,
+                                struct board_operation from)
+{
+    typedef uint64_t __attribute__((may_alias, aligned(4))) half;
+    volatile half *halves = (half *)to;
+
+    halves[0] = from.call | (uint64_t)from.communicator << 16 |
+                (uint64_t)(uint32_t)from.peer << 32;
+    halves[1] = (uint32_t)from.tag | (uint64_t)from.sequence << 32;
+}
 
 /* Takes this communicator out of an operation that another thread may write. */
 static inline void operation_orphan(struct board_operation *operation,

@@ -22,32 +22,19 @@ static struct request *claim(word handle)
     return NULL;
 }
 
-void requests_add(word handle, struct board_operation operation,
-                  bool persistent)
+struct request *requests_claim(word handle)
 {
-    struct request *request;
-    uint16_t call = operation.call;
+    struct request *request = claim(handle);
 
-    if (requests_is_void(handle))
-        return;
-    request = claim(handle);
     if (!request) {
         publish_flag(BOARD_MORE_REQUESTS);
-        return;
-    }
-    /* Places are given out in order, so the agent has few to read. */
-    if (UNLIKELY(!request->on_board)) {
+    } else if (!request->on_board) {
+        /* Places are given out in order, so the agent has few to read. */
         request->index =
             __atomic_fetch_add(&board->request_count, 1, __ATOMIC_RELAXED);
         request->on_board = &board->requests[request->index].operation;
     }
-    request->planned_call = persistent ? call : 0;
-    PUBLISH(request->on_board->call, 0);
-    request->on_board->communicator = operation.communicator;
-    request->on_board->peer = operation.peer;
-    request->on_board->tag = operation.tag;
-    request->on_board->sequence = operation.sequence;
-    PUBLISH(request->on_board->call, persistent ? 0 : call);
+    return request;
 }
 
 void requests_activate(word handle)

@@ -24,12 +24,11 @@ struct request {
     struct request *next_held;
 };
 
-extern struct request requests[1 << REQUESTS_BITS];
+INTERNAL struct request requests[1 << REQUESTS_BITS];
 
-/* Publishes it, unless it is persistent: then requests_activate() does. Sets
- * BOARD_MORE_REQUESTS if there is no room. */
-void requests_add(word handle, struct board_operation operation,
-                  bool persistent);
+/* An entry for a new request, with a place on the board. If there is none, it
+ * sets BOARD_MORE_REQUESTS and returns NULL. */
+struct request *requests_claim(word handle);
 
 void requests_activate(word handle);
 
@@ -68,6 +67,27 @@ HOT_INLINE void requests_remove(struct request *request)
     PUBLISH(request->handle, REQUESTS_LEAVING);
     PUBLISH(request->held, false);
     PUBLISH(request->handle, 0);
+}
+
+/* Publishes it, unless it is persistent: then requests_activate() does. */
+HOT_INLINE void requests_add(word handle, struct board_operation operation,
+                             bool persistent)
+{
+    struct request *request = requests_near(handle, 0);
+    uint16_t call = operation.call;
+
+    if (requests_is_void(handle))
+        return;
+    if (!(board->flags & BOARD_MULTIPLE) && !request->handle &&
+        request->on_board)
+        request->handle = handle;
+    else if (!(request = requests_claim(handle)))
+        return;
+    request->planned_call = persistent ? call : 0;
+    operation.call = 0;
+    operation_store(request->on_board, operation);
+    if (!persistent)
+        PUBLISH(request->on_board->call, call);
 }
 
 #endif

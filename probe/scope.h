@@ -26,8 +26,8 @@ struct scope {
     mpi_function next[FORM_COUNT][CALL_COUNT]; /* NULL until first used */
 };
 
-extern struct scope scope_global;
-extern bool scope_is_global;
+INTERNAL struct scope scope_global;
+INTERNAL bool scope_is_global;
 
 /* Of the object that holds this address. scope_global if memory runs out. */
 struct scope *scope_of_object(word address);

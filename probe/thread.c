@@ -1,6 +1,5 @@
 #include "probe/thread.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -8,14 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#if defined(__x86_64__)
-#define KERNEL_CLOCK "__vdso_clock_gettime"
-#else
-#define KERNEL_CLOCK "__kernel_clock_gettime"
-#endif
-
 __thread struct thread thread __attribute__((tls_model("initial-exec")));
-int (*thread_clock)(clockid_t, struct timespec *);
 
 static pthread_key_t ending;
 
@@ -37,12 +29,7 @@ static void release(void *data)
 
 bool thread_prepare(void)
 {
-    void *kernel = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    void *direct = kernel ? dlsym(kernel, KERNEL_CLOCK) : NULL;
-
-    if (!direct)
-        dlerror();
-    thread_clock = direct ? (__typeof__(thread_clock))direct : clock_gettime;
+    tick_find();
     return pthread_key_create(&ending, release) == 0;
 }
 
@@ -70,11 +57,23 @@ bool thread_enroll(void)
 {
     int saved = errno;
 
+    thread.tick = 0;
     thread.slot = claim();
     if (thread.slot)
         pthread_setspecific(ending, thread.slot);
     errno = saved;
     return thread.slot;
+}
+
+void thread_catch_up(void)
+{
+    struct board_thread *slot = thread.slot;
+    uint64_t now_ns = tick_read_ns(&thread.tick);
+    uint64_t entered_ns = slot->entered_ns;
+
+    slot->entered_ns = now_ns;
+    if (slot->depth)
+        PUBLISH(slot->inside_ns, slot->inside_ns + (now_ns - entered_ns));
 }
 
 void thread_pause(struct thread_pause *pause)
@@ -100,7 +99,8 @@ void thread_resume(const struct thread_pause *pause)
     slot->site = was->site;
     slot->awaited_count = was->awaited_count;
     memcpy(slot->awaited, was->awaited, sizeof(slot->awaited));
-    slot->entered_ns = thread_now_ns();
+    slot->depth = 0;
+    thread_catch_up();
     slot->depth = was->depth;
     PUBLISH(slot->current.call, was->current.call);
 }

@@ -2,12 +2,12 @@
 #ifndef PROBE_THREAD_H
 #define PROBE_THREAD_H
 
-#include <time.h>
-
 #include "probe/publish.h"
+#include "probe/tick.h"
 
 struct thread {
     struct board_thread *slot; /* NULL before its first call */
+    uint64_t tick;             /* of the slot's entered_ns */
     /* Of the innermost recorded call that it is inside */
     uint8_t shape;
     uint8_t form;
@@ -20,8 +20,8 @@ struct thread_pause {
 };
 
 /* This model makes no call to find it. */
-extern __thread struct thread thread __attribute__((tls_model("initial-exec")));
-extern int (*thread_clock)(clockid_t, struct timespec *);
+INTERNAL __thread struct thread thread
+    __attribute__((tls_model("initial-exec")));
 
 /* Once, before the rest. Returns whether it worked. */
 bool thread_prepare(void);
@@ -34,13 +34,10 @@ bool thread_enroll(void);
 void thread_pause(struct thread_pause *pause);
 void thread_resume(const struct thread_pause *pause);
 
-HOT_INLINE uint64_t thread_now_ns(void)
-{
-    struct timespec now;
-
-    thread_clock(CLOCK_MONOTONIC_COARSE, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
+/* Brings entered_ns up to now. The clock ticks every few milliseconds, and each
+ * tick is charged to whatever it falls in. So inside_ns is right on average,
+ * however short the calls. */
+__attribute__((cold)) void thread_catch_up(void);
 
 /* Takes down the empty poll that may still be shown. A call that is no poll
  * does so before it writes anything to the slot. */
@@ -54,6 +51,8 @@ HOT_INLINE void thread_enter(struct board_thread *slot,
                              const struct invocation *in,
                              struct board_operation operation)
 {
+    if (!in->is_timely && tick_has_passed(thread.tick))
+        thread_catch_up();
     thread.shape = in->call.shape;
     thread.form = in->form;
     slot->site.return_address = in->site.return_address;
@@ -63,16 +62,14 @@ HOT_INLINE void thread_enter(struct board_thread *slot,
     slot->current.peer = operation.peer;
     slot->current.tag = operation.tag;
     slot->current.sequence = operation.sequence;
-    slot->entered_ns = thread_now_ns();
     slot->depth = 1;
     PUBLISH(slot->current.call, operation.call);
 }
 
-/* The clock ticks every few milliseconds, and each tick is charged to whatever
- * it falls in. So the sum is right on average, however short the calls. */
 HOT_INLINE void thread_leave(struct board_thread *slot)
 {
-    slot->inside_ns += thread_now_ns() - slot->entered_ns;
+    if (tick_has_passed(thread.tick))
+        thread_catch_up();
     slot->depth = 0;
 }
 
@@ -82,7 +79,7 @@ HOT_INLINE void thread_complete(struct board_thread *slot,
     uint64_t completed = slot->completed;
 
     thread_clear(slot);
-    slot->recent[completed % BOARD_RECENT] = operation;
+    operation_store(&slot->recent[completed % BOARD_RECENT], operation);
     thread_leave(slot);
     PUBLISH(slot->completed, completed + 1);
 }
@@ -92,7 +89,7 @@ HOT_INLINE void thread_miss(struct board_thread *slot,
 {
     uint64_t empty_polls = slot->empty_polls;
 
-    slot->polled[empty_polls % BOARD_RECENT] = polled;
+    operation_store(&slot->polled[empty_polls % BOARD_RECENT], polled);
     thread_leave(slot);
     PUBLISH(slot->empty_polls, empty_polls + 1);
 }

@@ -1,7 +1,8 @@
 /* track.h - for each shape of call, the function that makes it and records it.
  *
  * Each returns what MPI returned. The thread has a slot, and is outside any
- * recorded call. Pointers are read only where MPI itself would read them.
+ * recorded call. Pointers are read only where MPI itself would read them. The
+ * trackers of messages, requests and collectives are in headers of their own.
  */
 #ifndef PROBE_TRACK_H
 #define PROBE_TRACK_H
@@ -18,29 +19,6 @@ int track_session(struct invocation *in);
 /* track_errors.c */
 int track_handler(struct invocation *in);
 
-/* track_messages.c */
-int track_opaque(struct invocation *in);
-int track_transfer(struct invocation *in);
-int track_exchange(struct invocation *in);
-int track_poll(struct invocation *in);
-int track_start(struct invocation *in);
-int track_plan(struct invocation *in);
-
-/* track_requests.c */
-int track_activate(struct invocation *in);
-int track_await_one(struct invocation *in);
-int track_await_many(struct invocation *in);
-int track_peek(struct invocation *in);
-int track_cancel(struct invocation *in);
-int track_free_request(struct invocation *in);
-
-/* track_collectives.c */
-int track_collective(struct invocation *in);
-int track_start_collective(struct invocation *in);
-int track_create(struct invocation *in);
-int track_name(struct invocation *in);
-int track_free(struct invocation *in);
-
 HOT_INLINE struct board_operation track_operation(const struct invocation *in)
 {
     const struct call *call = &in->call;
@@ -54,6 +32,11 @@ HOT_INLINE struct board_operation track_operation(const struct invocation *in)
         .peer = call->peer ? abi_peer(arguments[call->peer]) : BOARD_NONE,
         .tag = call->tag ? abi_tag(arguments[call->tag]) : BOARD_NONE,
     };
+}
+
+HOT_INLINE int track_plain(struct invocation *in)
+{
+    return thread_call(in, track_operation(in));
 }
 
 /* The handle that a successful call has stored. */

@@ -62,5 +62,5 @@ static word relay_for(word handler)
 int track_handler(struct invocation *in)
 {
     in->arguments[1] = relay_for(in->arguments[1]);
-    return track_opaque(in);
+    return track_plain(in);
 }

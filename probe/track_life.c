@@ -71,7 +71,7 @@ int track_finalize(struct invocation *in)
 int track_abort(struct invocation *in)
 {
     last_words_abort((int)in->arguments[2]);
-    return track_opaque(in);
+    return track_plain(in);
 }
 
 /* A session has a thread level of its own. */

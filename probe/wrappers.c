@@ -17,28 +17,66 @@
 #define EACH_12(F, none) EACH_11(F, none), F(12)
 #define EACH_13(F, none) EACH_12(F, none), F(13)
 #define PARAMETER(n) word a##n
-#define STORE(n) in.arguments[n] = a##n
+#define STORE(n) arguments[n] = a##n
 
-#define WRAPPER(symbol, its_form, id, arity, ...)                              \
+#define PACK(its_next, its_form, id, arity, ...)                               \
+    word arguments[1 + CALL_WORDS(arity)];                                     \
+    struct invocation in = {.call = {id, arity, __VA_ARGS__},                  \
+                            .form = (its_form),                                \
+                            .is_timely = (its_next) != NULL,                   \
+                            .next = (its_next),                                \
+                            .site = {(word)__builtin_return_address(0),        \
+                                     (word)__builtin_dwarf_cfa(),              \
+                                     *(word *)__builtin_frame_address(0)},     \
+                            .arguments = arguments};                           \
+                                                                               \
+    for (int i = (arity) + 1; (its_next) && i <= CALL_WORDS(arity); i++)       \
+        arguments[i] = 0;                                                      \
+    EACH_##arity(STORE, (void)0)
+
+#define EXPORT(symbol, arity)                                                  \
     __attribute__((visibility("default"))) int symbol(                         \
         EACH_##arity(PARAMETER, void));                                        \
-    int symbol(EACH_##arity(PARAMETER, void))                                  \
+    int symbol(EACH_##arity(PARAMETER, void))
+
+#define WRAPPER(symbol, form, id, arity, shape, ...)                           \
+    __attribute__((cold)) EXPORT(symbol, arity)                                \
     {                                                                          \
-        struct invocation in;                                                  \
-                                                                               \
-        in.call = (struct call){id, arity, __VA_ARGS__};                       \
-        in.form = its_form;                                                    \
-        in.site.return_address = (word)__builtin_return_address(0);            \
-        in.site.sp = (word)__builtin_dwarf_cfa();                              \
-        in.site.frame_pointer = *(word *)__builtin_frame_address(0);           \
-        EACH_##arity(STORE, (void)0);                                          \
+        PACK(NULL, form, id, arity, SHAPE_##shape, __VA_ARGS__);               \
         return intercept(&in);                                                 \
     }
+
+/* With a tracker of its own, compiled for this row. */
+#define QUICK_WRAPPER(symbol, form, id, arity, shape, ...)                     \
+    EXPORT(symbol, arity)                                                      \
+    {                                                                          \
+        mpi_function next = intercept_shortcut(id, form);                      \
+                                                                               \
+        if (UNLIKELY(!next)) {                                                 \
+            PACK(NULL, form, id, arity, SHAPE_##shape, __VA_ARGS__);           \
+            return intercept(&in);                                             \
+        }                                                                      \
+        PACK(next, form, id, arity, SHAPE_##shape, __VA_ARGS__);               \
+        return track_shape_##shape(&in);                                       \
+    }
+
+#define SHAPE(name, kind, manner, tracker)                                     \
+    HOT_INLINE                                                                 \
+    __attribute__((unused)) int track_shape_##name(struct invocation *in)      \
+    {                                                                          \
+        return track_##tracker(in);                                            \
+    }
+SHAPES(SHAPE)
 
 #define TWINS(symbol, form, ...)                                               \
     WRAPPER(symbol, form, __VA_ARGS__)                                         \
     WRAPPER(P##symbol, (form) | FORM_PROFILING, __VA_ARGS__)
 
+#define QUICK(name, ...)                                                       \
+    QUICK_WRAPPER(MPI_##name, 0, __VA_ARGS__)                                  \
+    QUICK_WRAPPER(PMPI_##name, FORM_PROFILING, __VA_ARGS__)
+#define QUICK_LARGE(name, ...)                                                 \
+    QUICK(name, __VA_ARGS__) TWINS(MPI_##name##_c, FORM_LARGE, __VA_ARGS__)
 #define PLAIN(name, ...) TWINS(MPI_##name, 0, __VA_ARGS__)
 #define LARGE(name, ...)                                                       \
     PLAIN(name, __VA_ARGS__) TWINS(MPI_##name##_c, FORM_LARGE, __VA_ARGS__)
@@ -56,5 +94,5 @@
             ".symver PMPI_" #name ", PMPI_" #name "@JOBPULSE");
 
 #define CALL(name, forms, arity, shape, ...)                                   \
-    forms(name, CALL_##name, arity, SHAPE_##shape, __VA_ARGS__)
+    forms(name, CALL_##name, arity, shape, __VA_ARGS__)
 #include "probe/calls.def"

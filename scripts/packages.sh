@@ -28,6 +28,11 @@ DEMO_PACKAGES=(
     libopenmpi-dev
     openmpi-bin
 )
+BENCH_PACKAGES=(
+    "${DEMO_PACKAGES[@]}"
+    libmpich-dev
+    mpich
+)
 DEB_PACKAGES=(
     build-essential
     debhelper
@@ -39,6 +44,7 @@ TEST_PACKAGES=(
     e2fsprogs
     gdb
     gfortran
+    hpcc
     iproute2
     libfuse3-dev
     lammps

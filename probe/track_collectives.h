@@ -1,4 +1,7 @@
-/* track_collectives.c - collectives, and the making of communicators. */
+/* track_collectives.h - collectives, and the making of communicators. */
+#ifndef PROBE_TRACK_COLLECTIVES_H
+#define PROBE_TRACK_COLLECTIVES_H
+
 #include "probe/requests.h"
 #include "probe/track.h"
 
@@ -14,14 +17,14 @@ HOT_INLINE int collect(struct invocation *in, struct board_operation *operation)
     return status;
 }
 
-int track_collective(struct invocation *in)
+HOT_INLINE int track_collective(struct invocation *in)
 {
     struct board_operation operation;
 
     return collect(in, &operation);
 }
 
-int track_start_collective(struct invocation *in)
+HOT_INLINE int track_start_collective(struct invocation *in)
 {
     struct board_operation operation;
     int status = collect(in, &operation);
@@ -32,7 +35,7 @@ int track_start_collective(struct invocation *in)
     return status;
 }
 
-int track_create(struct invocation *in)
+HOT_INLINE int track_create(struct invocation *in)
 {
     struct board_operation operation;
     int position = in->call.result;
@@ -56,7 +59,7 @@ int track_create(struct invocation *in)
     return status;
 }
 
-int track_name(struct invocation *in)
+HOT_INLINE int track_name(struct invocation *in)
 {
     struct board_operation operation = track_operation(in);
     int status = thread_call(in, operation);
@@ -67,7 +70,7 @@ int track_name(struct invocation *in)
 }
 
 /* Retires it first: afterwards another thread may have the handle. */
-int track_free(struct invocation *in)
+HOT_INLINE int track_free(struct invocation *in)
 {
     struct board_operation operation = track_operation(in);
     const void *handle = call_pointer(in, 1);
@@ -77,3 +80,5 @@ int track_free(struct invocation *in)
     communicators_retire(operation.communicator);
     return thread_call(in, operation);
 }
+
+#endif

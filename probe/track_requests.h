@@ -1,8 +1,11 @@
-/* track_requests.c - the calls that start, await, cancel and free requests. */
+/* track_requests.h - the calls that start, await, cancel and free requests. */
+#ifndef PROBE_TRACK_REQUESTS_H
+#define PROBE_TRACK_REQUESTS_H
+
 #include "probe/requests.h"
 #include "probe/track.h"
 
-int track_activate(struct invocation *in)
+HOT_INLINE int track_activate(struct invocation *in)
 {
     bool one = in->call.shape == SHAPE_START_ONE;
     int count = one ? 1 : (int)in->arguments[1];
@@ -46,7 +49,7 @@ HOT_INLINE uint32_t hold(struct board_thread *slot, const void *handles,
     return active;
 }
 
-static void deactivate(const void *handles, int count, int position)
+static inline void deactivate(const void *handles, int count, int position)
 {
     struct request *request =
         position >= 0 && position < count
@@ -58,8 +61,8 @@ static void deactivate(const void *handles, int count, int position)
 }
 
 /* A persistent request keeps its handle, so the call's results must tell. */
-static void deactivate_chosen(const struct invocation *in, const void *handles,
-                              int count)
+HOT_INLINE void deactivate_chosen(const struct invocation *in,
+                                  const void *handles, int count)
 {
     const int *third = call_pointer(in, 3);
 
@@ -105,12 +108,11 @@ HOT_INLINE struct board_operation polled(const struct board_thread *slot,
 
 HOT_INLINE int await(struct invocation *in, const void *handles, int count)
 {
-    const struct board_call *described = &calls_described[in->call.id];
     struct board_operation operation = {in->call.id, BOARD_NO_INDEX, BOARD_NONE,
                                         BOARD_NONE, 0};
     struct board_thread *slot = thread.slot;
-    bool polls = described->manner == BOARD_POLLS;
-    bool needs_all = described->kind == BOARD_AWAIT_ALL;
+    bool polls = call_manner(in) == BOARD_POLLS;
+    bool needs_all = call_kind(in) == BOARD_AWAIT_ALL;
     struct request *held = NULL;
     uint32_t active;
     bool found;
@@ -139,18 +141,18 @@ HOT_INLINE int await(struct invocation *in, const void *handles, int count)
     return status;
 }
 
-int track_await_one(struct invocation *in)
+HOT_INLINE int track_await_one(struct invocation *in)
 {
     return await(in, call_pointer(in, 1), 1);
 }
 
-int track_await_many(struct invocation *in)
+HOT_INLINE int track_await_many(struct invocation *in)
 {
     return await(in, call_pointer(in, 2), (int)in->arguments[1]);
 }
 
 /* Both architectures keep an int in the first half of a word. */
-int track_peek(struct invocation *in)
+HOT_INLINE int track_peek(struct invocation *in)
 {
     union {
         word wide;
@@ -160,7 +162,7 @@ int track_peek(struct invocation *in)
     return await(in, &handle, 1);
 }
 
-static struct request *named_request(const struct invocation *in)
+HOT_INLINE struct request *named_request(const struct invocation *in)
 {
     const void *handle = call_pointer(in, 1);
 
@@ -168,16 +170,16 @@ static struct request *named_request(const struct invocation *in)
 }
 
 /* Whether it still needs its peer is not known from here on. */
-int track_cancel(struct invocation *in)
+HOT_INLINE int track_cancel(struct invocation *in)
 {
     struct request *request = named_request(in);
 
     if (request && request->on_board->call)
         PUBLISH(request->on_board->call, CALL_Cancel);
-    return track_opaque(in);
+    return track_plain(in);
 }
 
-int track_free_request(struct invocation *in)
+HOT_INLINE int track_free_request(struct invocation *in)
 {
     struct request *request = named_request(in);
 
@@ -189,5 +191,7 @@ int track_free_request(struct invocation *in)
             publish_flag(BOARD_MORE_REQUESTS);
         requests_remove(request);
     }
-    return track_opaque(in);
+    return track_plain(in);
 }
+
+#endif

@@ -1,18 +1,11 @@
-/* track_messages.c - sends, receives, probes, and calls that name nobody. */
+/* track_messages.h - exchanges, probes, and the starts of messages. */
+#ifndef PROBE_TRACK_MESSAGES_H
+#define PROBE_TRACK_MESSAGES_H
+
 #include "probe/requests.h"
 #include "probe/track.h"
 
-int track_opaque(struct invocation *in)
-{
-    return thread_call(in, track_operation(in));
-}
-
-int track_transfer(struct invocation *in)
-{
-    return thread_call(in, track_operation(in));
-}
-
-int track_exchange(struct invocation *in)
+HOT_INLINE int track_exchange(struct invocation *in)
 {
     const word *communicator = &in->arguments[in->call.communicator];
 
@@ -22,7 +15,7 @@ int track_exchange(struct invocation *in)
     return thread_call(in, track_operation(in));
 }
 
-int track_poll(struct invocation *in)
+HOT_INLINE int track_poll(struct invocation *in)
 {
     struct board_operation operation = track_operation(in);
     struct board_thread *slot = thread.slot;
@@ -47,12 +40,14 @@ HOT_INLINE int make_request(struct invocation *in, bool persistent)
     return status;
 }
 
-int track_start(struct invocation *in)
+HOT_INLINE int track_start(struct invocation *in)
 {
     return make_request(in, false);
 }
 
-int track_plan(struct invocation *in)
+HOT_INLINE int track_plan(struct invocation *in)
 {
     return make_request(in, true);
 }
+
+#endif
