@@ -47,7 +47,7 @@ static bool only_polls(const struct reading *reading, const struct beat *beat)
 {
     const struct rank *rank = reading->rank;
 
-    if (!beat_polls(beat))
+    if (!beat || !beat_polls(beat))
         return false;
     for (size_t i = 0; i < rank->thread_count; i++) {
         if (rank->threads[i].inner_tid == beat->last.tid &&

@@ -99,8 +99,8 @@ const struct beat *pulse_find(const struct pulse *pulse, int32_t tid)
 
 bool beat_polls(const struct beat *beat)
 {
-    return beat && beat->last.tid && !beat->last.in_call &&
-           beat->rises >= LOOP_RISES && beat->silent_ms <= beat->patience_ms;
+    return beat->last.tid && !beat->last.in_call && beat->rises >= LOOP_RISES &&
+           beat->silent_ms <= beat->patience_ms;
 }
 
 int64_t beat_waited_ms(const struct beat *beat)

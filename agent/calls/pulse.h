@@ -42,7 +42,7 @@ bool pulse_update(struct pulse *pulse, const struct glimpse *glimpses,
 /* tid is in the rank's own PID namespace. NULL if it has made no call. */
 const struct beat *pulse_find(const struct pulse *pulse, int32_t tid);
 
-/* Whether it keeps polling in vain. Accepts NULL. */
+/* Whether it keeps polling in vain. */
 bool beat_polls(const struct beat *beat);
 
 /* For how long it has been in one call or one loop of polls; else -1. */

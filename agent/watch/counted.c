@@ -65,7 +65,7 @@ void counted_note_threads(struct rank *rank)
             (!beat || beat_waited_ms(beat) < 0))
             thread_forget(thread);
         thread->now.counted = beat && beat->last.in_call;
-        if (beat_polls(beat) && beat->last.call[0])
+        if (beat && beat_polls(beat) && beat->last.call[0])
             thread_note_poll(thread, beat->last.call,
                              clock_now_ms() - beat->silent_ms);
     }

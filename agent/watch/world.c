@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/random.h>
 
 #include "agent/python/scripts.h"
@@ -11,9 +12,9 @@
 #include "agent/watch/look.h"
 #include "agent/watch/sense.h"
 #include "agent/watch/stance.h"
+#include "agent/watch/states.h"
 #include "agent/watch/stillness.h"
 #include "common/base/clock.h"
-#include "common/rankset.h"
 #include "common/wire/codec.h"
 
 enum {
@@ -266,40 +267,6 @@ static bool launcher_is_stopped(const struct world *world)
     return false;
 }
 
-static void report_ranks(const struct world *world, int64_t fresh_ms,
-                         Pb__Report *report, struct arena *arena)
-{
-    struct rankset by_state[PB__STATE__GONE + 1] = {0};
-    struct rankset all = {0};
-
-    report->ended = true;
-    for (size_t i = 0; i < world->roster.count; i++) {
-        const struct rank *rank = world->roster.ranks[i];
-        struct stance stance = stance_of(rank, fresh_ms);
-
-        rankset_add(&all, rank->number);
-        if (rank->now.examined || rank_is_gone(rank) || rank_is_stopped(rank))
-            rankset_add(&by_state[stance.state], rank->number);
-        if (rank->now.pause != PB__PAUSE__NONE)
-            report->pause = rank->now.pause;
-        report->starting |= stance.starting;
-        report->ended = report->ended && !rank_has_processes(rank);
-    }
-    report->ranks = rankset_text(&all, arena);
-    rankset_clear(&all);
-    for (size_t state = 0; state < COUNT_OF(by_state); state++) {
-        Pb__StateRanks *entry;
-
-        if (by_state[state].range_count == 0)
-            continue;
-        entry = codec_new(arena, &pb__state_ranks__descriptor);
-        entry->state = (Pb__State)state;
-        entry->ranks = rankset_text(&by_state[state], arena);
-        ARENA_APPEND(arena, report->states, report->n_states, entry);
-        rankset_clear(&by_state[state]);
-    }
-}
-
 static void report_rung(const struct world *world, Pb__Report *report)
 {
     const struct means *means = &world->lens.means;
@@ -330,7 +297,7 @@ static Pb__Report *make_report(struct world *world, int64_t began_ms,
     report->elsewhere = world->sighting.elsewhere;
     report->pause = launcher_is_stopped(world) ? PB__PAUSE__LAUNCHER_STOPPED
                                                : PB__PAUSE__NONE;
-    report_ranks(world, fresh_since(world, began_ms), report, arena);
+    states_report(&world->roster, fresh_since(world, began_ms), report, arena);
     stillness_report(&world->still, report);
     return report;
 }
@@ -379,6 +346,18 @@ Pb__Report *world_sample(struct world *world, struct arena *arena)
     return report;
 }
 
+/* Boards show all that a blocked world does. It may well be healthy, and have
+ * moved on since it was asked. */
+static bool needs_stops(const struct world *world)
+{
+    const struct detect_config *detect = &world->config->detect;
+    int64_t still_ms = world->still.observed_ms - world->still.advanced_ms;
+
+    return !world->counted ||
+           (!world->still.blocked_since_ms &&
+            still_ms >= MIN(detect->quiet_after_ms, detect->io_after_ms) / 2);
+}
+
 Pb__Report *world_answer(struct world *world, uint64_t round, bool gentle,
                          struct arena *arena)
 {
@@ -388,9 +367,8 @@ Pb__Report *world_answer(struct world *world, uint64_t round, bool gentle,
     Pb__Report *report;
 
     refresh(world);
-    /* Boards show all that a blocked world does, and it may well be healthy. */
-    world->lens.means.ptrace = world->scene.setup->means.ptrace && !gentle &&
-                               !world->still.blocked_since_ms;
+    world->lens.means.ptrace =
+        world->scene.setup->means.ptrace && !gentle && needs_stops(world);
     watch_all(world, LOOK_DUMP);
     report = make_report(world, began_ms, arena);
     report->has_round = true;
