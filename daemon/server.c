@@ -10,16 +10,12 @@
 #include "daemon/detect/detector.h"
 #include "daemon/job/jobs.h"
 #include "daemon/job/notices.h"
-#include "daemon/outposts.h"
+#include "daemon/reach.h"
 #include "daemon/recorder.h"
 
 /* The longest waits for the agent's last reports, and for the store. */
 #define AGENT_WAIT_MS 1000
 #define STORE_WAIT_MS 2000
-/* When Slurm ends a job, it ends our step a moment before the command. */
-#define LOSS_DELAY_MS 3000
-/* For the agents on other nodes to find the ranks that are not here. */
-#define SEARCH_MS 10000
 
 static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
@@ -39,7 +35,7 @@ struct server {
     struct event *store_news; /* one of them */
     struct channel *agent;    /* each is NULL once closed */
     struct channel *client;
-    struct outposts *outposts; /* NULL without a step */
+    struct reach reach;
     struct recorder *recorder;
     struct alerts *alerts;
     struct jobs *jobs;
@@ -48,11 +44,6 @@ struct server {
     struct job *job; /* the client's */
     enum stage stage;
     int64_t deadline_ms; /* of the stage */
-    char *held_notice;   /* told at notice_ms, if the job still runs */
-    int64_t notice_ms;
-    char *early_notice; /* told when the job starts */
-    bool has_ranks;
-    bool stood_down;
     bool told_store_failure;
     bool store_is_stuck;
 };
@@ -72,7 +63,7 @@ static void ask(void *owner, const char *node, const Pb__Round *round)
     if (server->agent && text_equal(node, channel_peer_node(server->agent)))
         send_on(server->agent, &round->base);
     else
-        outposts_send(server->outposts, node, &round->base);
+        outposts_send(server->reach.outposts, node, &round->base);
 }
 
 static void tell(void *owner, const ProtobufCMessage *message)
@@ -144,7 +135,7 @@ static void advance(struct server *server)
     struct recorder_status store;
 
     if (server->stage == STAGE_AWAITING_AGENT &&
-        ((!server->agent && outposts_count(server->outposts) == 0) ||
+        ((!server->agent && outposts_count(server->reach.outposts) == 0) ||
          clock_now_ms() >= server->deadline_ms)) {
         job_finish(server->job);
         enter(server, STAGE_AWAITING_STORE, STORE_WAIT_MS);
@@ -168,91 +159,16 @@ static void advance(struct server *server)
     server->stage = STAGE_REPORTED;
 }
 
-/* Takes over text, which may be NULL, in place of what was held. */
-static void hold_notice(struct server *server, char *text, int64_t delay_ms)
-{
-    free(server->held_notice);
-    server->held_notice = text;
-    server->notice_ms = clock_now_ms() + delay_ms;
-}
-
-static void take_report(struct server *server, const char *node,
-                        Pb__Report report)
-{
-    struct job *job = jobs_get(server->jobs, report.job);
-
-    if (!server->has_ranks && !server->stood_down)
-        hold_notice(server, NULL, 0);
-    server->has_ranks = true;
-    /* Other nodes have agents too, which may report seconds later. */
-    if (outposts_are_expected(server->outposts) || server->stood_down ||
-        (server->outposts && server->stage != STAGE_RUNNING))
-        report.elsewhere = false;
-    if (job)
-        job_report(job, node, &report, clock_now_ms());
-}
-
-static void take_message(void *owner, const char *node,
-                         const ProtobufCMessage *message)
-{
-    const Pb__Report *report = MESSAGE_AS(message, Report, report);
-    const Pb__NoRanks *none = MESSAGE_AS(message, NoRanks, no_ranks);
-    struct server *server = owner;
-
-    if (report)
-        take_report(server, node, *report);
-    if (!none || server->stood_down)
-        return;
-    if (!outposts_are_expected(server->outposts))
-        notify(jobs_get(server->jobs, none->job),
-               notices_no_ranks(none->launcher));
-    else if (!server->has_ranks)
-        hold_notice(server, notices_no_ranks_anywhere(none->launcher),
-                    SEARCH_MS);
-}
-
 static void on_agent_message(void *owner, const ProtobufCMessage *message)
 {
     struct server *server = owner;
 
-    take_message(server, channel_peer_node(server->agent), message);
+    reach_take(&server->reach, channel_peer_node(server->agent), message);
 }
 
-/* An agent's silence would read as a lost node, so nothing more is judged. */
-static void stand_down(struct server *server)
+static void on_outpost_left(void *server)
 {
-    server->stood_down = true;
-    job_freeze(server->job);
-    outposts_dismiss(server->outposts);
-}
-
-static void on_outpost_left(void *owner, const char *node)
-{
-    struct server *server = owner;
-
-    if (server->stage != STAGE_RUNNING) {
-        advance(server);
-    } else if (!server->stood_down && server->job) {
-        stand_down(server);
-        hold_notice(server, notices_outpost_lost(node), LOSS_DELAY_MS);
-    }
-}
-
-/* srun may fail before the client has named its job. */
-static void tell_once_started(struct server *server, char *text)
-{
-    if (server->job)
-        notify(server->job, text);
-    else
-        server->early_notice = text;
-}
-
-static void on_step_end(void *owner, const char *complaint)
-{
-    struct server *server = owner;
-
-    if (complaint && server->stage == STAGE_RUNNING)
-        tell_once_started(server, notices_no_step(complaint));
+    advance(server);
 }
 
 /* The first key that the client names is its job. Returns false for others. */
@@ -280,27 +196,24 @@ static void on_client_message(void *owner, const ProtobufCMessage *message)
     /* The client's notices say that it has given up watching. */
     if (notice && server->job) {
         job_keep_notice(server->job, notice->text);
-        if (outposts_are_expected(server->outposts))
-            stand_down(server);
+        reach_give_up(&server->reach);
     }
     if (start && claim(server, start->job)) {
         job_start(server->job, start);
-        if (server->early_notice)
-            notify(server->job, server->early_notice);
-        server->early_notice = NULL;
+        server->reach.job = server->job;
     }
     if (ending && claim(server, ending->job))
         job_freeze(server->job);
     if (order && claim(server, order->job)) {
         send_on(server->agent, message);
-        outposts_send(server->outposts, NULL, message);
+        outposts_send(server->reach.outposts, NULL, message);
     }
     if (end && claim(server, end->job)) {
         job_end(server->job, end);
-        outposts_dismiss(server->outposts);
+        reach_end(&server->reach);
         enter(server, STAGE_AWAITING_AGENT,
-              outposts_count(server->outposts) ? CONFIG_OUTPOST_WAIT_MS
-                                               : AGENT_WAIT_MS);
+              outposts_count(server->reach.outposts) ? CONFIG_OUTPOST_WAIT_MS
+                                                     : AGENT_WAIT_MS);
         advance(server);
     }
 }
@@ -334,12 +247,9 @@ static void on_tick(evutil_socket_t fd, short events, void *owner)
     (void)fd;
     (void)events;
     jobs_tick(server->jobs, clock_now_ms());
-    if (server->stage != STAGE_RUNNING) {
+    reach_tick(&server->reach, clock_now_ms());
+    if (server->stage != STAGE_RUNNING)
         advance(server);
-    } else if (server->held_notice && clock_now_ms() >= server->notice_ms) {
-        notify(server->job, server->held_notice);
-        server->held_notice = NULL;
-    }
 }
 
 static void on_store_news(evutil_socket_t fd, short events, void *server)
@@ -388,10 +298,11 @@ static void connect_parts(struct server *server,
                                      .on_message = on_client_message,
                                      .on_close = on_client_close,
                                      .owner = server};
-    struct outposts_owner outposts = {take_message, on_outpost_left,
-                                      on_step_end, server};
 
     server->jobs = jobs_create(config, &actions);
+    server->reach = (struct reach){.jobs = server->jobs,
+                                   .on_agent_left = on_outpost_left,
+                                   .owner = server};
     add_event(server, -1, 0, on_tick, &tick);
     server->store_news = add_event(server, recorder_fd(server->recorder),
                                    EV_READ, on_store_news, NULL);
@@ -401,8 +312,7 @@ static void connect_parts(struct server *server,
     server->client =
         channel_create_on(server->base, options->client_fd, &client);
     if (options->step_fd >= 0)
-        server->outposts =
-            outposts_create(server->base, options->step_fd, &outposts);
+        reach_add_step(&server->reach, server->base, options->step_fd);
 }
 
 int server_run(const struct server_options *options,
@@ -432,9 +342,7 @@ int server_run(const struct server_options *options,
     alerts_destroy(server.alerts);
     channel_destroy(server.agent);
     channel_destroy(server.client);
-    outposts_destroy(server.outposts);
-    free(server.held_notice);
-    free(server.early_notice);
+    reach_clear(&server.reach);
     for (size_t i = 0; i < server.event_count; i++)
         event_free(server.events[i]);
     event_base_free(server.base);

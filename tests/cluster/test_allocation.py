@@ -125,6 +125,29 @@ def test_salloc_on_another_host(cluster, programs, launcher):
     expect_nothing_left(cluster, program)
 
 
+@launchers()
+def test_a_deadlock_across_nodes_with_the_probe(cluster, programs, launcher):
+    program = programs.build("send_first.cpp", launcher.mpi)
+    job = submit(cluster, watch(launcher.line(program), "--on-hang=kill",
+                                "--probe=on"), nodes=2, tasks_per_node=1)
+    incident = incident_of(job)
+    assert (incident["kind"], incident["culprit_ranks"],
+            incident["culprit_nodes"]) == ("deadlock", "0-1", ["n1", "n2"])
+    assert report_of(job, HUNG_STATUS)["worlds"][0]["rung"] == "probe"
+
+
+@pytest.mark.full
+def test_a_crash_on_another_node_with_the_probe(cluster, programs):
+    library = programs.build("striping.c", flags=["-shared", "-fPIC"])
+    line = SRUN.line(programs.build("mishap.c", SRUN.mpi), "divide", 2, 2,
+                     library)
+    job = submit(cluster, watch(line, "--probe=on") + " || true",
+                 tasks_per_node=1)
+    incident, = report_of(job)["incidents"]
+    assert (incident["kind"], incident["signal"], incident["culprit_nodes"]
+            ) == ("crash", "SIGFPE", ["n3"])
+
+
 @pytest.mark.full
 def test_one_node_needs_no_step(cluster, programs):
     line = SRUN.line(programs.build("short_loop.c", SRUN.mpi))
@@ -223,7 +246,7 @@ def test_the_task_prolog_loads_the_probe(cluster, programs, launcher):
         JOBPULSE_PROBE=off srun -N1 -n1 sh -c 'echo "[$LD_PRELOAD]"'
         {watch(line)}""", tasks_per_node=1)
     world, = report_of(job)["worlds"]
-    assert (world["rung"], world["seen_ranks"]) == ("counters", "0-2")
+    assert (world["rung"], world["seen_ranks"]) == ("probe", "0-2")
     probe = hook.parents[2] / "lib" / "jobpulse" / "libjobpulse-probe.so"
     assert job.output == (f"[{probe}:libm.so.6]\n[libm.so.6]\n"
                           "running\nfinished\nstatus 0\n")
