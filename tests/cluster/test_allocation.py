@@ -34,6 +34,12 @@ def pids_of(cluster, names, hosts=ADDRESSES):
             if tree.program(pid) in names]
 
 
+def await_watch(cluster):
+    """Until each node's agent has found ranks, and so started a worker."""
+    wait_until(lambda: all(len(pids_of(cluster, {"jobpulse-agent"}, [node])) > 1
+                           for node in NODES), "the agents' workers", 15)
+
+
 def steps(cluster):
     names = cluster.slurm.command("squeue", "-h", "--steps", "-o", "%j").split()
     return [name for name in names if name != "batch"]
@@ -202,10 +208,8 @@ def test_an_agent_dies(cluster, programs):
                                 "--set=detect.node_lost_after=1s"),
                  tasks_per_node=1)
     job.wait_for_output("running")
-    wait_until(lambda: len(pids_of(cluster, {"jobpulse-agent"}, ["n2"])) > 1,
-               "the agent's worker")
-    for pid in pids_of(cluster, {"jobpulse-agent"}, ["n2"]):
-        os.kill(pid, signal.SIGKILL)
+    await_watch(cluster)
+    os.kill(pids_of(cluster, {"jobpulse-agent"}, ["n2"])[0], signal.SIGKILL)
     report = report_of(job)
     notice, = report["notices"]
     assert "on n2 has ended" in notice and report["incidents"] == []
@@ -229,8 +233,7 @@ def test_a_cancelled_job_is_no_incident(cluster, programs):
     line = SRUN.line(programs.build("ring.c", SRUN.mpi), 600)
     job = cluster.sbatch("exec " + watch(line), tasks_per_node=1)
     job.wait_for_output("running")
-    wait_until(lambda: len(pids_of(cluster, {"jobpulse-agent"})) == 6,
-               "the agents' workers")
+    await_watch(cluster)
     job.cancel()
     expect_nothing_left(cluster)
     assert "jobpulse:" not in job.output and "crash" not in job.output
