@@ -47,7 +47,7 @@ function(program name folder)
   install(TARGETS ${name})
 endfunction()
 
-folder_library(common generated PkgConfig::EVENT PkgConfig::JANSSON
+folder_library(common generated m PkgConfig::EVENT PkgConfig::JANSSON
                PkgConfig::OPENSSL PkgConfig::SQLITE PkgConfig::SYSTEMD
                PkgConfig::YAML Threads::Threads m)
 program(jobpulse-agent agent PkgConfig::DW PkgConfig::MNL ${CXX_RUNTIME})

@@ -29,6 +29,9 @@ detect:
   # How long no call may return while ranks compute, sleep or poll.
   #quiet_after: 5m
 
+  # How long the same ranks may hold up the rest.
+  #straggler_after: 5m
+
   # An agent's report that is older than this proves nothing.
   # At least twice agent.interval.
   #stale_after: 5s

@@ -2,15 +2,21 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "agent/sample/perf.h"
+#include "common/base/alloc.h"
 #include "common/base/clock.h"
 
 enum {
     STACK_BYTES = 16 << 10,
+    TICK_STACK_BYTES = 7680, /* so that a whole sample fits 8 KiB */
+    TICK_BYTES = 8100,
     PERIOD_NS = 50000,
     MAX_OPEN = 128,
 };
@@ -18,7 +24,13 @@ enum {
 struct tap {
     int fd;
     struct perf_event_mmap_page *page; /* followed by the ring */
+    size_t ring_bytes;
     size_t index;
+};
+
+struct ticker {
+    struct tap tap;
+    uint64_t period_ns;
 };
 
 /* Of a sample without a stack: its header, the ABI and the registers. */
@@ -29,11 +41,11 @@ static size_t record_bytes(void)
 
 /* It holds all of an event's samples, so it never wraps. It counts as locked
  * memory, so it is no larger than that needs. */
-static size_t ring_bytes(void)
+static size_t ring_bytes(size_t content)
 {
     size_t bytes = (size_t)getpagesize();
 
-    while (bytes <= STACK_BYTES || bytes <= record_bytes() * SAMPLER_MAX_BURST)
+    while (bytes <= content)
         bytes *= 2;
     return bytes;
 }
@@ -41,36 +53,46 @@ static size_t ring_bytes(void)
 static void tap_close(struct tap *tap)
 {
     if (tap->page != MAP_FAILED)
-        munmap(tap->page, getpagesize() + ring_bytes());
+        munmap(tap->page, getpagesize() + tap->ring_bytes);
     close(tap->fd);
 }
 
-static int tap_open(struct tap *tap, pid_t tid, unsigned burst)
+/* The caller has set tap's ring_bytes. */
+static int tap_start(struct tap *tap, pid_t tid,
+                     struct perf_event_attr *attributes, unsigned count)
 {
-    struct perf_event_attr attributes = {
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = PERIOD_NS,
-        .sample_type =
-            PERF_SAMPLE_REGS_USER | (burst ? 0 : PERF_SAMPLE_STACK_USER),
-        .sample_regs_user = arch.perf_mask,
-        .sample_stack_user = burst ? 0 : STACK_BYTES,
-        .watermark = 1,
-        .wakeup_watermark = burst ? burst * record_bytes() - 1 : 1,
-    };
     int error;
 
-    tap->fd = perf_open(&attributes, tid);
+    attributes->type = PERF_TYPE_SOFTWARE;
+    attributes->config = PERF_COUNT_SW_CPU_CLOCK;
+    attributes->sample_regs_user = arch.perf_mask;
+    tap->fd = perf_open(attributes, tid);
     if (tap->fd < 0)
         return -1;
-    tap->page = mmap(NULL, getpagesize() + ring_bytes(), PROT_READ | PROT_WRITE,
-                     MAP_SHARED, tap->fd, 0);
-    if (tap->page != MAP_FAILED && perf_start(tap->fd, burst ? burst : 1) == 0)
+    tap->page = mmap(NULL, getpagesize() + tap->ring_bytes,
+                     PROT_READ | PROT_WRITE, MAP_SHARED, tap->fd, 0);
+    if (tap->page != MAP_FAILED && perf_start(tap->fd, count) == 0)
         return 0;
     error = errno;
     tap_close(tap);
     errno = error;
     return -1;
+}
+
+static int tap_open(struct tap *tap, pid_t tid, unsigned burst)
+{
+    struct perf_event_attr attributes = {
+        .sample_period = PERIOD_NS,
+        .sample_type =
+            PERF_SAMPLE_REGS_USER | (burst ? 0 : PERF_SAMPLE_STACK_USER),
+        .sample_stack_user = burst ? 0 : STACK_BYTES,
+        .watermark = 1,
+        .wakeup_watermark = burst ? burst * record_bytes() - 1 : 1,
+    };
+
+    tap->ring_bytes =
+        ring_bytes(MAX(STACK_BYTES, record_bytes() * SAMPLER_MAX_BURST));
+    return tap_start(tap, tid, &attributes, burst ? burst : 1);
 }
 
 /* words are the ABI, the registers, and maybe a size, a stack and its fill. */
@@ -96,8 +118,8 @@ static void tap_finish(struct tap *tap, const struct sampling *sampling)
     uint64_t head = __atomic_load_n(&tap->page->data_head, __ATOMIC_ACQUIRE);
     struct perf_event_header header;
 
-    if (head > ring_bytes())
-        head = ring_bytes();
+    if (head > tap->ring_bytes)
+        head = tap->ring_bytes;
     for (size_t at = 0; at + sizeof(header) <= head; at += header.size) {
         memcpy(&header, ring + at, sizeof(header));
         if (header.size < sizeof(header) || at + header.size > head)
@@ -163,4 +185,42 @@ bool sampler_works(void)
         return false;
     tap_close(&tap);
     return true;
+}
+
+struct ticker *ticker_start(pid_t tid, uint64_t period_ns, unsigned most)
+{
+    struct ticker *ticker = xcalloc(1, sizeof(*ticker));
+    struct perf_event_attr attributes = {
+        .sample_period = period_ns,
+        .sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_stack_user = TICK_STACK_BYTES,
+    };
+
+    ticker->period_ns = period_ns;
+    ticker->tap.ring_bytes = ring_bytes((size_t)most * TICK_BYTES);
+    if (tap_start(&ticker->tap, tid, &attributes, most) == 0)
+        return ticker;
+    free(ticker);
+    return NULL;
+}
+
+unsigned ticker_finish(struct ticker *ticker, sample_fn *on_sample, void *owner)
+{
+    uint64_t run_ns;
+    uint64_t ticks = 0;
+
+    ioctl(ticker->tap.fd, PERF_EVENT_IOC_DISABLE, 0);
+    if (read(ticker->tap.fd, &run_ns, sizeof(run_ns)) == sizeof(run_ns))
+        ticks = run_ns / ticker->period_ns;
+    tap_finish(&ticker->tap,
+               &(struct sampling){.on_sample = on_sample, .owner = owner});
+    free(ticker);
+    return (unsigned)MIN(ticks, UINT16_MAX);
+}
+
+void ticker_cancel(struct ticker *ticker)
+{
+    if (ticker)
+        tap_close(&ticker->tap);
+    free(ticker);
 }

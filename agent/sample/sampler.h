@@ -15,14 +15,17 @@ struct sample {
     const char *call;
 };
 
+/* index is into the threads that were asked for. sample lives until the call
+ * returns. */
+typedef void sample_fn(void *owner, size_t index, const struct sample *sample);
+
 struct sampling {
     const pid_t *tids;
     size_t thread_count;
     /* 0 takes one sample with its stack; more take that many without. */
     unsigned burst;
     int timeout_ms;
-    /* index is into tids. sample lives until the call returns. */
-    void (*on_sample)(void *owner, size_t index, const struct sample *sample);
+    sample_fn *on_sample;
     void *owner;
 };
 
@@ -31,5 +34,20 @@ void sampler_run(const struct sampling *sampling);
 
 /* Tries it on the calling thread. If not, errno says why. */
 bool sampler_works(void);
+
+/* Samples one thread in the background, evenly over its CPU time. */
+struct ticker;
+
+/* It stops after most samples, each of which takes 8 KiB of locked memory. NULL
+ * if the kernel refuses. End it with one of the next two. */
+struct ticker *ticker_start(pid_t tid, uint64_t period_ns, unsigned most);
+
+/* Delivers the samples. Returns how many periods the thread has run: one that
+ * ended in the kernel has left no sample. */
+unsigned ticker_finish(struct ticker *ticker, sample_fn *on_sample,
+                       void *owner);
+
+/* Accepts NULL. */
+void ticker_cancel(struct ticker *ticker);
 
 #endif

@@ -1,5 +1,6 @@
 #include "agent/watch/sense.h"
 
+#include "agent/balance/balance.h"
 #include "agent/calls/account.h"
 #include "agent/death/deaths.h"
 #include "agent/files/files.h"
@@ -10,7 +11,7 @@
 
 const struct sense *const all_senses[] = {
     &steps_sense, /* first, as it adds to the progress */
-    &account_sense, &network_sense, &storage_sense,
+    &account_sense, &network_sense, &storage_sense, &balance_sense,
     &files_sense,   &deaths_sense, /* last, so that its ages are fresh */
     &pmix_sense,    NULL,
 };

@@ -12,6 +12,7 @@ struct detect_config {
     int64_t blocked_after_ms;   /* 10s */
     int64_t io_after_ms;        /* 60s */
     int64_t quiet_after_ms;     /* 5m */
+    int64_t straggler_after_ms; /* 5m */
     int64_t stale_after_ms;     /* 5s: an older report proves nothing */
     int64_t node_lost_after_ms; /* 60s */
     double pause_factor;        /* 2: times the longest pause so far */

@@ -115,6 +115,24 @@ static void add_headline(struct page *page, const json_t *job,
               2);
 }
 
+static void add_slow_headline(struct page *page, const json_t *job,
+                              const json_t *incident)
+{
+    struct arena *arena = page->arena;
+    bool confirmed = field_is(incident, "certainty", "confirmed");
+    bool past = field_text(arena, incident, "resolved") ||
+                field_text(arena, job, "ended");
+
+    page_wrap(
+        page, TONE_WARNING,
+        arena_printf(
+            arena, "%s %s slowed down (%s, for %s): straggler",
+            job_title(arena, job), past ? "was" : "is",
+            confirmed ? "confirmed" : "suspected",
+            phrase_duration(arena, field_count(incident, "stalled_seconds"))),
+        2);
+}
+
 static void add_incomplete_headline(struct page *page, const json_t *job,
                                     const json_t *incident)
 {
@@ -156,9 +174,12 @@ static void add_resolution(struct page *page, const json_t *job,
         time_between(page->arena, incident, "began", "resolved");
 
     page_wrap(page, TONE_RELIEF,
-              arena_printf(page->arena, "%s moved again%s%s: %s resolved",
-                           job_title(page->arena, job), length ? " after " : "",
-                           length ? length : "",
+              arena_printf(page->arena, "%s %s%s%s: %s resolved",
+                           job_title(page->arena, job),
+                           field_is(incident, "kind", "straggler")
+                               ? "stopped waiting for slow ranks"
+                               : "moved again",
+                           length ? " after " : "", length ? length : "",
                            kind_of(page->arena, incident)),
               2);
 }
@@ -208,6 +229,8 @@ static void add_incident(struct page *page, const json_t *job,
 
     if (field_is(incident, "kind", "checkpoint_incomplete"))
         add_incomplete_headline(&head, job, incident);
+    else if (field_is(incident, "kind", "straggler"))
+        add_slow_headline(&head, job, incident);
     else if (!add_death_headline(&head, job, incident))
         add_headline(&head, job, incident);
     page_wrap(&head, TONE_PLAIN, summary ? summary : "", 4);

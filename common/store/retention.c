@@ -79,6 +79,11 @@ static int64_t rank_seconds(const unsigned char *body)
     /* Ranks that advance behind a lost agent lose no time. */
     if (field_flag(incident, "advancing"))
         total = 0;
+    if (field_is(incident, "kind", "straggler"))
+        total = total / 100 *
+                MIN(field_count(json_object_get(incident, "straggler"),
+                                "cost_percent"),
+                    100);
     json_decref(incident);
     return total;
 }

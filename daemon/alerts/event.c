@@ -80,6 +80,9 @@ static char *headline(struct arena *arena, const json_t *alert,
     if (!reason)
         return arena_printf(arena, "%s: %s (%s)", who, kind,
                             sql_text(incident, "certainty"));
+    if (sql_text(incident, "resolved") &&
+        field_is(incident, "kind", "straggler"))
+        return arena_printf(arena, "%s no longer waits for a straggler", who);
     return arena_printf(
         arena, "%s %s after %s", who,
         sql_text(incident, "resolved") ? "moves again" : "has ended", kind);

@@ -95,7 +95,9 @@ static json_t *for_alertmanager(const json_t *event, int64_t wall_ms)
                        : sql_text(subject, "mount")        ? "JobpulseMount"
                        : sql_text(subject, "node")         ? "JobpulseNode"
                        : field_flag(alert, "one_off")      ? "JobpulseFailure"
-                                                           : "JobpulseHang";
+                       : field_is(incident, "kind", "straggler")
+                           ? "JobpulseStraggler"
+                           : "JobpulseHang";
     json_t *labels = json_pack("{ss ss*}", "alertname", name, "alert_id",
                                sql_text(alert, "id"));
 

@@ -1,6 +1,7 @@
 #include "daemon/concern/concern.h"
 
 #include "daemon/concern/livelock.h"
+#include "daemon/concern/straggler.h"
 
 const struct concern *const all_concerns[] = {
     /* A deadlock among some of the ranks. */
@@ -9,6 +10,7 @@ const struct concern *const all_concerns[] = {
     &livelock_concern,
 
     /* The same few ranks hold up the rest. */
+    &straggler_concern,
 
     NULL,
 };

@@ -9,8 +9,8 @@
 #include "daemon/job/world.h"
 
 static const char *const condition_names[] = {
-    "hung",  "crashed",   "suspected", "silent",
-    "still", "suspended", "advancing", "no_ranks",
+    "hung",      "crashed", "suspected", "silent",   "still",
+    "suspended", "slowed",  "advancing", "no_ranks",
 };
 
 struct tally {
@@ -42,6 +42,8 @@ static struct standing of_incident(const json_t *incident,
         standing.condition = CONDITION_CRASHED;
     else if (field_is(incident, "kind", "node_lost"))
         standing.condition = CONDITION_SILENT;
+    else if (field_is(incident, "kind", "straggler"))
+        standing.condition = CONDITION_SLOWED;
     else if (field_is(incident, "certainty", "confirmed"))
         standing.condition = CONDITION_HUNG;
     return standing;
@@ -76,8 +78,11 @@ static void count_world(void *owner, struct world *world)
 
     if (survey.live_nodes + survey.stale_nodes == 0)
         return;
-    standing = incident ? of_incident(incident, detector_hang(detector))
-                        : of_survey(&survey, roster);
+    standing = of_survey(&survey, roster);
+    /* A job that has also gone still, or silent, has worse to tell. */
+    if (incident && (standing.condition == CONDITION_ADVANCING ||
+                     !field_is(incident, "kind", "straggler")))
+        standing = of_incident(incident, detector_hang(detector));
     standing.roster = roster;
     tally->ranks += roster->size;
     if (standing_compare(&standing, &tally->worst) < 0)

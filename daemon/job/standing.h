@@ -13,6 +13,7 @@ enum condition {
     CONDITION_SILENT,
     CONDITION_STILL,
     CONDITION_SUSPENDED,
+    CONDITION_SLOWED,
     CONDITION_ADVANCING,
     CONDITION_NO_RANKS,
 };
@@ -20,9 +21,9 @@ enum condition {
 /* It refers to the job, and is good until that changes. */
 struct standing {
     enum condition condition;
-    int64_t for_ms;              /* without progress, or silent; else 0 */
-    const json_t *incident;      /* or NULL */
-    uint64_t ranks;              /* of all live worlds */
+    int64_t for_ms;         /* without progress, silent or slowed; else 0 */
+    const json_t *incident; /* or NULL */
+    uint64_t ranks;         /* of all live worlds */
     const struct roster *roster; /* of the worst; NULL without ranks */
 };
 
