@@ -275,6 +275,21 @@ static void the_limits_of_the_evidence_are_stated(void **state)
     assert_contains(dump(scene, "notes"), "/proc alone");
 }
 
+static void an_unsampled_call_may_be_at_work(void **state)
+{
+    struct scene *scene = *state;
+
+    scene_wait(scene, "0-1", "MPI_Allreduce", "main:1");
+    scene->report->rung = PB__RUNG__COUNTERS;
+    expect(scene, 2, "collective_stall", "confirmed", "");
+    scene_wait(scene, "0-1", "MPI_Allreduce", "main:1");
+    scene->report->rung = PB__RUNG__COUNTERS;
+    scene->report->unsampled = true;
+    expect(scene, 2, "collective_stall", "suspected", "");
+    assert_string_equal(text(scene, "rung"), "probe");
+    assert_contains(dump(scene, "notes"), "without perf events");
+}
+
 static const char *signature(struct scene *scene, uint32_t size)
 {
     assert_non_null(scene_diagnose(scene, size));
@@ -362,6 +377,7 @@ int main(void)
         SCENE_TEST(two_threads_locked_at_one_place_count_as_two),
         SCENE_TEST(start_up_code_is_no_place),
         SCENE_TEST(the_limits_of_the_evidence_are_stated),
+        SCENE_TEST(an_unsampled_call_may_be_at_work),
         SCENE_TEST(signatures_follow_the_failure_and_not_the_job),
         SCENE_TEST(a_million_ranks_give_a_bounded_report),
     };

@@ -228,6 +228,41 @@ static void the_rung_is_noticed_once_a_job_and_after_its_start(void **state)
     assert_non_null(strstr(bench->notice, "kernel.perf_event_paranoid"));
 }
 
+static const char *final_rung(struct bench *bench)
+{
+    const char *rung = NULL;
+
+    job_finish(bench->job);
+    json_unpack(bench->recorded, "{s[{ss}]}", "worlds", "rung", &rung);
+    return rung;
+}
+
+static void start_up_before_the_boards_is_no_weaker_rung(void **state)
+{
+    struct bench *bench = *state;
+
+    start(bench);
+    bench->report.rung = PB__RUNG__PROC;
+    bench->report.awaits_probe = true;
+    report_from(bench, "n1");
+    bench->report.rung = PB__RUNG__COUNTERS;
+    report_from(bench, "n1");
+    assert_int_equal(bench->notice_count, 0);
+    assert_string_equal(final_rung(bench), "probe");
+}
+
+static void a_mixed_world_is_on_its_weakest_rung(void **state)
+{
+    struct bench *bench = *state;
+
+    start(bench);
+    report_from(bench, "n1");
+    bench->report.ranks = "2-3";
+    bench->report.rung = PB__RUNG__COUNTERS;
+    report_from(bench, "n2");
+    assert_string_equal(final_rung(bench), "tripwires");
+}
+
 static void malformed_ranks_are_not_seen(void **state)
 {
     static char *const cases[] = {"2-4", "3-2", "two"};
@@ -373,6 +408,8 @@ int main(void)
         TEST(a_short_world_is_noticed_at_its_end),
         TEST(a_covered_world_needs_no_notice),
         TEST(the_rung_is_noticed_once_a_job_and_after_its_start),
+        TEST(start_up_before_the_boards_is_no_weaker_rung),
+        TEST(a_mixed_world_is_on_its_weakest_rung),
         TEST(malformed_ranks_are_not_seen),
         TEST(worlds_that_ended_make_room),
         TEST(a_set_that_is_partial_to_the_last_is_an_incident),
