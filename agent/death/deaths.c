@@ -8,6 +8,8 @@
 #include "agent/death/autopsy.h"
 #include "agent/death/coroner.h"
 #include "agent/death/oom.h"
+#include "agent/discover/torchrun.h"
+#include "agent/python/exit.h"
 #include "common/base/clock.h"
 #include "common/base/hash.h"
 #include "common/stack/merge.h"
@@ -167,6 +169,8 @@ static void note_end(struct deaths *deaths, const struct scene *scene,
     arena_destroy(fate->arena);
     fate->arena = arena_create();
     fate->autopsy = autopsy_perform(theatre, life, for_memory, fate->arena);
+    if (torchrun_is_world(scene->sighting->world))
+        exit_review_torch(life, &fate->autopsy);
     death = fate->autopsy.death;
     death->id = hash_number((uint64_t)life->exited_ns, (uint64_t)life->pid);
     death->has_traced = true;

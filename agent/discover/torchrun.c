@@ -7,6 +7,8 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 
+#define WORLD_PREFIX "torch."
+
 enum {
     TAG_SIZE = 24,
     TAG_MASK = 0xffffff,
@@ -62,8 +64,13 @@ bool torchrun_identity(const struct strings *environment,
     identity->salt = hash_text(
         HASH_START, strings_variable(environment, "TORCHELASTIC_RUN_ID"));
     write_tag(environment, identity->local, tag);
-    snprintf(identity->world, sizeof(identity->world), "torch.%.64s:%u%s.%u",
-             host, port, tag, restarts);
+    snprintf(identity->world, sizeof(identity->world),
+             WORLD_PREFIX "%.64s:%u%s.%u", host, port, tag, restarts);
     text_scrub(identity->world);
     return true;
+}
+
+bool torchrun_is_world(const char *world)
+{
+    return text_starts_with(world, WORLD_PREFIX);
 }

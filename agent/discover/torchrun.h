@@ -12,4 +12,7 @@ bool torchrun_is_launcher(const struct strings *environment);
 bool torchrun_identity(const struct strings *environment,
                        struct identity *identity);
 
+/* Whether world is the name in such an identity. */
+bool torchrun_is_world(const char *world);
+
 #endif

@@ -106,6 +106,12 @@ static void add_notes(const struct picture *picture, struct finding *finding)
     const struct death *first = picture->toll.first;
     struct rankset others = ranks_in_role(picture, DEATH_BYSTANDER);
 
+    if (first->record->torch_error) {
+        FINDING_NOTE(picture, finding,
+                     "It was the first to wind down, which is a guess at the "
+                     "cause: ranks that lose a peer raise an exception too.");
+        return;
+    }
     if (others.range_count > 0)
         FINDING_NOTE(
             picture, finding,
@@ -144,10 +150,12 @@ static void blame_first(const struct picture *picture, struct finding *finding)
     const struct death *first = picture->toll.first;
     struct rankset culprits = ranks_in_role(picture, DEATH_CULPRIT);
     const char *ranks = describe_ranks(picture, &culprits);
-    bool left = first->record->cause == PB__CAUSE__EXITED;
+    bool left = first->record->cause == PB__CAUSE__EXITED &&
+                !first->record->torch_error;
     json_t *ending = ending_json(first->record);
 
     finding->culprits = picture_side_of(picture, &culprits);
+    finding->culprits_guessed = first->record->torch_error;
     finding->summary = arena_printf(
         picture->arena, "%s %s%s%s", ranks,
         ending_action(first->record, rankset_count(&culprits) > 1,

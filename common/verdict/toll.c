@@ -233,6 +233,8 @@ static bool was_fatal(const struct inquiry *inquiry, const struct death *first)
                      manner_of(inquiry, other) >= MANNER_ERROR &&
                      (!exited || cause == PB__CAUSE__KILLED)));
     }
+    if (first->record->torch_error)
+        return !finished;
     if (cause == PB__CAUSE__EXITED || cause == PB__CAUSE__KILLED)
         return dragged && !finished;
     return dragged || !finished || !went_on;
@@ -253,6 +255,9 @@ static enum death_role role_of(const struct inquiry *inquiry,
                    : DEATH_PLAIN;
     if (death < first && !swept)
         return manner > MANNER_LEFT ? DEATH_EARLIER : DEATH_PLAIN;
+    /* The exception for a lost peer ends a rank just as the first one did. */
+    if (first->record->torch_error)
+        return death == first ? DEATH_CULPRIT : DEATH_BYSTANDER;
     if (manner == manner_of(inquiry, first) && are_alike(first, death) &&
         !(swept && manner == MANNER_KILLED))
         return DEATH_CULPRIT;

@@ -1,5 +1,7 @@
 """Fixtures of the end-to-end tests. docs/testing.md shows how to use them."""
+import ctypes
 import os
+import subprocess
 import zlib
 
 import pytest
@@ -10,6 +12,7 @@ from harness.pace import DEFAULTS, QUICK
 from harness.sandbox import Sandbox
 from harness.services import Services
 
+CLONE_NEWNET = 0x40000000
 USERS = ("root", "ordinary")
 
 
@@ -102,3 +105,24 @@ def fuse(stage, programs, sandbox):
 @pytest.fixture
 def services(sandbox):
     return Services(sandbox)
+
+
+@pytest.fixture(scope="module")
+def private_network():
+    """For programs that listen on all addresses. It has a second device, as
+    PRRTE's daemons refuse to talk over loopback alone."""
+    if os.getuid() != 0:
+        pytest.skip("makes a network namespace, which needs pytest to be root")
+    libc = ctypes.CDLL(None)
+    with open("/proc/thread-self/ns/net") as outside:
+        assert libc.unshare(CLONE_NEWNET) == 0
+        try:
+            subprocess.run(
+                ["ip", "-batch", "-"], text=True, check=True,
+                input="link set lo up\n"
+                      "link add eth0 type veth peer name eth1\n"
+                      "address add 192.0.2.1/24 dev eth0\n"
+                      "link set eth0 up\nlink set eth1 up\n")
+            yield
+        finally:
+            assert libc.setns(outside.fileno(), CLONE_NEWNET) == 0

@@ -1,5 +1,4 @@
 """jobpulse-pmix asks Open MPI 5 where ranks run, and no other launcher."""
-import ctypes
 import os
 import shutil
 import signal
@@ -19,7 +18,6 @@ SETTINGS = {"agent.interval": "100ms", "detect.quiet_after": "1s",
             "log.level": "info"}
 STARTED = "started jobpulse-pmix"
 REMOTE = "127.0.0.2"
-CLONE_NEWNET = 0x40000000
 # A rank that stands still until the test creates a file.
 IDLE = ["/usr/bin/python3", "-c", "import os, sys, time\n"
         "while not os.path.exists('stop'): time.sleep(0.01)\n"
@@ -62,26 +60,6 @@ def link_or_copy(source, target):
         os.link(source, target)
     except OSError:
         shutil.copy2(source, target)
-
-
-@pytest.fixture(scope="module")
-def private_network():
-    """PRRTE's daemons refuse to talk over the loopback device alone."""
-    if os.getuid() != 0:
-        pytest.skip("makes a network namespace, which needs pytest to be root")
-    libc = ctypes.CDLL(None)
-    with open("/proc/thread-self/ns/net") as outside:
-        assert libc.unshare(CLONE_NEWNET) == 0
-        try:
-            subprocess.run(
-                ["ip", "-batch", "-"], text=True, check=True,
-                input="link set lo up\n"
-                      "link add eth0 type veth peer name eth1\n"
-                      "address add 192.0.2.1/24 dev eth0\n"
-                      "link set eth0 up\nlink set eth1 up\n")
-            yield
-        finally:
-            assert libc.setns(outside.fileno(), CLONE_NEWNET) == 0
 
 
 @pytest.fixture(scope="module")

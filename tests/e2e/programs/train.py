@@ -57,6 +57,8 @@ def train(options):
         model(batch).square().mean().backward()
         if odd and step == 3 and options.before == "all_reduce":
             stray(options.fault)  # before the vote
+        if options.nap:
+            time.sleep(options.nap)
         if step == 0:
             end = time.monotonic() + options.seconds
         done = torch.tensor(float(step > 3 and time.monotonic() > end))
@@ -72,6 +74,7 @@ if __name__ == "__main__":
     parser.add_argument("--before", default="all_reduce")
     parser.add_argument("--workers")
     parser.add_argument("--seconds", type=float, default=0)
+    parser.add_argument("--nap", type=float)
     parser.add_argument("--slow-sample", type=float, default=0)
     dist.init_process_group("gloo")
     train(parser.parse_args())

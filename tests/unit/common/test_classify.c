@@ -47,6 +47,31 @@ static const struct {
      "PMPI_Barrier@libmpi.so.40 main@app",
      PLACE_CALL, "MPIX_Comm_shrink", 1, NULL},
     {"-@libmpich.so.12 main@app", PLACE_CALL, "", 1, NULL},
+    /* PyTorch's waits, and its own threads. */
+    {"pthread_cond_wait@libc.so.6 c10d::Work::wait@libtorch_cpu.so "
+     "-@libtorch_python.so -@python3.11",
+     PLACE_CALL, "Work.wait", 2, NULL},
+    {"gloo::transport::tcp::UnboundBuffer::waitRecv@libgloo.so.0 "
+     "c10d::ProcessGroupGloo::RecvWork::wait@libtorch_cpu.so -@python3.11",
+     PLACE_CALL, "recv", 2, NULL},
+    {"-@python3.11 c10d::Reducer::finalize_backward@libtorch_cpu.so "
+     "-@python3.11",
+     PLACE_APPLICATION, "", 0, NULL},
+    {"-@libcuda.so.1 c10d::Reducer::finalize_backward@libtorch_cpu.so "
+     "-@python3.11",
+     PLACE_ACCELERATOR, "", 0, NULL},
+    {"-@libcuda.so.1 c10d::ProcessGroupNCCL::WorkNCCL::wait@libtorch_cuda.so "
+     "-@python3.11",
+     PLACE_CALL, "WorkNCCL.wait", 2, NULL},
+    {"epoll_wait@libc.so.6 gloo::transport::tcp::Loop::run@libgloo.so.0 "
+     "start_thread@libc.so.6",
+     PLACE_HELPER, "", 0, NULL},
+    {"-@libcuda.so.1 c10d::ProcessGroupNCCL::Watchdog::run@libtorch_cuda.so",
+     PLACE_HELPER, "", 0, NULL},
+    {"sched_yield@libc.so.6 ncclProxyProgress@libnccl.so.2", PLACE_HELPER, "",
+     0, NULL},
+    {"poll@libc.so.6 -@libtorch_cpu.so start_thread@libc.so.6", PLACE_SYSTEM,
+     "", 0, NULL},
     {"poll@libc.so.6 MPID_Progress@app PMPI_Recv@app main@app", PLACE_CALL,
      "MPI_Recv", 3, NULL},
     {"PMPI_Finalize@libmpich.so.12 exit@libc.so.6 main@app", PLACE_CALL,

@@ -13,6 +13,7 @@ enum {
     TRACED = 8,
     BY_LAUNCHER = 16,
     IN_CALL = 32,
+    TORCH = 64,
 };
 
 struct end {
@@ -64,6 +65,9 @@ static const struct {
      {{KILL, SIGTERM, 0, 0},
       {KILL, SIGTERM, 1000, 0},
       {KILL, SIGTERM, 1001, 0}}},
+    {"an exception, and those of the peers that it leaves",
+     "bcb",
+     {{EXIT, 1, 40, TORCH}, {EXIT, 1, 0, TORCH}, {EXIT, 1, 50, TORCH}}},
     {"all are killed",
      "ppp",
      {{KILL, SIGTERM, 0, 0}, {KILL, SIGTERM, 90, 0}, {KILL, SIGKILL, 1000, 0}}},
@@ -122,6 +126,7 @@ static Pb__Death record_of(uint32_t rank, const struct end *end)
     record.has_finalized = end->cause == EXIT;
     record.finalized = (end->flags & FINALIZED) != 0;
     record.traced = (end->flags & TRACED) != 0;
+    record.torch_error = (end->flags & TORCH) != 0;
     record.call = end->flags & IN_CALL ? "MPI_Recv" : NULL;
     if (end->flags & BY_LAUNCHER)
         record.sender = PB__SENDER__LAUNCHER;
