@@ -132,6 +132,7 @@ def test_a_busy_loader_is_work(watch, torchrun):
     expect_healthy(job, 2)
 
 
+@full
 @pytest.mark.mpis("openmpi")  # Debian builds mpi4py for no other
 def test_lines_of_mpi4py(watch, programs, mpi):
     source = "exception.py"
