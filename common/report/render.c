@@ -102,7 +102,16 @@ static void add_headline(struct page *page, const json_t *job,
             : time_between(arena, incident, "began", "detected");
     const char *verb = confirmed ? (past ? "was hung" : "is hung")
                                  : (past ? "seemed hung" : "may be hung");
+    const json_t *waits = json_object_get(incident, "waits");
+    const char *what = "no progress";
 
+    if (waits && field_flag(incident, "calls_return")) {
+        struct rankset stuck = field_ranks(arena, waits, "stuck_ranks");
+
+        verb = past ? "was partly hung" : "is partly hung";
+        what = arena_printf(arena, "%s stuck",
+                            phrase_count(arena, rankset_count(&stuck), "rank"));
+    }
     if (json_is_true(json_object_get(incident, "advancing"))) {
         verb = past ? "was only partly watched" : "is only partly watched";
         still = NULL;
@@ -110,7 +119,7 @@ static void add_headline(struct page *page, const json_t *job,
     page_wrap(page, confirmed ? TONE_ALARM : TONE_WARNING,
               arena_printf(arena, "%s %s (%s%s%s): %s", job_title(arena, job),
                            verb, confirmed ? "confirmed" : "suspected",
-                           still ? ", no progress for " : "",
+                           still ? arena_printf(arena, ", %s for ", what) : "",
                            still ? still : "", kind_of(arena, incident)),
               2);
 }

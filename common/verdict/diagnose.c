@@ -1,6 +1,7 @@
 #include "common/verdict/diagnose.h"
 
 #include "common/verdict/finding.h"
+#include "common/verdict/waitfor/waitfor.h"
 
 /* Where several kinds fit, the first wins. */
 static const struct {
@@ -38,7 +39,7 @@ static json_t *conclude(const struct picture *picture, struct finding *finding,
     struct side named = picture_side(picture, STATES_WAITING, has_transport);
 
     finding->confirmed = confirmed && !finding->doubted &&
-                         !picture->unsampled &&
+                         (!picture->unsampled || finding->hopeless) &&
                          !picture_has(picture, ~0U, leaves_doubt);
     finding->confirmed |= finding->certain;
     if (named.party_count > 0)
@@ -58,8 +59,10 @@ json_t *diagnose(const struct evidence *evidence)
     for (size_t i = 0; i < COUNT_OF(rules) && !incident; i++) {
         struct finding finding = {.kind = rules[i].kind};
 
-        if (rules[i].fits(picture, &finding))
+        if (rules[i].fits(picture, &finding)) {
+            waitfor_refine(picture, &finding, evidence->confirmed);
             incident = conclude(picture, &finding, evidence->confirmed);
+        }
         json_decref(finding.members);
     }
     arena_destroy(arena);

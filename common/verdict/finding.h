@@ -9,8 +9,10 @@ struct finding {
     const char *kind;
     struct side culprits;
     bool culprits_guessed;
-    bool doubted; /* the rule itself cannot be sure */
-    bool certain; /* it has happened, whatever the ranks do now */
+    bool culprits_proved; /* by the wait-for graph */
+    bool hopeless;        /* which also shows that some calls cannot complete */
+    bool doubted;         /* the rule itself cannot be sure */
+    bool certain;         /* it has happened, whatever the ranks do now */
     bool confirmed;
     bool split_follows_nodes;
     const char *transport; /* or NULL */
@@ -51,6 +53,8 @@ rule rule_node_lost;
 /* outside.c: some ranks do not wait in communication. */
 rule rule_rank_stuck;
 rule rule_job_idle;
+const char *finding_stuck_step(const struct picture *picture,
+                               const struct side *stuck);
 
 /* waiting.c: all ranks do. */
 rule rule_deadlock;

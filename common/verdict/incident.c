@@ -270,6 +270,7 @@ static void put_verdict(json_t *json, const struct picture *picture,
     put(json, "culprit_nodes", nodes_json(picture, &finding->culprits.ranks));
     put(json, "culprit_basis",
         text_json(finding->culprits.count > 0 ? basis : NULL));
+    put(json, "culprit_proved", json_boolean(finding->culprits_proved));
     put(json, "notes", list_json(finding->notes, finding->note_count));
     put(json, "next_step", text_json(finding->next_step));
 }

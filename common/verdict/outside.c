@@ -49,8 +49,8 @@ static const char *at_site(const struct picture *picture,
     return site ? arena_printf(picture->arena, " (%s)", site) : "";
 }
 
-static const char *stuck_step(const struct picture *picture,
-                              const struct side *stuck)
+const char *finding_stuck_step(const struct picture *picture,
+                               const struct side *stuck)
 {
     const char *ranks = describe_ranks(picture, &stuck->ranks);
     const char *is = describe_verb(&stuck->ranks, "is", "are");
@@ -92,7 +92,7 @@ bool rule_rank_stuck(const struct picture *picture, struct finding *finding)
     set_summary(picture, finding,
                 picture->states & STATES_WAITING ? STATES_WAITING
                                                  : STATE_BIT(SLEEPING));
-    finding->next_step = stuck_step(picture, &stuck);
+    finding->next_step = finding_stuck_step(picture, &stuck);
     /* What a stopped rank was doing is not why it is stuck. */
     if (!(picture->states & STATE_BIT(STOPPED)))
         finding_add_causes(picture, finding);

@@ -1,0 +1,238 @@
+#include "common/verdict/waitfor/records.h"
+
+#include <stdlib.h>
+
+#include "common/base/text.h"
+
+enum {
+    MAX_SIZE = 1 << 22,
+    MAX_EFFORT = 1 << 29,
+    STRAND_EFFORT = 64, /* which bounds their memory */
+};
+
+bool records_afford(struct records *records, uint64_t steps)
+{
+    if (records->effort_left >= 0)
+        records->effort_left -= (int64_t)steps;
+    return records->effort_left >= 0;
+}
+
+struct rankset records_ranks(struct records *records, const char *text)
+{
+    struct rankset ranks = {0};
+
+    if (text && rankset_add_text(&ranks, text) == 0 && ranks.range_count > 0 &&
+        (ranks.ranges[ranks.range_count - 1].last >= records->size ||
+         !records_afford(records, rankset_count(&ranks))))
+        rankset_clear(&ranks);
+    return rankset_move(&ranks, records->picture->arena);
+}
+
+/* A node speaks only for its own ranks. */
+static void read_wait(struct records *records, const Pb__Wait *wait,
+                      const struct rankset *own)
+{
+    struct rankset ranks = records_ranks(records, wait->ranks);
+    uint32_t count = rankset_count(&ranks);
+    struct strand *strand;
+
+    if (!records_afford(records,
+                        (uint64_t)count * (STRAND_EFFORT + wait->n_needs +
+                                           wait->n_pending + wait->n_recent)))
+        return;
+    strand = arena_alloc(records->picture->arena, count, sizeof(*strand));
+    RANKS_FOREACH (&ranks, rank) {
+        if (!rankset_has(own, rank))
+            continue;
+        *strand = (struct strand){wait, records->strands[rank],
+                                  ranks.ranges[0].first};
+        records->strands[rank] = strand++;
+    }
+}
+
+static int by_id(const void *a, const void *b)
+{
+    uint64_t left = (*(const Pb__Communicator *const *)a)->id;
+    uint64_t right = (*(const Pb__Communicator *const *)b)->id;
+
+    return (left > right) - (left < right);
+}
+
+/* Nodes that disagree about the members leave them unknown. */
+static struct communicator fold(struct records *records,
+                                const Pb__Communicator **parts, size_t most)
+{
+    struct communicator whole = {
+        .id = parts[0]->id, .name = parts[0]->name, .parts = parts};
+    bool agreed = true;
+
+    for (; whole.part_count < most && parts[whole.part_count]->id == whole.id;
+         whole.part_count++) {
+        agreed &=
+            text_equal(parts[whole.part_count]->members, parts[0]->members);
+        whole.joins_groups |= parts[whole.part_count]->first_group != NULL;
+    }
+    if (agreed)
+        whole.members = records_ranks(records, parts[0]->members);
+    return whole;
+}
+
+static void read_calls(struct records *records)
+{
+    const struct picture *picture = records->picture;
+    const Pb__Communicator **parts = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < picture->node_count; i++) {
+        const Pb__Report *report = picture->nodes[i].report;
+        const Pb__Calls *calls = report->calls;
+        struct rankset own;
+
+        if (!calls)
+            continue;
+        own = records_ranks(records, report->ranks);
+        for (size_t j = 0; j < calls->n_waits; j++)
+            read_wait(records, calls->waits[j], &own);
+        for (size_t j = 0; j < calls->n_communicators; j++)
+            ARENA_APPEND(picture->arena, parts, count, calls->communicators[j]);
+    }
+    if (parts)
+        qsort(parts, count, sizeof(const Pb__Communicator *), by_id);
+    for (size_t i = 0; i < count;) {
+        struct communicator whole = fold(records, parts + i, count - i);
+
+        ARENA_APPEND(picture->arena, records->communicators,
+                     records->communicator_count, whole);
+        i += whole.part_count;
+    }
+}
+
+/* The stack has the last word: a rank can be inside a call by the probe's
+ * account, and yet be in a callback or a signal handler. */
+static bool is_held(const struct premise *premise, const Pb__Wait *wait,
+                    const Pb__Group *group)
+{
+    bool naps =
+        wait->polls && group->state == PB__STATE__SLEEPING && !group->locked;
+
+    if (!wait->call || group->working || wait->held_ms < premise->held_ms ||
+        (premise->strict && (wait->polls || wait->threaded)))
+        return false;
+    return naps || (STATES_WAITING >> group->state & 1);
+}
+
+static enum posture posture_of(const struct records *records, uint32_t rank,
+                               const Pb__Group *group)
+{
+    bool stack_waits = (STATES_WAITING >> group->state & 1) && !group->working;
+    enum posture posture = POSTURE_UNKNOWN;
+
+    if (group->state == PB__STATE__GONE)
+        return POSTURE_GONE;
+    if (group->state == PB__STATE__UNSEEN || !records->strands[rank])
+        return POSTURE_UNKNOWN;
+    if (group->state == PB__STATE__STOPPED)
+        return POSTURE_STOPPED;
+    STRANDS_FOREACH (records, rank, strand) {
+        if (!is_held(&records->premise, strand->wait, group))
+            return stack_waits && !records->premise.strict ? POSTURE_OPAQUE
+                                                           : POSTURE_ACTIVE;
+        if (posture != POSTURE_WAITING)
+            posture = text_equal(strand->wait->call, "MPI_Finalize")
+                          ? POSTURE_FINALIZING
+                          : POSTURE_WAITING;
+    }
+    return posture;
+}
+
+static void read_postures(struct records *records)
+{
+    for (size_t i = 0; i < records->picture->party_count; i++) {
+        const struct party *party = &records->picture->parties[i];
+
+        if (!records_afford(records, party->count))
+            return;
+        RANKS_FOREACH (&party->ranks, rank) {
+            if (rank < records->size)
+                records->postures[rank] =
+                    posture_of(records, rank, party->group);
+        }
+    }
+}
+
+static bool has_waits(const struct picture *picture)
+{
+    for (size_t i = 0; i < picture->node_count; i++) {
+        const Pb__Calls *calls = picture->nodes[i].report->calls;
+
+        if (calls && calls->n_waits > 0)
+            return true;
+    }
+    return false;
+}
+
+struct records *records_read(const struct picture *picture,
+                             struct premise premise)
+{
+    struct records *records;
+
+    if (picture->size > MAX_SIZE || !has_waits(picture))
+        return NULL;
+    records = arena_alloc(picture->arena, 1, sizeof(*records));
+    *records = (struct records){
+        .picture = picture,
+        .premise = premise,
+        .size = picture->size,
+        .postures = arena_alloc(picture->arena, picture->size, 1),
+        .strands = arena_alloc(picture->arena, picture->size,
+                               sizeof(const struct strand *)),
+        .effort_left = MAX_EFFORT,
+    };
+    read_calls(records);
+    read_postures(records);
+    return records;
+}
+
+static int has_id(const void *id, const void *communicator)
+{
+    uint64_t left = *(const uint64_t *)id;
+    uint64_t right = ((const struct communicator *)communicator)->id;
+
+    return (left > right) - (left < right);
+}
+
+const struct communicator *records_communicator(const struct records *records,
+                                                const Pb__Operation *operation)
+{
+    if (!operation->has_communicator || !records->communicators)
+        return NULL;
+    return bsearch(&operation->communicator, records->communicators,
+                   records->communicator_count, sizeof(struct communicator),
+                   has_id);
+}
+
+uint32_t records_peer(const struct records *records, uint32_t rank,
+                      const Pb__Operation *operation)
+{
+    int64_t peer = -1;
+
+    if (operation->has_peer)
+        peer = operation->peer;
+    else if (operation->has_peer_offset)
+        peer = (int64_t)rank + operation->peer_offset;
+    return peer >= 0 && peer < records->size ? (uint32_t)peer : NO_RANK;
+}
+
+bool records_takes_any_source(const Pb__Operation *operation)
+{
+    return operation->verb == PB__VERB__RECEIVE && !operation->has_peer &&
+           !operation->has_peer_offset;
+}
+
+const Pb__Operation *records_operation(const Pb__Wait *wait, size_t index)
+{
+    if (index < wait->n_needs)
+        return wait->needs[index];
+    index -= wait->n_needs;
+    return index < wait->n_pending ? wait->pending[index] : NULL;
+}
