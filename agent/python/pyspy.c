@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -160,6 +161,7 @@ Pb__PythonReply *pyspy_dump(const Pb__PythonRequest *request,
     const char *program =
         trust_find(request->program, request->search, arena, err);
     struct run runs[PYSPY_AT_ONCE] = {0};
+    size_t count = MIN(request->n_pids, PYSPY_AT_ONCE);
 
     if (!program)
         return errno == ENOENT ? reply : NULL;
@@ -168,13 +170,13 @@ Pb__PythonReply *pyspy_dump(const Pb__PythonRequest *request,
         error_set(err, "py-spy is stuck, most likely in a file system");
         return NULL;
     }
-    for (size_t i = 0; i < request->n_pids && i < PYSPY_AT_ONCE; i++) {
+    for (size_t i = 0; i < count; i++) {
         runs[i].script = codec_new(arena, &pb__script__descriptor);
         runs[i].script->pid = request->pids[i];
         ARENA_APPEND(arena, reply->scripts, reply->n_scripts, runs[i].script);
         start(&runs[i], program, arena);
     }
-    while (await(runs, reply->n_scripts, deadline_ms, arena))
+    while (await(runs, count, deadline_ms, arena))
         continue;
     reap();
     return reply;

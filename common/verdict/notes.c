@@ -75,7 +75,7 @@ static const char *doubt(const struct picture *picture)
     if (picture_has(picture, STATES_LIVE, is_at_work))
         return "from outside, long work and an endless loop look alike";
     if (picture->states & STATE_BIT(SLEEPING))
-        return "a rank that is blocked outside MPI may yet wake up";
+        return "a rank that is blocked outside communication may yet wake up";
     if (picture->states & STATE_BIT(IO))
         return "the file I/O may only be slow, or a lock be released";
     if (picture->states & STATE_BIT(POLLING))
