@@ -1,0 +1,287 @@
+#include "common/verdict/waitfor/graph.h"
+#include "common/verdict/waitfor/waitfor.h"
+#include "tests/unit/common/waits.h"
+
+static const char *text(const struct scene *scene, const char *key)
+{
+    return json_string_value(json_object_get(scene->incident, key));
+}
+
+static void expect(struct scene *scene, uint32_t size, const char *kind,
+                   const char *culprits, bool proved)
+{
+    scene_diagnose(scene, size);
+    assert_string_equal(text(scene, "kind"), kind);
+    assert_string_equal(text(scene, "culprit_ranks"), culprits);
+    assert_int_equal(
+        json_is_true(json_object_get(scene->incident, "culprit_proved")),
+        proved);
+}
+
+/* The ranks that are stuck whatever the rest do. The scene stays. */
+static const char *knot(struct scene *scene, uint32_t size)
+{
+    struct evidence evidence = {
+        .size = size, .nodes = scene->nodes, .node_count = scene->node_count};
+    struct rankset stuck = {0};
+
+    json_decref(waitfor_diagnose_part(&evidence, 10000, &stuck));
+    stuck = rankset_move(&stuck, scene->arena);
+    return rankset_text(&stuck, scene->arena);
+}
+
+static void cycle_with_a_queue(struct scene *scene)
+{
+    Pb__Communicator *world;
+
+    waits_block(scene, "0", "MPI_Send", 1, 7);
+    waits_block(scene, "1", "MPI_Send", 0, 7);
+    waits_block(scene, "2", "MPI_Recv", ANY, 1);
+    waits_block(scene, "3", "MPI_Barrier", ANY, 2);
+    world = waits_communicator(scene, WORLD, "0-3");
+    waits_turn(scene, world, "0-2", "MPI_Barrier", ANY, 1);
+    waits_turn(scene, world, "3", "MPI_Barrier", ANY, 2);
+}
+
+static void only_the_cycle_is_blamed(void **state)
+{
+    struct scene *scene = *state;
+    const char *signature;
+
+    cycle_with_a_queue(scene);
+    expect(scene, 4, "deadlock", "0-1", true);
+    assert_string_equal(text(scene, "summary"),
+                        "Rank 0 waits to send to 1 (tag 7), which waits to "
+                        "send to 0 (tag 7).");
+    signature = arena_strdup(scene->arena, text(scene, "signature"));
+    cycle_with_a_queue(scene);
+    scene->report->calls = NULL;
+    expect(scene, 4, "deadlock", "", false);
+    assert_string_equal(text(scene, "signature"), signature);
+}
+
+static void nothing_is_proved_through_a_rank_without_the_probe(void **state)
+{
+    struct scene *scene = *state;
+
+    waits_block(scene, "0", "MPI_Recv", 1, 0);
+    scene_wait(scene, "1", "MPI_Recv", "main");
+    expect(scene, 2, "deadlock", "", false);
+}
+
+static void without_samples_only_a_proof_confirms(void **state)
+{
+    struct scene *scene = *state;
+
+    cycle_with_a_queue(scene);
+    scene->report->unsampled = true;
+    expect(scene, 4, "deadlock", "0-1", true);
+    assert_string_equal(text(scene, "certainty"), "confirmed");
+    waits_block(scene, "0", "MPI_Send", 1, 7);
+    waits_block(scene, "1", "MPI_Recv", 0, 7);
+    scene->report->unsampled = true;
+    expect(scene, 2, "deadlock", "", false);
+    assert_string_equal(text(scene, "certainty"), "suspected");
+}
+
+static void a_chain_ends_at_the_rank_that_is_waited_for(void **state)
+{
+    struct scene *scene = *state;
+
+    waits_block(scene, "0", "MPI_Recv", 1, 0);
+    waits_block(scene, "1", "MPI_Recv", 3, 4);
+    waits_add(scene, "2-5", NULL);
+    assert_string_equal(knot(scene, 6), "");
+    expect(scene, 6, "rank_stuck", "3", true);
+    assert_string_equal(text(scene, "certainty"), "suspected");
+    assert_contains(text(scene, "summary"), "Rank 3 computes in solve while");
+}
+
+static void a_finished_majority_is_blamed(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Communicator *world;
+
+    waits_block(scene, "0-1", "MPI_Allreduce", ANY, 9);
+    waits_add(scene, "2-7", "MPI_Finalize");
+    world = waits_communicator(scene, WORLD, "0-7");
+    waits_turn(scene, world, "0-1", "MPI_Allreduce", ANY, 9);
+    waits_turn(scene, world, "2-7", "MPI_Allreduce", ANY, 8);
+    expect(scene, 8, "collective_mismatch", "2-7", true);
+}
+
+static void who_is_wrong_in_a_mismatch_is_a_guess(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Communicator *world;
+
+    waits_block(scene, "0-2", "MPI_Bcast", 0, 5);
+    waits_block(scene, "3", "MPI_Barrier", ANY, 6);
+    world = waits_communicator(scene, WORLD, "0-3");
+    waits_turn(scene, world, "0-2", "MPI_Bcast", 0, 5);
+    waits_turn(scene, world, "3", "MPI_Barrier", ANY, 6);
+    ARENA_APPEND(scene->arena, world->turns[1]->latest,
+                 world->turns[1]->n_latest,
+                 waits_operation(scene, "MPI_Bcast", 3, 5));
+    expect(scene, 4, "collective_mismatch", "3", false);
+    assert_string_equal(text(scene, "culprit_basis"), "guess");
+    assert_contains(text(scene, "summary"), "3 called MPI_Bcast with root 3");
+}
+
+static void agreement_is_a_stall(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Communicator *world;
+
+    waits_block(scene, "0-3", "MPI_Bcast", 0, 5);
+    world = waits_communicator(scene, WORLD, "0-3");
+    waits_turn(scene, world, "0-2", "MPI_Bcast", 0, 5);
+    waits_turn(scene, world, "3", "MPI_Bcast_c", 0, 5);
+    expect(scene, 4, "collective_stall", "", false);
+    assert_contains(text(scene, "next_step"), "counts and datatypes");
+}
+
+static void a_near_miss_names_what_differs(void **state)
+{
+    struct scene *scene = *state;
+
+    waits_block(scene, "0", "MPI_Send", 1, 7)->needs[0]->communicator = 2;
+    waits_block(scene, "1", "MPI_Recv", 0, 7);
+    expect(scene, 2, "deadlock", "0-1", true);
+    assert_contains(text(scene, "next_step"), "check the communicator of");
+}
+
+/* The message from rank 1 may have come already. */
+static void a_wait_for_several_proves_no_cycle_through_one(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Wait *wait = waits_add(scene, "0", "MPI_Waitall");
+
+    waits_need(scene, wait, "MPI_Irecv", 1, 0);
+    waits_need(scene, wait, "MPI_Irecv", 2, 0);
+    waits_block(scene, "1", "MPI_Recv", 0, 1);
+    waits_add(scene, "2", NULL);
+    assert_string_equal(knot(scene, 3), "");
+    expect(scene, 3, "rank_stuck", "2", false);
+}
+
+static void any_way_out_undoes_a_knot(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Wait *first = waits_block(scene, "0", "MPI_Recv", 1, 0);
+    Pb__Wait *second = waits_block(scene, "1", "MPI_Recv", 0, 0);
+    protobuf_c_boolean *ways[] = {&first->polls, &first->threaded,
+                                  &first->more_pending,
+                                  &scene->report->groups[0]->working};
+    Pb__Communicator *world = waits_communicator(scene, WORLD, "0-2");
+
+    waits_add(scene, "2", NULL);
+    assert_string_equal(knot(scene, 3), "0-1");
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        *ways[i] = true;
+        assert_string_equal(knot(scene, 3), "");
+        *ways[i] = false;
+    }
+    first->held_ms = 9999;
+    assert_string_equal(knot(scene, 3), "");
+    first->held_ms = 10000;
+    first->needs[0]->has_peer = false;
+    assert_string_equal(knot(scene, 3), "");
+    world->members = "0-1";
+    assert_string_equal(knot(scene, 3), "0-1");
+    ARENA_APPEND(scene->arena, second->pending, second->n_pending,
+                 waits_operation(scene, "MPI_Isend", 0, 0));
+    assert_string_equal(knot(scene, 3), "");
+}
+
+static void a_barrier_is_stuck_if_one_member_is(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Wait *wait = waits_block(scene, "0", "MPI_Barrier", ANY, 2);
+    Pb__Communicator *world = waits_communicator(scene, WORLD, "0-2");
+
+    waits_block(scene, "1", "MPI_Recv", 0, 0);
+    waits_add(scene, "2", NULL);
+    waits_turn(scene, world, "1-2", "MPI_Barrier", ANY, 1);
+    waits_turn(scene, world, "0", "MPI_Barrier", ANY, 2);
+    assert_string_equal(knot(scene, 3), "0-1");
+    wait->needs[0]->call = "MPI_Bcast";
+    assert_string_equal(knot(scene, 3), "");
+}
+
+static void nonsense_proves_nothing(void **state)
+{
+    struct scene *scene = *state;
+
+    waits_block(scene, "0", "MPI_Recv", 77, 0);
+    waits_block(scene, "1", "MPI_Recv", 0, 0)->ranks = "1-99999999";
+    waits_block(scene, "2", "MPI_Barrier", ANY, 0);
+    waits_turn(scene, waits_communicator(scene, WORLD, "x"), "9-0", "", 99, 0);
+    expect(scene, 3, "deadlock", "", false);
+}
+
+static void a_ring_of_a_million_is_told_briefly(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Operation *send =
+        waits_block(scene, "0-999998", "MPI_Send", ANY, 0)->needs[0];
+
+    send->has_peer_offset = true;
+    send->peer_offset = 1;
+    waits_block(scene, "999999", "MPI_Send", 0, 0);
+    expect(scene, 1000000, "deadlock", "0-999999", true);
+    assert_contains(text(scene, "summary"), "a cycle of 1000000 ranks");
+    assert_int_equal(json_array_size(json_object_get(
+                         json_object_get(scene->incident, "waits"), "path")),
+                     16);
+}
+
+/* Each of the 2^16 graphs of four vertices, against its transitive closure. */
+static void knots_are_the_components_with_no_way_out(void **state)
+{
+    (void)state;
+    for (unsigned bits = 0; bits < 1U << 16; bits++) {
+        unsigned reach[4] = {1, 2, 4, 8};
+        struct graph graph;
+
+        graph_init(&graph, 4);
+        for (uint32_t i = 0; i < 16; i++) {
+            if (bits >> i & 1)
+                graph_link(&graph, (struct edge){.from = i / 4, .to = i % 4});
+            reach[i / 4] |= (bits >> i & 1) << i % 4;
+        }
+        graph_solve(&graph);
+        for (unsigned i = 0; i < 16; i++)
+            reach[i % 4] |= reach[i % 4] >> i / 4 & 1 ? reach[i / 4] : 0;
+        for (unsigned v = 0; v < 4; v++) {
+            bool closed = true;
+
+            for (unsigned w = 0; w < 4; w++)
+                closed &= !(reach[v] >> w & 1) || reach[w] >> v & 1;
+            assert_int_equal(graph.vertices[v].knot != 0, closed);
+        }
+        graph_clear(&graph);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCENE_TEST(only_the_cycle_is_blamed),
+        SCENE_TEST(nothing_is_proved_through_a_rank_without_the_probe),
+        SCENE_TEST(without_samples_only_a_proof_confirms),
+        SCENE_TEST(a_chain_ends_at_the_rank_that_is_waited_for),
+        SCENE_TEST(a_finished_majority_is_blamed),
+        SCENE_TEST(who_is_wrong_in_a_mismatch_is_a_guess),
+        SCENE_TEST(agreement_is_a_stall),
+        SCENE_TEST(a_near_miss_names_what_differs),
+        SCENE_TEST(a_wait_for_several_proves_no_cycle_through_one),
+        SCENE_TEST(any_way_out_undoes_a_knot),
+        SCENE_TEST(a_barrier_is_stuck_if_one_member_is),
+        SCENE_TEST(nonsense_proves_nothing),
+        SCENE_TEST(a_ring_of_a_million_is_told_briefly),
+        cmocka_unit_test(knots_are_the_components_with_no_way_out),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
