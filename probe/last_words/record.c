@@ -88,6 +88,7 @@ bool record_open(void)
         close(descriptor);
         return false;
     }
+    madvise(memory, sizeof(*words), MADV_DONTDUMP);
     inode = status.st_ino;
     if (watched && strcmp(watched, "1") == 0)
         awaited_until_ns = now_ns() + AGENT_DUE_NS;
@@ -158,6 +159,12 @@ static bool is_news(const struct event *event)
            (words->finalized && last->kind == WORDS_ABORT);
 }
 
+/* Such an end must cost nothing. A fault's handler may finalize too. */
+static bool is_healthy(const struct event *event)
+{
+    return event->kind == WORDS_EXIT && words->finalized && !fault_count;
+}
+
 static void write_event(const struct event *event, int64_t at_ns)
 {
     static ucontext_t here;
@@ -172,8 +179,7 @@ static void write_event(const struct event *event, int64_t at_ns)
     moment->signal = event->info ? event->info->si_signo : 0;
     moment->sender = event->info && event->code <= 0 ? event->info->si_pid : 0;
     moment->stack_bytes = 0;
-    /* The end of a healthy job must cost nothing. */
-    if (event->kind != WORDS_EXIT || !words->finalized) {
+    if (!is_healthy(event)) {
         if (!event->context)
             getcontext(&here);
         capture_thread(event->context ? event->context : &here, moment);
@@ -202,7 +208,7 @@ static void record(const struct event *event)
         writer = 0;
     }
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
-    if (event->kind != WORDS_EXIT || !words->finalized)
+    if (!is_healthy(event))
         await_agent();
 }
 

@@ -116,6 +116,15 @@ def test_handler_that_aborts_under_a_wrapper(watch, mishap, any_mpi):
                  ("suffer", "update_cell();"))
 
 
+@on(names=["mpich"])
+def test_handler_that_blocks(watch, mishap, any_mpi, pace):
+    job = watch(mishap(any_mpi, "handler-blocks", 1), pace.quiet)
+    job.wait_for_stderr("crash in disguise")
+    job.popen.terminate()
+    assert (job.incident["culprit_ranks"], job.incident["signal"]) == (
+        "1", "SIGSEGV")
+
+
 @on()
 def test_stack_overflow(watch, mishap, any_mpi):
     job = watch(mishap(any_mpi, "overflow", 1))

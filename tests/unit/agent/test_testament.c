@@ -37,6 +37,7 @@ static const struct fate {
     {"chained", EXITED(9), .handled = SEGV_MAPERR},
     {"aborts", KILLED_BY(SIGABRT), .handled = SEGV_MAPERR},
     {"jumps", .status = LIFE_NO_STATUS},
+    {"finalizes", EXITED(4), SEGV_MAPERR, .finalized = true},
     {"routine", EXITED(0), SEGV_ACCERR, .finalized = true},
     {"routine-fault", KILLED_BY(SIGSEGV), .handled = SEGV_ACCERR},
     {"ignored", EXITED(0), .finalized = true},
@@ -96,7 +97,7 @@ static void check_words(const struct fate *fate, const struct life *life)
     assert_int_equal(life->finalized, fate->finalized);
     assert_int_equal(life->aborted, fate->aborted);
     assert_int_equal(life->told_signal, fate->told);
-    if (fate->finalized || fate->status == LIFE_NO_STATUS)
+    if ((fate->finalized && !fate->handled) || fate->status == LIFE_NO_STATUS)
         return;
     assert_true(life->last.sample.stack_bytes > 0);
     assert_true(life->last.at_ns < life->exited_ns);
