@@ -9,6 +9,7 @@ from harness.verdict import HUNG_STATUS, expect_healthy, expect_stack
 
 slow = pytest.mark.full
 WAITS = "waiting"
+PATIENCE = 60
 
 
 @pytest.fixture(params=["sampled", "unsampled"])
@@ -24,7 +25,7 @@ def unsampled(sandbox, programs, *arguments):
 
 
 def expect_verdict(job, kind, certainty, groups=None):
-    assert job.wait(60) == HUNG_STATUS
+    assert job.wait(PATIENCE) == HUNG_STATUS
     incident = job.incident
     assert (incident["kind"], incident["certainty"]) == (kind, certainty)
     assert incident["rung"] == job.report["worlds"][0]["rung"] == "probe"
@@ -67,7 +68,7 @@ def test_the_probe_leaves_the_signature_alone(sandbox, programs, mpi, watch,
     probed = expect_verdict(watch(command, EAGER, "kill"), kind, "confirmed",
                             groups)
     plain = sandbox.watch(command, EAGER, "kill")
-    assert plain.wait(60) == HUNG_STATUS
+    assert plain.wait(PATIENCE) == HUNG_STATUS
     assert plain.incident["rung"] == "tripwires"
     assert plain.incident["signature"] == probed["signature"]
     assert plain.incident["context"] == probed["context"]
@@ -78,6 +79,15 @@ def test_communicators_used_in_opposite_orders(programs, mpi, watch):
     program = programs.build("crossed_communicators.c", mpi)
     expect_verdict(watch(mpi.launch(4, program), EAGER, "kill"),
                    "collective_mismatch", "confirmed")
+
+
+@slow
+@pytest.mark.mpis("openmpi")  # Debian builds mpi4py for no other
+def test_python_exception_on_one_rank(programs, mpi, watch):
+    command = mpi.launch(4, "/usr/bin/python3", programs.build("exception.py"))
+    expect_verdict(
+        watch(command, EAGER, "kill"), "collective_mismatch", "confirmed",
+        {"2": (WAITS, "MPI_Finalize"), "0-1,3": (WAITS, "MPI_Allreduce")})
 
 
 @slow
@@ -105,7 +115,7 @@ def test_one_rank_pauses_before_init(programs, mpi, watch):
     """That rank has no board, so the world is on a lower rung."""
     job = watch(mpi.launch(3, programs.build("late_start.c", mpi)), QUICK.quiet,
                 "kill-suspected")
-    assert job.wait(60) == HUNG_STATUS
+    assert job.wait(PATIENCE) == HUNG_STATUS
     assert (job.incident["kind"], job.incident["culprit_ranks"]) == (
         "rank_stuck", "2")
     assert job.incident["rung"] != "probe"
