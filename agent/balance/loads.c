@@ -93,8 +93,10 @@ static bool is_ahead(const struct entry *entry, double usual)
         return false;
     if (entry->sheet->ahead)
         return estimate->own >= STAYS_AHEAD * usual;
+    /* A wider margin than a load's, as each rank gets its chance. */
     return estimate->own >= GETS_AHEAD * usual &&
-           estimate->own - margin_of(estimate) > usual;
+           estimate->own - margin_of(estimate) - 1.5 * estimate->deviation >
+               usual;
 }
 
 static void find_ahead(struct entry *entries, size_t count)

@@ -10,9 +10,6 @@
 #define FEW_TICKS 8
 /* A share of the time that cannot change a verdict. */
 #define NEGLIGIBLE 0.08
-/* Samples that fade are worth more than the sum of their weights: up to twice
- * that, once there are old ones. */
-#define TICK_WORTH 1.5
 
 void timesheet_age(struct timesheet *sheet, double factor)
 {
@@ -82,9 +79,9 @@ static struct estimate from_samples(const struct timesheet *sheet)
     bool calls_sleep = sheet->naps - sheet->naps_outside > 0.1;
     double asleep_out =
         calls_sleep ? share(sheet->naps_outside, sheet->naps) : 1;
-    double spread =
-        run * run *
-        variance(TICK_WORTH * sheet->ticks_outside, TICK_WORTH * sheet->ticks);
+    double spread = run * run *
+                    variance(TIMESHEET_TICK_WORTH * sheet->ticks_outside,
+                             TIMESHEET_TICK_WORTH * sheet->ticks);
 
     if (calls_sleep)
         spread += asleep * asleep * variance(sheet->naps_outside, sheet->naps);

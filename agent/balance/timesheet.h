@@ -8,6 +8,10 @@
 
 #include "common/stack/spots.h"
 
+/* Samples that fade are worth more than the sum of their weights: up to twice
+ * that, once there are old ones. */
+#define TIMESHEET_TICK_WORTH 1.5
+
 /* Start from {0}. Times are in any one unit. */
 struct timesheet {
     uint32_t rank;
