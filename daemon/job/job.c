@@ -5,6 +5,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/clock.h"
+#include "common/report/field.h"
 #include "common/wire/codec.h"
 #include "daemon/job/checkpoints.h"
 #include "daemon/job/document.h"
@@ -389,7 +390,8 @@ void job_end(struct job *job, const Pb__JobEnd *end)
     document_set_end(&job->document, end);
 }
 
-/* A hang that the job came back from explains no partial checkpoint. */
+/* A straggler, or a hang that the job came back from, explains no partial
+ * checkpoint. */
 static void judge_checkpoints(struct job *job)
 {
     const json_t *code = json_object_get(job->document.job, "exit_code");
@@ -398,7 +400,8 @@ static void judge_checkpoints(struct job *job)
     size_t i;
 
     json_array_foreach (job->document.incidents, i, incident) {
-        if (json_is_null(json_object_get(incident, "resolved")))
+        if (json_is_null(json_object_get(incident, "resolved")) &&
+            !field_is(incident, "kind", "straggler"))
             return;
     }
     if (json_is_null(json_object_get(job->document.job, "ended")))
