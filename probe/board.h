@@ -82,7 +82,7 @@ struct board_site {
  * completed and the same current.call, before and after the rest. */
 struct board_thread {
     _Alignas(64) int32_t tid; /* in its own PID namespace; 0 in a free slot */
-    uint32_t depth;           /* of wrapped calls that it is inside */
+    uint32_t depth;           /* 1 inside a wrapped call, else 0 */
     uint64_t completed;       /* calls, less polls that came back empty */
     uint64_t empty_polls;
     uint64_t inside_ns;  /* in completed calls and in polls; an estimate */
@@ -95,7 +95,7 @@ struct board_thread {
     uint32_t awaited_count;          /* may be more than BOARD_AWAITED */
     uint16_t awaited[BOARD_AWAITED]; /* indexes, or BOARD_NO_INDEX */
     /* Completed call N, from 0, is at N % BOARD_RECENT. */
-    struct board_operation recent[BOARD_RECENT];
+    _Alignas(16) struct board_operation recent[BOARD_RECENT];
     /* Empty poll N is at N % BOARD_RECENT. A polled request stands for its
      * operation. A loop may poll for several things in turn. */
     struct board_operation polled[BOARD_RECENT];
@@ -119,7 +119,8 @@ struct board_collective {
 };
 
 struct board_communicator {
-    /* Equal in all members, without any message between them. 0 if free. */
+    /* Equal in all members, without any message between them. 0 if free. One
+     * that the program has freed stays until its place is needed. */
     uint64_t id;
     char name[BOARD_COMMUNICATOR_NAME]; /* the program's, or how it was made */
     struct board_group members;         /* in the communicator's order */

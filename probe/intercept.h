@@ -13,10 +13,7 @@ int intercept(struct invocation *in);
 /* The next function, if intercept() would only go on to the tracker. */
 HOT_INLINE mpi_function intercept_shortcut(unsigned id, unsigned form)
 {
-    const struct board_thread *slot = thread.slot;
-
-    if (UNLIKELY(!slot || slot->depth || tick_has_passed(thread.tick) ||
-                 scope_global.library != publish_library))
+    if (tick_has_passed(thread.tick) || UNLIKELY(thread.slot->depth))
         return NULL;
     return scope_global.next[form][id];
 }

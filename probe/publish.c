@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "probe/thread.h"
+
 struct board *board;
 const void *publish_library = &board;
 
@@ -21,6 +23,7 @@ static void leave_in_child(void)
     if (descriptor < 0)
         return;
     publish_library = &board;
+    thread.tick = 0;
     /* A callback may have forked, and its wrapper will still write. */
     (void)mmap(board, sizeof(*board), PROT_READ | PROT_WRITE,
                MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

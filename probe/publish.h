@@ -10,6 +10,11 @@
 /* What is written next is not visible before what was written so far. */
 #define PUBLISH_FENCE() __atomic_thread_fence(__ATOMIC_RELEASE)
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "see operation_half");
+_Static_assert(offsetof(struct board, requests) % 8 == 0 &&
+                   offsetof(struct board_thread, current) % 8 == 0,
+               "an operation's halves are aligned");
+
 /* NULL until it is made. It stays valid for good. */
 INTERNAL struct board *board;
 /* The library, as scopes name it, whose calls are recorded; else not any. */
@@ -24,16 +29,25 @@ void publish_flag(enum board_flag flag);
 /* Raises one of the board's counts to at least this. */
 void publish_count(uint32_t *count, uint32_t at_least);
 
-/* In two words: a wider copy of fields just written would stall. */
+/* An operation is written as two words, the one with its call last. Anything
+ * wider would stall when it is read back. */
+typedef uint64_t __attribute__((may_alias)) operation_half;
+
 HOT_INLINE void operation_store(struct board_operation *to,
                                 struct board_operation from)
 {
-    typedef uint64_t __attribute__((may_alias, aligned(4))) half;
-    volatile half *halves = (half *)to;
+    operation_half *halves = (operation_half *)to;
 
-    halves[0] = from.call | (uint64_t)from.communicator << 16 |
-                (uint64_t)(uint32_t)from.peer << 32;
     halves[1] = (uint32_t)from.tag | (uint64_t)from.sequence << 32;
+    PUBLISH(halves[0], from.call | (uint32_t)from.communicator << 16 |
+                           (uint64_t)(uint32_t)from.peer << 32);
+}
+
+HOT_INLINE void operation_copy(struct board_operation *to,
+                               const struct board_operation *from)
+{
+    ((operation_half *)to)[1] = ((const operation_half *)from)[1];
+    PUBLISH(*(operation_half *)to, *(const operation_half *)from);
 }
 
 /* Takes this communicator out of an operation that another thread may write. */

@@ -4,6 +4,15 @@ _Static_assert(1 << REQUESTS_BITS == BOARD_REQUESTS, "one entry for each");
 
 struct request requests[1 << REQUESTS_BITS];
 
+struct request *requests_search(word handle)
+{
+    for (unsigned i = 1; i < REQUESTS_REACH; i++) {
+        if (requests_is_at(requests_near(handle, i), handle))
+            return requests_near(handle, i);
+    }
+    return NULL;
+}
+
 /* An entry with the same handle is of a request that ended unseen. */
 static struct request *claim(word handle)
 {

@@ -47,18 +47,23 @@ HOT_INLINE struct request *requests_near(word handle, unsigned distance)
                      (1 << REQUESTS_BITS)];
 }
 
+HOT_INLINE bool requests_is_at(const struct request *request, word handle)
+{
+    /* In this order, since requests_remove() writes them in the other. */
+    return !__atomic_load_n(&request->held, __ATOMIC_ACQUIRE) &&
+           __atomic_load_n(&request->handle, __ATOMIC_ACQUIRE) == handle &&
+           handle;
+}
+
+struct request *requests_search(word handle);
+
 /* NULL if it is not known. */
 HOT_INLINE struct request *requests_find(word handle)
 {
-    for (unsigned i = 0; handle && i < REQUESTS_REACH; i++) {
-        struct request *request = requests_near(handle, i);
+    struct request *request = requests_near(handle, 0);
 
-        /* In this order, since requests_remove() writes them in the other. */
-        if (!__atomic_load_n(&request->held, __ATOMIC_ACQUIRE) &&
-            __atomic_load_n(&request->handle, __ATOMIC_ACQUIRE) == handle)
-            return request;
-    }
-    return NULL;
+    return UNLIKELY(!requests_is_at(request, handle)) ? requests_search(handle)
+                                                      : request;
 }
 
 HOT_INLINE void requests_remove(struct request *request)
@@ -78,16 +83,14 @@ HOT_INLINE void requests_add(word handle, struct board_operation operation,
 
     if (requests_is_void(handle))
         return;
-    if (!(board->flags & BOARD_MULTIPLE) && !request->handle &&
-        request->on_board)
+    if (!UNLIKELY(board->flags & BOARD_MULTIPLE || request->handle ||
+                  !request->on_board))
         request->handle = handle;
     else if (!(request = requests_claim(handle)))
         return;
     request->planned_call = persistent ? call : 0;
-    operation.call = 0;
+    operation.call = persistent ? 0 : call;
     operation_store(request->on_board, operation);
-    if (!persistent)
-        PUBLISH(request->on_board->call, call);
 }
 
 #endif

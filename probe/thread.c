@@ -16,7 +16,7 @@ static void release(void *data)
 {
     struct board_thread *slot = data;
 
-    thread.slot = NULL;
+    thread = (struct thread){0};
     if (!slot->tid) {
         if (slot < board->threads || slot >= board->threads + BOARD_THREADS)
             free(slot);
@@ -57,7 +57,6 @@ bool thread_enroll(void)
 {
     int saved = errno;
 
-    thread.tick = 0;
     thread.slot = claim();
     if (thread.slot)
         pthread_setspecific(ending, thread.slot);
@@ -65,14 +64,14 @@ bool thread_enroll(void)
     return thread.slot;
 }
 
-void thread_catch_up(void)
+void thread_catch_up(bool was_inside)
 {
     struct board_thread *slot = thread.slot;
     uint64_t now_ns = tick_read_ns(&thread.tick);
     uint64_t entered_ns = slot->entered_ns;
 
     slot->entered_ns = now_ns;
-    if (slot->depth)
+    if (was_inside)
         PUBLISH(slot->inside_ns, slot->inside_ns + (now_ns - entered_ns));
 }
 
@@ -88,19 +87,15 @@ void thread_resume(const struct thread_pause *pause)
 {
     const struct board_thread *was = &pause->slot;
     struct board_thread *slot = pause->thread.slot;
-    struct board_operation current = was->current;
 
     thread = pause->thread;
     thread_clear(slot);
-    current.call = 0;
-    slot->current = current;
     slot->source = was->source;
     slot->source_tag = was->source_tag;
     slot->site = was->site;
     slot->awaited_count = was->awaited_count;
     memcpy(slot->awaited, was->awaited, sizeof(slot->awaited));
-    slot->depth = 0;
-    thread_catch_up();
+    thread_catch_up(false);
     slot->depth = was->depth;
-    PUBLISH(slot->current.call, was->current.call);
+    operation_copy(&slot->current, &was->current);
 }

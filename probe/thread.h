@@ -7,7 +7,9 @@
 
 struct thread {
     struct board_thread *slot; /* NULL before its first call */
-    uint64_t tick;             /* of the slot's entered_ns */
+    /* Of the slot's entered_ns. 0 keeps the next call off the quick path, as it
+     * must if there is no slot or nothing is recorded. */
+    uint64_t tick;
     /* Of the innermost recorded call that it is inside */
     uint8_t shape;
     uint8_t form;
@@ -37,7 +39,7 @@ void thread_resume(const struct thread_pause *pause);
 /* Brings entered_ns up to now. The clock ticks every few milliseconds, and each
  * tick is charged to whatever it falls in. So inside_ns is right on average,
  * however short the calls. */
-__attribute__((cold)) void thread_catch_up(void);
+__attribute__((cold)) void thread_catch_up(bool was_inside);
 
 /* Takes down the empty poll that may still be shown. A call that is no poll
  * does so before it writes anything to the slot. */
@@ -52,46 +54,41 @@ HOT_INLINE void thread_enter(struct board_thread *slot,
                              struct board_operation operation)
 {
     if (!in->is_timely && tick_has_passed(thread.tick))
-        thread_catch_up();
+        thread_catch_up(false);
     thread.shape = in->call.shape;
     thread.form = in->form;
     slot->site.return_address = in->site.return_address;
     slot->site.sp = in->site.sp;
     slot->site.frame_pointer = in->site.frame_pointer;
-    slot->current.communicator = operation.communicator;
-    slot->current.peer = operation.peer;
-    slot->current.tag = operation.tag;
-    slot->current.sequence = operation.sequence;
     slot->depth = 1;
-    PUBLISH(slot->current.call, operation.call);
+    operation_store(&slot->current, operation);
 }
 
 HOT_INLINE void thread_leave(struct board_thread *slot)
 {
-    if (tick_has_passed(thread.tick))
-        thread_catch_up();
     slot->depth = 0;
+    if (tick_has_passed(thread.tick))
+        thread_catch_up(true);
 }
 
-HOT_INLINE void thread_complete(struct board_thread *slot,
-                                struct board_operation operation)
+HOT_INLINE void thread_complete(struct board_thread *slot)
 {
     uint64_t completed = slot->completed;
 
+    operation_copy(&slot->recent[completed % BOARD_RECENT], &slot->current);
     thread_clear(slot);
-    operation_store(&slot->recent[completed % BOARD_RECENT], operation);
-    thread_leave(slot);
     PUBLISH(slot->completed, completed + 1);
+    thread_leave(slot);
 }
 
 HOT_INLINE void thread_miss(struct board_thread *slot,
-                            struct board_operation polled)
+                            const struct board_operation *polled)
 {
     uint64_t empty_polls = slot->empty_polls;
 
-    operation_store(&slot->polled[empty_polls % BOARD_RECENT], polled);
-    thread_leave(slot);
+    operation_copy(&slot->polled[empty_polls % BOARD_RECENT], polled);
     PUBLISH(slot->empty_polls, empty_polls + 1);
+    thread_leave(slot);
 }
 
 /* Makes and records a call that is no poll. */
@@ -104,7 +101,7 @@ HOT_INLINE int thread_call(const struct invocation *in,
     thread_clear(slot);
     thread_enter(slot, in, operation);
     status = call_next(in);
-    thread_complete(slot, operation);
+    thread_complete(slot);
     return status;
 }
 

@@ -21,7 +21,7 @@ uint64_t tick_read_ns(uint64_t *tick);
 
 HOT_INLINE uint64_t tick_now(void)
 {
-    return tick_words[0] << 32 | tick_words[1];
+    return tick_words[0] + tick_words[1];
 }
 
 /* Always true of 0. */

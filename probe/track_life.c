@@ -51,6 +51,7 @@ int track_init(struct invocation *in)
     status = thread_call(in, track_operation(in));
     if (status == ABI_SUCCESS)
         join_world(scope);
+    thread.tick = 0;
     return status;
 }
 

@@ -24,9 +24,9 @@ HOT_INLINE int track_poll(struct invocation *in)
     thread_enter(slot, in, operation);
     status = call_next(in);
     if (track_found(in, status))
-        thread_complete(slot, operation);
+        thread_complete(slot);
     else
-        thread_miss(slot, operation);
+        thread_miss(slot, &slot->current);
     return status;
 }
 

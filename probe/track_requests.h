@@ -95,15 +95,17 @@ HOT_INLINE bool release(struct request *held, const void *handles,
 }
 
 /* The ring has one place for a poll, so each of its requests gets a chance. */
-HOT_INLINE struct board_operation polled(const struct board_thread *slot,
-                                         uint32_t active)
+HOT_INLINE const struct board_operation *polled(const struct board_thread *slot,
+                                                uint32_t active)
 {
     uint32_t listed = active < BOARD_AWAITED ? active : BOARD_AWAITED;
     uint16_t index =
-        slot->awaited[abi_hash(slot->empty_polls, 16) * listed >> 16];
+        slot->awaited[listed == 1
+                          ? 0
+                          : abi_hash(slot->empty_polls, 16) * listed >> 16];
 
-    return index == BOARD_NO_INDEX ? slot->current
-                                   : board->requests[index].operation;
+    return index == BOARD_NO_INDEX ? &slot->current
+                                   : &board->requests[index].operation;
 }
 
 HOT_INLINE int await(struct invocation *in, const void *handles, int count)
@@ -132,7 +134,7 @@ HOT_INLINE int await(struct invocation *in, const void *handles, int count)
     status = call_next(in);
     found = !polls || track_found(in, status);
     if (found)
-        thread_complete(slot, operation);
+        thread_complete(slot);
     else
         thread_miss(slot, polled(slot, active));
     found = found && status == ABI_SUCCESS;

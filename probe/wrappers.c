@@ -82,6 +82,7 @@ SHAPES(SHAPE)
     PLAIN(name, __VA_ARGS__) TWINS(MPI_##name##_c, FORM_LARGE, __VA_ARGS__)
 #define EARLY(name, ...)                                                       \
     PLAIN(name, __VA_ARGS__) TWINS(MPIX_##name, FORM_EARLY, __VA_ARGS__)
+#define EXTENSION(name, ...) TWINS(MPIX_##name, FORM_EARLY, __VA_ARGS__)
 #define BOTH(name, ...)                                                        \
     LARGE(name, __VA_ARGS__) TWINS(MPIX_##name, FORM_EARLY, __VA_ARGS__)
 

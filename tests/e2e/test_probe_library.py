@@ -138,12 +138,13 @@ def test_the_table_agrees_with_the_prototypes():
     header = subprocess.run(
         ["mpicc.mpich", "-E", "-P", "-x", "c", "-"], input="#include <mpi.h>",
         text=True, capture_output=True, check=True).stdout
-    prototypes = dict(re.findall(r"\bint MPI_(\w+)\(([^)]*)\)", header))
+    prototypes = dict(re.findall(r"\bint MPIX?_(\w+)\(([^)]*)\)", header))
     lines = re.findall(r"^CALL\((.*)\)", TABLE.read_text(), re.M)
     rows = [line.split(",")[0] for line in lines]
     # These came with MPI 4.1.
     assert {name for name in rows if name not in prototypes} <= {
-        f"Request_get_status_{which}" for which in ("all", "any", "some")}
+        f"Request_get_status_{which}" for which in ("all", "any", "some")} | {
+        "Buffer_flush", "Comm_flush_buffer", "Comm_detach_buffer"}
     for line in lines:
         name, forms, arity, _, *places = line.replace(" ", "").split(",")
         if name not in prototypes:
