@@ -8,6 +8,7 @@
 
 #include "probe/board.h"
 
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define HOT_INLINE static inline __attribute__((always_inline))
 
@@ -111,7 +112,9 @@ struct call {
 struct invocation {
     struct call call;
     uint8_t form;
-    bool is_timely; /* the thread's time has just been found up to date */
+    /* It passed intercept_is_quick(), which found its communicator. */
+    bool is_quick;
+    uint16_t communicator;
     mpi_function next;
     struct board_site site;
     /* From 1. Apart from the rest, which the compiler can then fold away. */

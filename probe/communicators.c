@@ -27,12 +27,20 @@ static struct {
     uint64_t count;
 } occasions[OCCASIONS];
 
-uint16_t communicators_search(word handle, uint8_t *hint)
+uint16_t communicators_find(word argument)
 {
+    word handle = argument & abi.mask;
+    uint8_t *hint =
+        &communicators_hints[abi_hash(handle, COMMUNICATORS_HINT_BITS)];
     uint32_t count =
         __atomic_load_n(&board->communicator_count, __ATOMIC_ACQUIRE);
+    uint16_t index;
 
-    for (uint32_t i = 0; handle && i < count; i++) {
+    if (!handle)
+        return BOARD_NO_INDEX;
+    if (communicators_guess(handle, &index))
+        return index;
+    for (uint32_t i = 0; i < count; i++) {
         if (__atomic_load_n(&communicators_handles[i], __ATOMIC_RELAXED) ==
             handle) {
             __atomic_store_n(hint, i, __ATOMIC_RELAXED);

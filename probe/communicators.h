@@ -19,19 +19,18 @@ INTERNAL word
 /* Where a handle with this hash was last found. */
 INTERNAL uint8_t communicators_hints[1 << COMMUNICATORS_HINT_BITS];
 
-__attribute__((cold)) uint16_t communicators_search(word handle, uint8_t *hint);
+uint16_t communicators_find(word argument);
 
-HOT_INLINE uint16_t communicators_find(word argument)
+/* The same without a search. Returns whether it could tell. */
+HOT_INLINE bool communicators_guess(word argument, uint16_t *index)
 {
     word handle = argument & abi.mask;
-    uint8_t *hint =
-        &communicators_hints[abi_hash(handle, COMMUNICATORS_HINT_BITS)];
-    uint8_t index = __atomic_load_n(hint, __ATOMIC_RELAXED);
 
-    if (UNLIKELY(__atomic_load_n(&communicators_handles[index],
-                                 __ATOMIC_RELAXED) != handle))
-        return communicators_search(handle, hint);
-    return index;
+    *index = __atomic_load_n(
+        &communicators_hints[abi_hash(handle, COMMUNICATORS_HINT_BITS)],
+        __ATOMIC_RELAXED);
+    return __atomic_load_n(&communicators_handles[*index], __ATOMIC_RELAXED) ==
+           handle;
 }
 
 /* Counts a collective, and gives it its sequence number. MPI has the program

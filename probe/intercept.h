@@ -10,12 +10,17 @@
  * error if no library has the function. */
 int intercept(struct invocation *in);
 
-/* The next function, if intercept() would only go on to the tracker. */
-HOT_INLINE mpi_function intercept_shortcut(unsigned id, unsigned form)
+/* Whether intercept() would only go on to the tracker, and that would call
+ * nothing before MPI. If so, it completes the invocation. */
+HOT_INLINE bool intercept_is_quick(struct invocation *in)
 {
-    if (tick_has_passed(thread.tick) || UNLIKELY(thread.slot->depth))
-        return NULL;
-    return scope_global.next[form][id];
+    int position = in->call.communicator;
+
+    in->is_quick = true;
+    in->next = scope_global.next[in->form][in->call.id];
+    return in->next && !tick_has_passed(thread.tick) && !thread.slot->depth &&
+           (!position ||
+            communicators_guess(in->arguments[position], &in->communicator));
 }
 
 #endif

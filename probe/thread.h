@@ -53,7 +53,7 @@ HOT_INLINE void thread_enter(struct board_thread *slot,
                              const struct invocation *in,
                              struct board_operation operation)
 {
-    if (!in->is_timely && tick_has_passed(thread.tick))
+    if (!in->is_quick && tick_has_passed(thread.tick))
         thread_catch_up(false);
     thread.shape = in->call.shape;
     thread.form = in->form;
@@ -101,7 +101,7 @@ HOT_INLINE int thread_call(const struct invocation *in,
     thread_clear(slot);
     thread_enter(slot, in, operation);
     status = call_next(in);
-    thread_complete(slot);
+    thread_complete(thread.slot);
     return status;
 }
 

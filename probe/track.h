@@ -23,12 +23,15 @@ HOT_INLINE struct board_operation track_operation(const struct invocation *in)
 {
     const struct call *call = &in->call;
     const word *arguments = in->arguments;
+    uint16_t communicator = BOARD_NO_INDEX;
 
+    if (call->communicator)
+        communicator = in->is_quick
+                           ? in->communicator
+                           : communicators_find(arguments[call->communicator]);
     return (struct board_operation){
         .call = call->id,
-        .communicator = call->communicator
-                            ? communicators_find(arguments[call->communicator])
-                            : BOARD_NO_INDEX,
+        .communicator = communicator,
         .peer = call->peer ? abi_peer(arguments[call->peer]) : BOARD_NONE,
         .tag = call->tag ? abi_tag(arguments[call->tag]) : BOARD_NONE,
     };

@@ -1,4 +1,4 @@
-/* wrappers.c - the library's only exports: a function for each form of each row
+/* wrappers.c - the library's MPI: a function for each form of each row
  * of calls.def, which packs its arguments for intercept(). */
 #include "probe/intercept.h"
 
@@ -19,19 +19,15 @@
 #define PARAMETER(n) word a##n
 #define STORE(n) arguments[n] = a##n
 
-#define PACK(its_next, its_form, id, arity, ...)                               \
+#define PACK(its_form, id, arity, ...)                                         \
     word arguments[1 + CALL_WORDS(arity)];                                     \
     struct invocation in = {.call = {id, arity, __VA_ARGS__},                  \
                             .form = (its_form),                                \
-                            .is_timely = (its_next) != NULL,                   \
-                            .next = (its_next),                                \
                             .site = {(word)__builtin_return_address(0),        \
                                      (word)__builtin_dwarf_cfa(),              \
                                      *(word *)__builtin_frame_address(0)},     \
                             .arguments = arguments};                           \
                                                                                \
-    for (int i = (arity) + 1; (its_next) && i <= CALL_WORDS(arity); i++)       \
-        arguments[i] = 0;                                                      \
     EACH_##arity(STORE, (void)0)
 
 #define EXPORT(symbol, arity)                                                  \
@@ -42,7 +38,7 @@
 #define WRAPPER(symbol, form, id, arity, shape, ...)                           \
     __attribute__((cold)) EXPORT(symbol, arity)                                \
     {                                                                          \
-        PACK(NULL, form, id, arity, SHAPE_##shape, __VA_ARGS__);               \
+        PACK(form, id, arity, SHAPE_##shape, __VA_ARGS__);                     \
         return intercept(&in);                                                 \
     }
 
@@ -50,14 +46,16 @@
 #define QUICK_WRAPPER(symbol, form, id, arity, shape, ...)                     \
     EXPORT(symbol, arity)                                                      \
     {                                                                          \
-        mpi_function next = intercept_shortcut(id, form);                      \
-                                                                               \
-        if (UNLIKELY(!next)) {                                                 \
-            PACK(NULL, form, id, arity, SHAPE_##shape, __VA_ARGS__);           \
-            return intercept(&in);                                             \
+        {                                                                      \
+            PACK(form, id, arity, SHAPE_##shape, __VA_ARGS__);                 \
+            for (int i = (arity) + 1; i <= CALL_WORDS(arity); i++)             \
+                arguments[i] = 0;                                              \
+            if (LIKELY(intercept_is_quick(&in)))                               \
+                return track_shape_##shape(&in);                               \
         }                                                                      \
-        PACK(next, form, id, arity, SHAPE_##shape, __VA_ARGS__);               \
-        return track_shape_##shape(&in);                                       \
+        /* Afresh: the compiler cannot fold away what intercept() is given. */ \
+        PACK(form, id, arity, SHAPE_##shape, __VA_ARGS__);                     \
+        return intercept(&in);                                                 \
     }
 
 #define SHAPE(name, kind, manner, tracker)                                     \

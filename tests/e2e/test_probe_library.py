@@ -1,5 +1,6 @@
 """The probe alone, preloaded into real programs: what its board shows."""
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -7,10 +8,12 @@ from pathlib import Path
 import pytest
 
 from harness.process import wait_until
+from harness.programs import SOURCES
 
 ANY, NONE = -2, -1
 WORLD, PAIR = 0, 2
-TABLE = Path(__file__).resolve().parents[2] / "probe" / "calls.def"
+REPOSITORY = Path(__file__).resolve().parents[2]
+TABLE = REPOSITORY / "probe" / "calls.def"
 
 
 @pytest.fixture
@@ -110,10 +113,34 @@ def test_the_board_follows_the_program(sandbox, programs, mpi, probe,
     assert job.stdout.count("all held") == 4
 
 
-def test_a_program_that_looks_for_mpi_finds_none(sandbox, programs, probe):
-    job = sandbox.start([programs.build("optional_mpi.c")], preloading(probe))
+# The user who runs pytest can read the checkout.
+@pytest.mark.parametrize("user", ["ordinary" if os.getuid() else "root"])
+def test_the_board_follows_on_open_mpi_5(sandbox, probe):
+    prefix = REPOSITORY / os.environ.get("JOBPULSE_OPENMPI5", "build-openmpi5")
+    if not (prefix / "bin" / "prte").exists():
+        pytest.skip(f"there is no Open MPI 5 in {prefix}")
+    program = sandbox.directory / "board_checks"
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-pthread", "-o", program,
+                    SOURCES / "board_checks.c", f"-I{prefix}/include",
+                    f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lmpi"],
+                   check=True)
+    job = sandbox.start(
+        [prefix / "bin" / "mpirun", "--oversubscribe", "-n", 4, program],
+        preloading(probe) | {"OMPI_MCA_btl": "self,sm"})
     assert job.wait() == 0
-    assert (job.stdout, job.stderr) == ("error 0\nweak 0 0\ndlsym 0 0\n", "")
+    assert job.stdout.count("all held") == 4
+
+
+@pytest.mark.parametrize("flags", [(), ("-fsanitize=address",)],
+                         ids=["plain", "asan"])
+def test_a_program_that_looks_for_mpi_finds_none(sandbox, programs, probe,
+                                                 flags):
+    job = sandbox.start([programs.build("optional_mpi.c", flags=flags)],
+                        preloading(probe))
+    assert job.wait() == 0
+    assert job.stdout.endswith("weak 0 0\ndlsym 0 0\n")
+    assert job.stderr == ""
+    assert flags or job.stdout.startswith("error 0\n")
 
 
 def test_an_unknown_mpi_is_passed_through(sandbox, programs, probe):
