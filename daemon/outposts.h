@@ -24,19 +24,19 @@ struct outposts *outposts_create(struct event_base *base, int fd,
                                  const struct outposts_owner *owner);
 
 /* The rest accept NULL, which stands for no srun. */
-void outposts_destroy(struct outposts *outposts);
+void outposts_destroy(struct outposts *all);
 
 /* To that node's agent, if there is one; or with NULL to all. */
-void outposts_send(struct outposts *outposts, const char *node,
+void outposts_send(struct outposts *all, const char *node,
                    const ProtobufCMessage *message);
 
 /* Has the agents send their last reports and leave. */
-void outposts_dismiss(struct outposts *outposts);
+void outposts_dismiss(struct outposts *all);
 
 /* Whether srun still runs. */
-bool outposts_are_expected(const struct outposts *outposts);
+bool outposts_are_expected(const struct outposts *all);
 
 /* How many agents are connected. */
-size_t outposts_count(const struct outposts *outposts);
+size_t outposts_count(const struct outposts *all);
 
 #endif

@@ -147,8 +147,8 @@ def test_a_crash_on_another_node_with_the_probe(cluster, programs):
     library = programs.build("striping.c", flags=["-shared", "-fPIC"])
     line = SRUN.line(programs.build("mishap.c", SRUN.mpi), "divide", 2, 2,
                      library)
-    job = submit(cluster, watch(line, "--probe=on") + " || true",
-                 tasks_per_node=1)
+    job = submit(cluster, "export SLURM_KILL_BAD_EXIT=1\n"
+                 + watch(line, "--probe=on") + " || true", tasks_per_node=1)
     incident, = report_of(job)["incidents"]
     assert (incident["kind"], incident["signal"], incident["culprit_nodes"]
             ) == ("crash", "SIGFPE", ["n3"])
@@ -167,8 +167,9 @@ def test_one_node_needs_no_step(cluster, programs):
 @pytest.mark.full
 def test_two_runs_do_not_mix(cluster, programs):
     hung, healthy = (
-        f"{SRUN.words} --overlap {programs.build(source, SRUN.mpi)} 4"
-        for source in ("short_loop.c", "ring.c"))
+        f"{each.words} --overlap {programs.build(source, each.mpi)} 4"
+        for each, source in ((LAUNCHERS["srun-pmi2"], "short_loop.c"),
+                             (SRUN, "ring.c")))
     job = submit(cluster, f"""
         {watch(hung, "--on-hang=kill", report="hung.json")} &
         {watch(healthy, "--on-hang=kill")} && wait $!""", tasks_per_node=1)
