@@ -245,3 +245,27 @@ struct answer answer_stall(const struct web *web)
     }
     return answer;
 }
+
+/* A link that has gone dead makes messages look as if they were never sent. */
+static bool has_dead_link(const struct picture *picture)
+{
+    for (size_t i = 0; i < picture->node_count; i++) {
+        const Pb__Network *network = picture->nodes[i].report->network;
+
+        if (network && network->n_dead_links > 0)
+            return true;
+    }
+    return false;
+}
+
+struct answer answer_strict_knot(const struct picture *picture, int64_t held_ms)
+{
+    struct premise premise = {.strict = true, .held_ms = (uint64_t)held_ms};
+    struct answer answer = {0};
+    struct web web;
+
+    if (web_weave(&web, picture, premise) && !has_dead_link(picture))
+        answer = answer_knot(&web);
+    web_clear(&web);
+    return answer;
+}

@@ -58,6 +58,10 @@ struct answer {
 /* What would stay stuck even if all ranks that are not in a wait went on. */
 struct answer answer_knot(const struct web *web);
 
+/* The same, of a web of its own that takes nothing for granted. */
+struct answer answer_strict_knot(const struct picture *picture,
+                                 int64_t held_ms);
+
 /* The ranks of a posture that others wait for. */
 struct answer answer_chain(const struct web *web, enum posture posture);
 

@@ -111,7 +111,8 @@ static const struct edge *step_back(const struct graph *graph, uint32_t vertex,
     const struct edge *best = NULL;
 
     GRAPH_FOREACH (graph, in, vertex, edge) {
-        if (!visited[edge->from] && (!best || edge->bond > best->bond))
+        if (!visited[edge->from] &&
+            (!best || (edge->need && !best->need) || edge->bond > best->bond))
             best = edge;
     }
     return best;

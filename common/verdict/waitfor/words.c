@@ -36,6 +36,7 @@ const char *words_communicator(const struct answer *answer,
         const struct communicator *other = &records->communicators[i];
 
         if (other != communicator &&
+            rankset_overlaps(&other->members, &communicator->members) &&
             text_equal(other->name, communicator->name))
             return SAY(answer, "%s [%04" PRIx64 "]",
                        cut(answer, communicator->name),
@@ -231,7 +232,8 @@ const char *words_next_step(const struct answer *answer)
 {
     const struct near_miss *miss = &answer->near_miss;
 
-    if (miss->send)
+    /* One that has returned may have been received long ago. */
+    if (miss->pending)
         return SAY(answer,
                    "check the %s of rank %u's send against rank %u's receive, "
                    "and the order of their messages.",

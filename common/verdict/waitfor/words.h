@@ -15,7 +15,8 @@ const char *words_next_step(const struct answer *answer);
 /* A sentence, or NULL if the answer has no near miss. */
 const char *words_near_miss(const struct answer *answer);
 
-/* Its name, with part of its id if another has the same. Accepts NULL. */
+/* Its name, with part of its id if its members know another by that name.
+ * Accepts NULL. */
 const char *words_communicator(const struct answer *answer,
                                const struct communicator *communicator);
 
