@@ -20,10 +20,10 @@ def slowed(sandbox, programs, mpi, probe, size, manner, link):
     return job
 
 
+@pytest.mark.quick_on("openmpi")
 @pytest.mark.parametrize("probe, size, manner, link", [
-    pytest.param("off", 4, "sleep", "allreduce",
-                 marks=pytest.mark.quick_on("openmpi")),
-    pytest.param("on", 2, "spin", "ring", marks=pytest.mark.quick_on("mpich")),
+    ("off", 4, "sleep", "allreduce"),
+    ("on", 2, "spin", "ring"),
     pytest.param("off", 4, "work", "allreduce", marks=pytest.mark.full),
     pytest.param("on", 4, "sleep", "allreduce", marks=pytest.mark.full),
 ])
@@ -76,4 +76,4 @@ def test_no_straggler(sandbox, programs, mpi, probe, size, source, arguments):
     program = programs.build(source, mpi)
     job = sandbox.watch(mpi.launch(size, program, LONG_ENOUGH, *arguments),
                         EAGER, probe=probe)
-    expect_healthy(job, size, "counters" if probe == "on" else "tripwires")
+    expect_healthy(job, size, "probe" if probe == "on" else "tripwires")
