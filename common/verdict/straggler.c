@@ -93,7 +93,7 @@ static json_t *figures_of(const struct imbalance *imbalance)
         (json_int_t)lround(100 * imbalance->cost), "slowdown_percent",
         (json_int_t)lround(100 * (imbalance->slowdown - 1)), "waiting_percent",
         (json_int_t)lround(100 * imbalance->waiting), "basis",
-        imbalance->counted ? "counters" : "samples");
+        imbalance->counted ? "probe" : "samples");
 }
 
 json_t *imbalance_diagnose(const struct imbalance *imbalance,

@@ -38,7 +38,7 @@ def test_one_rank_takes_twice_as_long(sandbox, programs, mpi, probe, size,
     assert incident["culprit_nodes"] == job.report["job"]["nodes"]
     assert 25 <= incident["straggler"]["cost_percent"] <= 65
     assert (incident["certainty"], incident["straggler"]["basis"]) == (
-        ("confirmed", "counters") if probe == "on"
+        ("confirmed", "probe") if probe == "on"
         else ("suspected", "samples"))
     assert "hung" not in job.stderr
 
