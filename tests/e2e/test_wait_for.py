@@ -62,6 +62,7 @@ def test_polling_for_messages_never_sent(hang):
     assert path_of(waits) == [(0, "receive", 1), (1, "receive", 0)]
     assert all(hop["polls"] and hop["tag"] in (0, 1) for hop in waits["path"])
     assert "Rank 0 polls to receive from 1 (tag " in text
+    assert "tag 0 or tag 1" in text or "tag 1 or tag 0" in text
 
 
 @pytest.mark.full

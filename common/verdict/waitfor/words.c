@@ -9,6 +9,7 @@
 enum {
     NAME_WIDTH = 40,
     TOLD_HOPS = 3,
+    TOLD_ENVELOPES = 3,
     TOLD_VERSIONS = 3,
 };
 
@@ -69,6 +70,28 @@ static const char *envelope(const struct answer *answer,
                words_communicator(answer, communicator));
 }
 
+/* Also those of the other messages that would do, from the same peer. */
+static const char *envelopes(const struct answer *answer, const struct hop *hop)
+{
+    const struct records *records = answer->records;
+    const Pb__Wait *wait = records->strands[hop->rank]->wait;
+    const char *text = envelope(answer, hop->need, false);
+    size_t told = 1;
+
+    for (size_t i = 0; wait->needs_any && i < wait->n_needs; i++) {
+        const Pb__Operation *other = wait->needs[i];
+
+        if (other == hop->need || other->verb != hop->need->verb ||
+            records_peer(records, hop->rank, other) !=
+                records_peer(records, hop->rank, hop->need))
+            continue;
+        if (told++ == TOLD_ENVELOPES)
+            return SAY(answer, "%s or others", text);
+        text = SAY(answer, "%s or %s", text, envelope(answer, other, false));
+    }
+    return text;
+}
+
 /* What follows "rank 0". */
 static const char *tell_hop(const struct answer *answer, const struct hop *hop)
 {
@@ -83,11 +106,11 @@ static const char *tell_hop(const struct answer *answer, const struct hop *hop)
             hop->next);
     if (records_takes_any_source(need))
         return SAY(answer, "%s to receive from any rank (%s), such as %u", verb,
-                   envelope(answer, need, false), hop->next);
+                   envelopes(answer, hop), hop->next);
     return SAY(answer, "%s to %s %s (%s)", verb,
                need->verb == PB__VERB__SEND ? "send to" : "receive from",
                hop->next == hop->rank ? "itself" : SAY(answer, "%u", hop->next),
-               envelope(answer, need, false));
+               envelopes(answer, hop));
 }
 
 static const char *tell_hops(const struct answer *answer, size_t first,
