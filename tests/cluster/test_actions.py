@@ -37,6 +37,7 @@ def await_report(path, text):
     return path.stat()
 
 
+@pytest.mark.full
 def test_a_requeue_requeues_until_the_limit(cluster, hang):
     # Without an accounting database, Slurm has no operator but root.
     cluster.start({"action.command": ["/usr/bin/scontrol", "requeue", "{job}"],

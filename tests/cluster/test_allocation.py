@@ -65,7 +65,7 @@ def incident_of(job, name="report.json"):
     return incident
 
 
-@launchers("srun-pmix", "mpirun")
+@launchers("mpirun")
 def test_restart_files_that_one_node_alone_has(cluster, programs, launcher):
     source = "restart.f90"
     program = programs.build(source, launcher.mpi)

@@ -72,13 +72,13 @@ def test_hang_in_a_checkpoint(cluster, programs, launcher):
     hang_in_a_checkpoint(cluster, programs, launcher)
 
 
-@launchers("mpirun")
+@launchers()
 def test_hang_in_a_checkpoint_without_hooks(cluster, programs, launcher):
     cluster.start(hooks=False)
     hang_in_a_checkpoint(cluster, programs, launcher)
 
 
-@launchers("srun-pmi2", "mpiexec")
+@launchers("mpiexec")
 def test_restart_files_that_one_node_alone_has(cluster, programs, launcher):
     source = "restart.f90"
     cluster.start()

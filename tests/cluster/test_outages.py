@@ -28,6 +28,7 @@ def rank_on(cluster, node):
     return pid
 
 
+@pytest.mark.full
 def test_restarts_before_and_during_a_hang(cluster, programs):
     cluster.start()
     job = start_loop(cluster, programs)

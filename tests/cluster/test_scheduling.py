@@ -40,6 +40,7 @@ def test_requeue_and_cancel(cluster, programs, launcher):
             for each in expect_no_alarm(cluster)] == [(job.id, 0), (job.id, 1)]
 
 
+@pytest.mark.full
 def test_tasks_that_finish_early(cluster):
     cluster.start({"detect.quiet_after": "3s"})
     job = cluster.sbatch("srun sh -c 'sleep $((SLURM_PROCID == 2 ? 6 : 1))'")

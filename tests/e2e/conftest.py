@@ -18,18 +18,22 @@ USERS = ("root", "ordinary")
 
 def pytest_generate_tests(metafunc):
     """Runs a test that takes `mpi` on each MPI as each user. The quick set
-    keeps one user for each MPI, chosen by the test's name."""
+    keeps one of these pairs, chosen by the test's name, or one user for each
+    MPI that quick_on names."""
     if "mpi" not in metafunc.fixturenames:
         return
     only = metafunc.definition.get_closest_marker("mpis")
     quick_on = metafunc.definition.get_closest_marker("quick_on")
     first = zlib.crc32(metafunc.function.__name__.encode())
     cases = []
-    for turn, name in enumerate(only.args if only else MPIS, first):
+    names = list(only.args if only else MPIS)
+    quick_names = (quick_on.args if quick_on
+                   else [names[first // 2 % len(names)]])
+    for turn, name in enumerate(names, first):
         for user in USERS:
             quick = (user == USERS[turn % 2]
                      or user == "ordinary" and os.getuid() != 0)
-            if quick_on and name not in quick_on.args:
+            if name not in quick_names:
                 quick = False
             cases.append(pytest.param(MPIS[name], user, id=f"{name}-{user}",
                                       marks=() if quick else pytest.mark.full))

@@ -193,7 +193,7 @@ def test_leftover_temporary_files_are_healthy(sandbox, saver):
     expect_healthy(sandbox.watch(saver("renamed", "scratch", 4), QUIET), 2)
 
 
-@pytest.mark.quick_on("mpich")
+@pytest.mark.full
 @pytest.mark.usefixtures("each_rung")
 def test_slow_reading_is_healthy(sandbox, programs, mpi):
     sandbox.write("flag", "wait")

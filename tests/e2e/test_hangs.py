@@ -47,6 +47,7 @@ def test_transport_lock_with_parked_threads(confirm, programs, mpi):
     check_transport_lock(confirm, programs, mpi, "passive", locked_ranks=3)
 
 
+@pytest.mark.full
 def test_transport_lock_with_spinning_threads(confirm, programs, mpi):
     check_transport_lock(confirm, programs, mpi, "active", locked_ranks=1)
 
@@ -116,6 +117,7 @@ def test_python_exception_on_one_rank(confirm, programs, mpi):
 
 
 @pytest.mark.mpis("openmpi")
+@pytest.mark.full
 def test_python_exception_before_a_reduction_of_objects(sandbox, programs, mpi,
                                                         pace):
     job = sandbox.watch(

@@ -25,7 +25,7 @@ def test_collectives_past_the_default_threshold(stays_quiet):
     stays_quiet({}, 4, "collectives.c", 13.5)
 
 
-@pytest.mark.quick_on("mpich")
+@pytest.mark.full
 def test_nothing_but_collectives(stays_quiet, pace):
     stays_quiet(pace.quiet, 4, "collectives.c", pace.seconds)
 
@@ -55,6 +55,7 @@ def test_one_long_reduction_that_computes(stays_quiet, pace):
     stays_quiet(pace.blocked, 2, "slow_reduction.c", pace.seconds)
 
 
+@pytest.mark.full
 def test_one_long_reduction_that_sleeps(stays_quiet, pace):
     stays_quiet(pace.blocked, 2, "slow_reduction.c", pace.seconds, "asleep")
 

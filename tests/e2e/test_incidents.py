@@ -52,7 +52,7 @@ def test_a_pause_that_ended_raises_the_threshold(sandbox, programs, mpi):
     assert incident["resolved"]
 
 
-@pytest.mark.quick_on("mpich")
+@pytest.mark.full
 def test_signature_follows_the_failure_not_the_size(sandbox, programs, mpi):
     def signature(source, size):
         command = mpi.launch(size, programs.build(source, mpi))

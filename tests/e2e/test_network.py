@@ -70,6 +70,7 @@ def test_a_stopped_receiver_is_not_the_networks_fault(watch):
     assert incident["network"]["dead_links"] == []
 
 
+@pytest.mark.full
 def test_a_slow_link_is_no_hang(watch, sandbox):
     gate = sandbox.write("gate", "")
     job = watch(2, "stream.c", 1, gate)

@@ -59,7 +59,7 @@ def test_all_ranks_stopped(sandbox, job, pace):
     finish(sandbox, job)
 
 
-@pytest.mark.quick_on("mpich")
+@pytest.mark.full
 def test_launchers_process_group_stopped(sandbox, job, mpi, pace):
     """The ranks run on, and then wait for the launcher in MPI_Finalize."""
     with stopped([-os.getpgid(launcher_of(job, mpi))]):

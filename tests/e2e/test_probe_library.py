@@ -10,6 +10,8 @@ import pytest
 from harness.process import wait_until
 from harness.programs import SOURCES
 
+pytestmark = pytest.mark.quick_on("openmpi", "mpich")
+
 ANY, NONE = -2, -1
 WORLD, PAIR = 0, 2
 REPOSITORY = Path(__file__).resolve().parents[2]

@@ -7,10 +7,11 @@ from harness.pace import EAGER
 from harness.plots import FAULTS, Plot
 from harness.verdict import HUNG_STATUS, expect_healthy, rank_numbers
 
-QUICK = (1, 4)
+QUICK = (4,)
 FIRST = int(os.environ.get("JOBPULSE_SEED", "0"))
 
 
+@pytest.mark.quick_on("openmpi", "mpich")
 @pytest.mark.parametrize("seed", [
     pytest.param(FIRST + n, marks=() if n in QUICK else pytest.mark.full)
     for n in range(6 * len(FAULTS))])

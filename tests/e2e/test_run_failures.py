@@ -89,6 +89,7 @@ def test_a_helper_cannot_start(sandbox, helper, text):
 
 
 @pytest.mark.parametrize("helper", HELPERS[:2])
+@pytest.mark.full
 def test_a_stuck_helper_does_not_hold_up_the_exit(sandbox, helper):
     jobpulse = install(sandbox, helper, "#!/bin/sh\ntrap '' TERM\nsleep 600\n")
     job = sandbox.start([jobpulse, "run", "--json", "-", "grep", "-q", "x"],

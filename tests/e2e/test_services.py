@@ -86,6 +86,7 @@ def test_a_job_that_ends_unseen_is_no_lost_node(services, job):
     assert services.rows("incidents") == []
 
 
+@pytest.mark.full
 def test_events_wait_in_the_spool_until_they_are_stored(services, job):
     kill(services.daemon)
     job.popen.terminate()
