@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/proc/procfs.h"
 #include "common/base/alloc.h"
+#include "common/procfs.h"
 
 #define CGROUPS "/sys/fs/cgroup"
 /* A large process takes its time to die. */

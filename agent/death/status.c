@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/proc/procfs.h"
+#include "common/procfs.h"
 
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434

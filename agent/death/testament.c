@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "agent/proc/memfd.h"
-#include "agent/proc/procfs.h"
 #include "agent/unwind/maps.h"
 #include "common/base/alloc.h"
+#include "common/procfs.h"
 
 /* For a process that uses the descriptor for something else. */
 #define SEARCH_PAUSE_NS INT64_C(5000000000)

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "agent/bell.h"
-#include "agent/proc/procfs.h"
+#include "common/procfs.h"
 
 #define MOUNT_POINT "/sys/kernel/tracing"
 

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "agent/proc/procfs.h"
+#include "common/procfs.h"
 
 void members_take(struct members *members, const struct census_result *result)
 {

@@ -7,7 +7,7 @@
 #include "agent/discover/identity.h"
 #include "agent/discover/placement.h"
 #include "agent/discover/profile.h"
-#include "agent/proc/procfs.h"
+#include "common/procfs.h"
 
 struct process {
     pid_t pid;

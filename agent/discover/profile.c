@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/proc/procfs.h"
 #include "common/base/text.h"
+#include "common/procfs.h"
 #include "common/wire/codec.h"
 
 #define MAX_COMMAND 1024

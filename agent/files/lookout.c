@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "agent/files/notify.h"
-#include "agent/proc/procfs.h"
 #include "common/base/text.h"
+#include "common/procfs.h"
 #include "common/wire/codec.h"
 
 enum {

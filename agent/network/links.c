@@ -9,8 +9,8 @@
 #include <uthash.h>
 
 #include "agent/network/tcp.h"
-#include "agent/proc/procfs.h"
 #include "common/base/text.h"
+#include "common/procfs.h"
 #include "common/rankset.h"
 #include "common/wire/codec.h"
 

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "agent/proc/errand.h"
-#include "agent/proc/procfs.h"
 #include "common/base/text.h"
+#include "common/procfs.h"
 #include "common/wire/codec.h"
 
 #define WORD_BYTES 4

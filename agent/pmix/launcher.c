@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/proc/procfs.h"
 #include "common/base/arena.h"
 #include "common/base/text.h"
+#include "common/procfs.h"
 
 #define FIRST_WORLD "@1"
 

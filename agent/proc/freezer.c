@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "agent/proc/procfs.h"
 #include "common/base/alloc.h"
+#include "common/procfs.h"
 
 static const struct {
     const char *controller; /* as in /proc/PID/cgroup */

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "agent/proc/procfs.h"
 #include "common/base/alloc.h"
+#include "common/procfs.h"
 
 static uint64_t mount_of(int self, int fd)
 {

@@ -3,7 +3,7 @@
 #ifndef AGENT_FILECALL_H
 #define AGENT_FILECALL_H
 
-#include "agent/proc/procfs.h"
+#include "common/procfs.h"
 
 #define FILECALL_NONE (-1)
 

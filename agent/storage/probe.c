@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "agent/proc/procfs.h"
 #include "agent/worker/worker.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/procfs.h"
 
 enum {
     MAX_LINKS = 8,

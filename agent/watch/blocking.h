@@ -2,7 +2,7 @@
 #ifndef AGENT_BLOCKING_H
 #define AGENT_BLOCKING_H
 
-#include "agent/proc/procfs.h"
+#include "common/procfs.h"
 
 enum blocking {
     BLOCKING_NONE,   /* it runs, or was stopped while it ran */

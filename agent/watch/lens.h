@@ -2,8 +2,8 @@
 #ifndef AGENT_LENS_H
 #define AGENT_LENS_H
 
-#include "agent/proc/procfs.h"
 #include "agent/worker/worker.h"
+#include "common/procfs.h"
 
 /* What the kernel and the configuration allow on this node. */
 struct means {

@@ -1,6 +1,10 @@
 #include "common/base/text.h"
 
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "common/base/alloc.h"
 
 /* The length of the printable character at p, or 0 if there is none. */
 static int printable_length(const unsigned char *p)
@@ -69,4 +73,17 @@ bool text_to_number(const char *text, uint64_t max, uint64_t *number)
     }
     *number = value;
     return true;
+}
+
+bool text_matches(const char *patterns, const char *separators,
+                  const char *text)
+{
+    char *copy = xstrdup(patterns);
+    char *rest = copy;
+    bool found = false;
+
+    for (char *each; text && !found && (each = strsep(&rest, separators));)
+        found = *each && fnmatch(each, text, FNM_CASEFOLD) == 0;
+    free(copy);
+    return found;
 }

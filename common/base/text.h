@@ -15,6 +15,11 @@ bool text_starts_with(const char *text, const char *prefix);
 /* Either may be NULL. */
 bool text_equal(const char *a, const char *b);
 
+/* Whether text fits one of a list of shell patterns, in any letter case. They
+ * are parted by any of separators. NULL fits none. */
+bool text_matches(const char *patterns, const char *separators,
+                  const char *text);
+
 /* The part of path after its last slash. */
 const char *text_basename(const char *path);
 

@@ -16,9 +16,14 @@ const char *field_text(struct arena *arena, const json_t *object,
     return field_string(arena, json_object_get(object, key));
 }
 
+const char *field_raw(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
 bool field_is(const json_t *object, const char *key, const char *text)
 {
-    return text_equal(json_string_value(json_object_get(object, key)), text);
+    return text_equal(field_raw(object, key), text);
 }
 
 bool field_flag(const json_t *object, const char *key)

@@ -16,6 +16,9 @@ const char *field_string(struct arena *arena, const json_t *value);
 const char *field_text(struct arena *arena, const json_t *object,
                        const char *key);
 
+/* A string member as it is, or NULL. It is not fit for a terminal. */
+const char *field_raw(const json_t *object, const char *key);
+
 /* Whether the member is that string. */
 bool field_is(const json_t *object, const char *key, const char *text);
 

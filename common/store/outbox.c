@@ -1,6 +1,7 @@
 #include "common/store/outbox.h"
 
 #include "common/base/log.h"
+#include "common/report/field.h"
 
 #define DAY_MS INT64_C(86400000)
 
@@ -10,7 +11,7 @@ static void drop(struct sql *sql, const json_t *message, const char *reason)
     json_int_t alert = sql_number(message, "alert");
 
     log_error("web hook %s: dropping a message about %s, as %s",
-              sql_text(message, "endpoint"), sql_text(message, "topic"),
+              field_raw(message, "endpoint"), field_raw(message, "topic"),
               reason);
     outbox_remove(sql, sql_number(message, "serial"));
     if (!sql_number(message, "opens"))
@@ -18,7 +19,7 @@ static void drop(struct sql *sql, const json_t *message, const char *reason)
     sql_rows(
         sql,
         "DELETE FROM outbox WHERE endpoint = ?1 AND topic = ?2 AND alert = ?3",
-        "[ssI]", sql_text(message, "endpoint"), sql_text(message, "topic"),
+        "[ssI]", field_raw(message, "endpoint"), field_raw(message, "topic"),
         alert);
     sql_rows(sql, "DELETE FROM alerts WHERE serial = ?1", "[I]", alert);
 }
@@ -34,13 +35,13 @@ static json_int_t count(struct sql *sql, const char *endpoint)
 void outbox_add(struct sql *sql, const json_t *alert, bool opens, json_t *body,
                 int64_t wall_ms)
 {
-    const char *endpoint = sql_text(alert, "endpoint");
+    const char *endpoint = field_raw(alert, "endpoint");
 
     sql_rows(
         sql,
         "INSERT INTO outbox (endpoint, topic, alert, opens, queued_ms, body)"
         " VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-        "[ssIiIO]", endpoint, sql_text(alert, "topic"),
+        "[ssIiIO]", endpoint, field_raw(alert, "topic"),
         sql_number(alert, "serial"), opens, (json_int_t)wall_ms, body);
     if (count(sql, endpoint) > OUTBOX_MAX_MESSAGES)
         drop(sql,

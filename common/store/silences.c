@@ -1,6 +1,7 @@
 #include "common/store/silences.h"
 
 #include "common/base/clock.h"
+#include "common/report/field.h"
 
 const char *const silences_matchers[] = {"job",  "user",      "node",
                                          "kind", "partition", NULL};
@@ -28,7 +29,7 @@ bool silences_add(struct sql *sql, json_t *silence, int64_t wall_ms)
                    "n") >= SILENCES_MAX)
         return false;
     sql_rows(sql, "INSERT INTO silences (expires_ms, body) VALUES (?1, ?2)",
-             "[IO]", (json_int_t)clock_parse(sql_text(silence, "expires")),
+             "[IO]", (json_int_t)clock_parse(field_raw(silence, "expires")),
              silence);
     json_object_update(silence,
                        sql_row(sql, "SELECT last_insert_rowid() AS id", "[]"));

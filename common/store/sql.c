@@ -111,11 +111,6 @@ json_int_t sql_number(const json_t *row, const char *name)
     return json_integer_value(json_object_get(row, name));
 }
 
-const char *sql_text(const json_t *row, const char *name)
-{
-    return json_string_value(json_object_get(row, name));
-}
-
 json_t *sql_end(struct sql *sql, json_t *result, struct error *err)
 {
     int failure = sql->failure;

@@ -21,9 +21,8 @@ json_t *sql_rows(struct sql *sql, const char *text, const char *format, ...);
 /* The same, for the first row. NULL if there is none. */
 #define sql_row(...) json_array_get(sql_rows(__VA_ARGS__), 0)
 
-/* A member of a row or of another object: 0 or NULL if it is missing. */
+/* A member of a row or of another object: 0 if it is missing. */
 json_int_t sql_number(const json_t *row, const char *name);
-const char *sql_text(const json_t *row, const char *name);
 
 /* Commits or rolls back what sql_begin() began, and frees sql. Returns a new
  * reference to result, or JSON null for NULL. After any failure it returns

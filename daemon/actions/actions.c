@@ -43,11 +43,6 @@ struct actions {
     int64_t swept_ms;
 };
 
-static const char *text_of(const json_t *object, const char *name)
-{
-    return json_string_value(json_object_get(object, name));
-}
-
 static json_t *decide(const struct hang_case *hang, struct error *why)
 {
     const struct service *service = hang->actions->service;
@@ -104,10 +99,10 @@ static void announce(const struct hang_case *hang, const json_t *entry)
 {
     struct job *job =
         jobs_find(hang->actions->service->jobs, &hang->charge.key);
-    const char *reason = text_of(entry, "reason");
+    const char *reason = field_raw(entry, "reason");
 
     log_warning("job %s: action %s%s%s", hang->charge.key.id,
-                text_of(entry, "outcome"), reason ? ": " : "",
+                field_raw(entry, "outcome"), reason ? ": " : "",
                 reason ? reason : "");
     if (!job)
         return;
@@ -227,9 +222,9 @@ static struct hang_case *open_case(struct actions *actions,
     hang->noted_ms = LONG_AGO;
     hang->entry = xcheck(json_pack(
         "{sn sI ss ss sI sI ss? sn sn sn sn sn sn s[]}", "time", "incident", id,
-        "cluster", text_of(facts, "cluster"), "job", hang->charge.key.id,
+        "cluster", field_raw(facts, "cluster"), "job", hang->charge.key.id,
         "attempt", (json_int_t)hang->charge.key.attempt, "uid",
-        (json_int_t)hang->charge.key.uid, "user", text_of(facts, "user"),
+        (json_int_t)hang->charge.key.uid, "user", field_raw(facts, "user"),
         "kind", "outcome", "reason", "exit_code", "signal", "command",
         "output"));
     HASH_ADD(hh, actions->cases, charge.incident, sizeof(hang->charge.incident),
@@ -258,9 +253,9 @@ static void sweep_world(void *owner, struct world *world)
     hang->seen_ms = actions->swept_ms;
     /* Another diagnosis is another warning to the job's owner. */
     if (!hang->settled &&
-        !field_is(hang->entry, "kind", text_of(incident, "kind"))) {
+        !field_is(hang->entry, "kind", field_raw(incident, "kind"))) {
         json_object_set_new(hang->entry, "kind",
-                            json_string(text_of(incident, "kind")));
+                            json_string(field_raw(incident, "kind")));
         hang->charge.since_ms = actions->swept_ms;
     }
 }

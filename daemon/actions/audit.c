@@ -44,13 +44,13 @@ json_t *audit_public_part(const json_t *entry)
 
 static json_int_t time_of(const json_t *entry)
 {
-    return clock_parse(sql_text(entry, "time"));
+    return clock_parse(field_raw(entry, "time"));
 }
 
 static void put(struct sql *sql, json_t *entry, bool settled)
 {
     sql_rows(sql, put_sql, "[IsiIoO]", sql_number(entry, "incident"),
-             sql_text(entry, "outcome"), settled, time_of(entry),
+             field_raw(entry, "outcome"), settled, time_of(entry),
              audit_public_part(entry), entry);
 }
 
@@ -106,9 +106,9 @@ static struct precedents read_precedents(struct sql *sql, const json_t *entry)
 {
     const json_t *row =
         sql_row(sql, precedents_sql, "[IssIIsI]", sql_number(entry, "incident"),
-                sql_text(entry, "cluster"), sql_text(entry, "job"),
+                field_raw(entry, "cluster"), field_raw(entry, "job"),
                 sql_number(entry, "uid"), sql_number(entry, "attempt"),
-                sql_text(entry, "outcome"), time_of(entry) - HOUR_MS);
+                field_raw(entry, "outcome"), time_of(entry) - HOUR_MS);
     const json_t *incident = json_object_get(row, "body");
 
     return (struct precedents){
@@ -193,9 +193,9 @@ json_t *audit_list(struct store *store, const json_t *argument,
         return NULL;
     }
     sql = sql_begin(store);
-    rows =
-        sql_rows(sql, list_sql, "[iIs?I]", field_flag(argument, "admin"),
-                 sql_number(argument, "uid"), sql_text(argument, "job"), limit);
+    rows = sql_rows(sql, list_sql, "[iIs?I]", field_flag(argument, "admin"),
+                    sql_number(argument, "uid"), field_raw(argument, "job"),
+                    limit);
     listing =
         xcheck(json_pack("{si s[]}", "format", STORE_REPORT_FORMAT, "actions"));
     for (size_t i = 0; i < json_array_size(rows); i++)

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/config/template.h"
+#include "common/report/field.h"
 #include "daemon/actions/policy.h"
 #include "daemon/job/document.h"
 #include "daemon/job/world.h"
@@ -12,11 +13,6 @@ struct hearing {
     int64_t now_ms;
     struct situation situation;
 };
-
-static const char *text_of(const json_t *object, const char *name)
-{
-    return json_string_value(json_object_get(object, name));
-}
 
 static void hear_world(void *owner, struct world *world)
 {
@@ -40,8 +36,8 @@ static json_t *fill_command(const char *template, const struct situation *seen,
 {
     json_t *nodes = json_object_get(seen->incident, "culprit_nodes");
     json_t *values = xcheck(json_pack(
-        "{ss? ss? ss? sO? sO?}", "job", text_of(seen->job, "id"), "user",
-        text_of(seen->job, "user"), "kind", text_of(seen->incident, "kind"),
+        "{ss? ss? ss? sO? sO?}", "job", field_raw(seen->job, "id"), "user",
+        field_raw(seen->job, "user"), "kind", field_raw(seen->incident, "kind"),
         "nodes", nodes, "node", json_array_size(nodes) == 1 ? nodes : NULL));
     json_t *command = template_fill(template, values, why);
 

@@ -1,6 +1,5 @@
 #include "daemon/actions/policy.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,27 +10,10 @@
 
 static const char superseded[] = "a later attempt of the job has begun";
 
-static const char *text_of(const json_t *object, const char *name)
-{
-    return json_string_value(json_object_get(object, name));
-}
-
-static bool matches(const char *patterns, const char *text)
-{
-    char *copy = xstrdup(patterns);
-    char *rest = copy;
-    bool found = false;
-
-    for (const char *each; text && !found && (each = strsep(&rest, ","));)
-        found = *each && fnmatch(each, text, FNM_CASEFOLD) == 0;
-    free(copy);
-    return found;
-}
-
 bool policy_concerns(const json_t *incident)
 {
     if (!field_is(incident, "certainty", "confirmed") ||
-        text_of(incident, "resolved"))
+        field_raw(incident, "resolved"))
         return false;
     for (const char *const *kind = key_action_kinds; *kind; kind++) {
         if (field_is(incident, "kind", *kind))
@@ -43,7 +25,7 @@ bool policy_concerns(const json_t *incident)
 bool policy_lists(const struct action_config *config, const json_t *incident)
 {
     return policy_concerns(incident) &&
-           matches(config->kinds, text_of(incident, "kind"));
+           text_matches(config->kinds, ",", field_raw(incident, "kind"));
 }
 
 static bool is_set(const char *text)
@@ -53,14 +35,14 @@ static bool is_set(const char *text)
 
 static const char *judge_owner(const char *excluded, const json_t *job)
 {
-    const char *user = text_of(job, "user");
+    const char *user = field_raw(job, "user");
     char uid[24];
 
     if (!is_set(excluded))
         return NULL;
     snprintf(uid, sizeof(uid), "%" JSON_INTEGER_FORMAT,
              json_integer_value(json_object_get(job, "uid")));
-    if (matches(excluded, user) || matches(excluded, uid))
+    if (text_matches(excluded, ",", user) || text_matches(excluded, ",", uid))
         return "the job's owner is in action.exclude_users";
     if (!is_set(user) || text_equal(user, uid))
         return "the name of the job's owner is unknown, and some are excluded";
@@ -70,9 +52,9 @@ static const char *judge_owner(const char *excluded, const json_t *job)
 static const char *judge_job(const struct action_config *config,
                              const json_t *job)
 {
-    const char *partition = text_of(job, "partition");
+    const char *partition = field_raw(job, "partition");
 
-    if (text_of(job, "ended"))
+    if (field_raw(job, "ended"))
         return "the job has ended";
     if (!field_flag(job, "vouched"))
         return "the scheduler has not vouched for the job";
@@ -81,7 +63,7 @@ static const char *judge_job(const struct action_config *config,
     if (is_set(config->exclude_partitions) &&
         (!is_set(partition) || strchr(partition, ',')))
         return "the job's partition is unknown, and some are excluded";
-    if (matches(config->exclude_partitions, partition))
+    if (text_matches(config->exclude_partitions, ",", partition))
         return "the job's partition is in action.exclude_partitions";
     return judge_owner(config->exclude_users, job);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/report/field.h"
 #include "common/store/outbox.h"
 
 /* After these a message that the endpoint calls malformed is given up. */
@@ -168,7 +169,7 @@ static json_t *settle_and_fetch(struct store *store, const json_t *argument,
 
     outbox_remove(sql, sql_number(argument, "remove"));
     outbox_note_refusal(sql, sql_number(argument, "refused"));
-    return sql_end(sql, outbox_next(sql, sql_text(argument, "endpoint")), err);
+    return sql_end(sql, outbox_next(sql, field_raw(argument, "endpoint")), err);
 }
 
 static void fetch(struct courier *courier)

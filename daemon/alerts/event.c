@@ -24,12 +24,12 @@ json_t *event_subject(const json_t *job, const json_t *cause)
 {
     if (cause)
         return xcheck(json_pack(
-            "{ss* ss* ss*}", "cluster", sql_text(job, "cluster"), "mount",
-            sql_text(cause, "mount"), "node", sql_text(cause, "node")));
-    return xcheck(json_pack("{ss* ss* ss* ss*}", "cluster",
-                            sql_text(job, "cluster"), "job_id",
-                            sql_text(job, "id"), "user", sql_text(job, "user"),
-                            "partition", sql_text(job, "partition")));
+            "{ss* ss* ss*}", "cluster", field_raw(job, "cluster"), "mount",
+            field_raw(cause, "mount"), "node", field_raw(cause, "node")));
+    return xcheck(json_pack(
+        "{ss* ss* ss* ss*}", "cluster", field_raw(job, "cluster"), "job_id",
+        field_raw(job, "id"), "user", field_raw(job, "user"), "partition",
+        field_raw(job, "partition")));
 }
 
 static json_t *rendered(const json_t *job, const json_t *incident)
@@ -52,26 +52,26 @@ static char *shared_headline(struct arena *arena, const json_t *alert,
                              const json_t *incident, const char *reason)
 {
     json_int_t jobs = sql_number(alert, "jobs");
-    const char *topic = sql_text(alert, "topic");
+    const char *topic = field_raw(alert, "topic");
 
     if (reason)
         return arena_printf(arena, "%s holds up no job any more (%lld in all)",
                             topic, jobs);
     return arena_printf(arena, "%s holds up %lld job%s: %s (%s)", topic, jobs,
-                        jobs == 1 ? "" : "s", sql_text(incident, "kind"),
-                        sql_text(incident, "certainty"));
+                        jobs == 1 ? "" : "s", field_raw(incident, "kind"),
+                        field_raw(incident, "certainty"));
 }
 
 static char *headline(struct arena *arena, const json_t *alert,
                       const json_t *job, const json_t *incident,
                       const char *reason)
 {
-    const char *user = sql_text(job, "user");
-    const char *name = sql_text(job, "name");
-    const char *kind = sql_text(incident, "kind");
-    const char *who = arena_printf(arena, "job %s", sql_text(job, "id"));
+    const char *user = field_raw(job, "user");
+    const char *name = field_raw(job, "name");
+    const char *kind = field_raw(incident, "kind");
+    const char *who = arena_printf(arena, "job %s", field_raw(job, "id"));
 
-    if (!sql_text(json_object_get(alert, "subject"), "job_id"))
+    if (!field_raw(json_object_get(alert, "subject"), "job_id"))
         return shared_headline(arena, alert, incident, reason);
     if (name)
         who = arena_printf(arena, "%s (%s)", who, name);
@@ -79,13 +79,13 @@ static char *headline(struct arena *arena, const json_t *alert,
         who = arena_printf(arena, "%s of %s", who, user);
     if (!reason)
         return arena_printf(arena, "%s: %s (%s)", who, kind,
-                            sql_text(incident, "certainty"));
-    if (sql_text(incident, "resolved") &&
+                            field_raw(incident, "certainty"));
+    if (field_raw(incident, "resolved") &&
         field_is(incident, "kind", "straggler"))
         return arena_printf(arena, "%s no longer waits for a straggler", who);
     return arena_printf(
         arena, "%s %s after %s", who,
-        sql_text(incident, "resolved") ? "moves again" : "has ended", kind);
+        field_raw(incident, "resolved") ? "moves again" : "has ended", kind);
 }
 
 static size_t size_of(const json_t *value)
@@ -134,7 +134,7 @@ json_t *event_create(const char *type, const json_t *alert, const char *reason,
     struct arena *arena = arena_create();
     json_t *data = json_pack(
         "{s{ss? ss? sO? sI sb ss?} ss so so? so? sb}", "alert", "id",
-        sql_text(alert, "id"), "opened", sql_text(alert, "opened"), "subject",
+        field_raw(alert, "id"), "opened", field_raw(alert, "opened"), "subject",
         json_object_get(alert, "subject"), "jobs", sql_number(alert, "jobs"),
         "one_off", sql_number(alert, "one_off") != 0, "reason", reason,
         "headline", text_scrub(headline(arena, alert, job, incident, reason)),

@@ -52,13 +52,13 @@ static json_t *for_slack(const json_t *event)
             field_is(event, "type", EVENT_RESOLVED)  ? "resolved"
             : field_is(event, "type", EVENT_UPDATED) ? "update"
                                                      : "alert");
-    write_quoted(out, sql_text(data, "headline"), MAX_LINE_BYTES);
+    write_quoted(out, field_raw(data, "headline"), MAX_LINE_BYTES);
     fputs("` on `", out);
-    write_quoted(out, sql_text(subject, "cluster"), MAX_LINE_BYTES / 5);
+    write_quoted(out, field_raw(subject, "cluster"), MAX_LINE_BYTES / 5);
     fputs("`", out);
-    if (sql_text(data, "report")) {
+    if (field_raw(data, "report")) {
         fputs("\n```\n", out);
-        write_quoted(out, sql_text(data, "report"), MAX_BLOCK_BYTES);
+        write_quoted(out, field_raw(data, "report"), MAX_BLOCK_BYTES);
         fflush(out);
         fputs(text[size - 1] == '\n' ? "```" : "\n```", out);
     }
@@ -72,7 +72,7 @@ static json_t *for_slack(const json_t *event)
 static int64_t end_of(const json_t *event, const json_t *alert,
                       int64_t start_ms, int64_t wall_ms)
 {
-    int64_t end_ms = clock_parse(sql_text(event, "timestamp")) - CLOCK_SKEW_MS;
+    int64_t end_ms = clock_parse(field_raw(event, "timestamp")) - CLOCK_SKEW_MS;
 
     if (!field_is(event, "type", EVENT_RESOLVED))
         return wall_ms +
@@ -89,27 +89,27 @@ static json_t *for_alertmanager(const json_t *event, int64_t wall_ms)
     const json_t *alert = json_object_get(data, "alert");
     const json_t *incident = json_object_get(data, "incident");
     json_t *subject = json_object_get(alert, "subject");
-    int64_t start_ms = clock_parse(sql_text(alert, "opened"));
+    int64_t start_ms = clock_parse(field_raw(alert, "opened"));
     char start[CLOCK_TEXT_SIZE], end[CLOCK_TEXT_SIZE];
     const char *name = field_is(event, "type", EVENT_TEST) ? "JobpulseTest"
-                       : sql_text(subject, "mount")        ? "JobpulseMount"
-                       : sql_text(subject, "node")         ? "JobpulseNode"
+                       : field_raw(subject, "mount")       ? "JobpulseMount"
+                       : field_raw(subject, "node")        ? "JobpulseNode"
                        : field_flag(alert, "one_off")      ? "JobpulseFailure"
                        : field_is(incident, "kind", "straggler")
                            ? "JobpulseStraggler"
                            : "JobpulseHang";
     json_t *labels = json_pack("{ss ss*}", "alertname", name, "alert_id",
-                               sql_text(alert, "id"));
+                               field_raw(alert, "id"));
 
     json_object_update(labels, subject);
     return json_pack(
         "[{so s{ss* ss* ss* ss* ss*} ss ss}]", "labels", labels, "annotations",
-        "summary", sql_text(data, "headline"), "description",
-        sql_text(data, "report") ? sql_text(data, "report")
-                                 : sql_text(incident, "summary"),
-        "kind", sql_text(incident, "kind"), "certainty",
-        sql_text(incident, "certainty"), "culprit_ranks",
-        sql_text(incident, "culprit_ranks"), "startsAt",
+        "summary", field_raw(data, "headline"), "description",
+        field_raw(data, "report") ? field_raw(data, "report")
+                                  : field_raw(incident, "summary"),
+        "kind", field_raw(incident, "kind"), "certainty",
+        field_raw(incident, "certainty"), "culprit_ranks",
+        field_raw(incident, "culprit_ranks"), "startsAt",
         clock_format(start_ms, start), "endsAt",
         clock_format(end_of(event, alert, start_ms, wall_ms), end));
 }

@@ -7,6 +7,7 @@
 #include <sys/queue.h>
 
 #include "common/base/clock.h"
+#include "common/report/field.h"
 #include "common/store/sql.h"
 #include "daemon/alerts/formats.h"
 
@@ -190,7 +191,7 @@ static void add_header(struct request *request, const char *name, char *value)
 static void set_content(struct request *request,
                         const struct endpoint *endpoint, const json_t *event)
 {
-    const char *id = sql_text(event, "id") ? sql_text(event, "id") : "";
+    const char *id = field_raw(event, "id") ? field_raw(event, "id") : "";
     int64_t wall_ms = clock_wall_ms();
     char *body = formats_body(endpoint->format, event, wall_ms);
 

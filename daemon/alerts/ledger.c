@@ -35,8 +35,8 @@ static bool world_has_ended(const struct entry *entry)
     for (size_t i = 0; i < json_array_size(worlds); i++) {
         const json_t *world = json_array_get(worlds, i);
 
-        if (text_equal(sql_text(world, "world"),
-                       sql_text(entry->incident, "world")))
+        if (text_equal(field_raw(world, "world"),
+                       field_raw(entry->incident, "world")))
             return field_flag(world, "ended");
     }
     return false;
@@ -45,9 +45,9 @@ static bool world_has_ended(const struct entry *entry)
 /* Why the incident needs no more attention, or NULL if it does. */
 static const char *ending(const struct entry *entry)
 {
-    if (sql_text(entry->incident, "resolved"))
+    if (field_raw(entry->incident, "resolved"))
         return "recovered";
-    if (sql_text(entry->job, "ended") ||
+    if (field_raw(entry->job, "ended") ||
         (world_has_ended(entry) && !routing_is_one_off(entry->incident)))
         return "ended";
     return NULL;
@@ -56,8 +56,8 @@ static const char *ending(const struct entry *entry)
 /* cause is NULL for an alert of the incident's own. */
 static const char *topic_of(const struct entry *entry, const json_t *cause)
 {
-    const char *mount = sql_text(cause, "mount");
-    const char *node = sql_text(cause, "node");
+    const char *mount = field_raw(cause, "mount");
+    const char *node = field_raw(cause, "node");
 
     if (mount)
         return arena_printf(entry->arena, "mount %s%s%s", mount,
@@ -70,7 +70,7 @@ static const char *topic_of(const struct entry *entry, const json_t *cause)
 
 static bool is_shared(const json_t *alert)
 {
-    return !sql_text(json_object_get(alert, "subject"), "job_id");
+    return !field_raw(json_object_get(alert, "subject"), "job_id");
 }
 
 /* An alert is updated when this changes. */
@@ -81,10 +81,10 @@ static const char *state_of(const struct entry *entry, const json_t *alert)
     if (is_shared(alert))
         return field_is(alert, "state", "confirmed")
                    ? "confirmed"
-                   : sql_text(incident, "certainty");
+                   : field_raw(incident, "certainty");
     return arena_printf(
-        entry->arena, "%s %s %s", sql_text(incident, "certainty"),
-        sql_text(incident, "kind"), sql_text(incident, "culprit_ranks"));
+        entry->arena, "%s %s %s", field_raw(incident, "certainty"),
+        field_raw(incident, "kind"), field_raw(incident, "culprit_ranks"));
 }
 
 static void post(const struct entry *entry, json_t *alert, const char *type,
@@ -169,7 +169,7 @@ static json_t *join(const struct entry *entry)
     if (!alert && !(alert = create_alert(entry)))
         return NULL;
     grown = add_member(entry, alert);
-    if (!sql_text(alert, "state"))
+    if (!field_raw(alert, "state"))
         post(entry, alert, EVENT_OPENED, NULL);
     else if ((grown && is_milestone(sql_number(alert, "jobs"))) ||
              !field_is(alert, "state", state_of(entry, alert)))
@@ -209,7 +209,7 @@ static void consider_opening(const struct entry *entry)
     bool one_off = routing_is_one_off(entry->incident);
     json_t *alert;
 
-    if ((one_off ? !entry->changed || sql_text(entry->incident, "resolved")
+    if ((one_off ? !entry->changed || field_raw(entry->incident, "resolved")
                  : ending(entry) != NULL) ||
         !routing_wants(entry->route, entry->job, entry->incident) ||
         routing_is_silenced(entry->silences, entry->job, entry->incident))
@@ -272,7 +272,7 @@ static void take(struct sql *sql, const json_t *report, const json_t *argument,
         entry.causes = routing_causes(entry.incident);
         for (size_t r = 0; r < json_array_size(routes); r++) {
             entry.route = json_array_get(routes, r);
-            entry.endpoint = sql_text(entry.route, "name");
+            entry.endpoint = field_raw(entry.route, "name");
             reconcile(&entry);
         }
         json_decref(entry.causes);
@@ -322,7 +322,7 @@ json_t *ledger_review(struct store *store, const json_t *argument,
 json_t *ledger_repeat(struct store *store, const json_t *argument,
                       struct error *err)
 {
-    const char *endpoint = sql_text(argument, "endpoint");
+    const char *endpoint = field_raw(argument, "endpoint");
     struct sql *sql = sql_begin(store);
     json_t *alerts =
         outbox_next(sql, endpoint)

@@ -1,9 +1,9 @@
 #include "daemon/alerts/routing.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/report/field.h"
 #include "common/store/sql.h"
 
@@ -28,23 +28,16 @@ json_t *routing_routes(const struct config *config)
 /* patterns has commas between them. A missing value is matched as "". */
 static bool matches(const char *patterns, const json_t *value)
 {
-    const char *text = json_is_string(value) ? json_string_value(value) : "";
-    char *copy = xstrdup(patterns);
-    char *rest = copy;
-    bool found = false;
-
-    for (char *each; !found && (each = strsep(&rest, ", "));)
-        found = *each && fnmatch(each, text, FNM_CASEFOLD) == 0;
-    free(copy);
-    return found;
+    return text_matches(patterns, ", ",
+                        json_is_string(value) ? json_string_value(value) : "");
 }
 
 bool routing_wants(const json_t *route, const json_t *job,
                    const json_t *incident)
 {
-    return matches(sql_text(route, "kinds"),
+    return matches(field_raw(route, "kinds"),
                    json_object_get(incident, "kind")) &&
-           matches(sql_text(route, "partitions"),
+           matches(field_raw(route, "partitions"),
                    json_object_get(job, "partition")) &&
            (!field_flag(route, "confirmed_only") ||
             field_is(incident, "certainty", "confirmed"));
@@ -53,8 +46,8 @@ bool routing_wants(const json_t *route, const json_t *job,
 static bool covers(const json_t *silence, const char *matcher,
                    const json_t *value)
 {
-    return !sql_text(silence, matcher) ||
-           matches(sql_text(silence, matcher), value);
+    return !field_raw(silence, matcher) ||
+           matches(field_raw(silence, matcher), value);
 }
 
 /* A silence for one node must not hide the fault of another. */
@@ -66,7 +59,7 @@ static bool covers_nodes(const json_t *silence, const json_t *job,
         json_array_size(culprits) ? culprits : json_object_get(job, "nodes");
     size_t covered = 0;
 
-    if (!sql_text(silence, "node"))
+    if (!field_raw(silence, "node"))
         return true;
     for (size_t i = 0; i < json_array_size(nodes); i++)
         covered += covers(silence, "node", json_array_get(nodes, i));
@@ -101,14 +94,14 @@ static void add_mount(json_t *causes, const json_t *stall)
 {
     json_t *cause;
 
-    if (!sql_text(stall, "mount") ||
+    if (!field_raw(stall, "mount") ||
         json_is_object(json_object_get(stall, "lock")) ||
         field_is(stall, "shortage", "quota"))
         return;
-    cause = xcheck(json_pack("{ss}", "mount", sql_text(stall, "mount")));
+    cause = xcheck(json_pack("{ss}", "mount", field_raw(stall, "mount")));
     if (matches(LOCAL_FILE_SYSTEMS, json_object_get(stall, "file_system")))
         json_object_set_new(cause, "node",
-                            json_string(sql_text(stall, "node")));
+                            json_string(field_raw(stall, "node")));
     json_array_append_new(causes, cause);
 }
 

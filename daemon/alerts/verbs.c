@@ -20,7 +20,7 @@ void verbs_alert_test(struct query *query)
     struct service *service = query->service;
     struct error err;
 
-    if (alerts_test(service->alerts, sql_text(query->arguments, "name"),
+    if (alerts_test(service->alerts, field_raw(query->arguments, "name"),
                     service->config->cluster, on_tested, query, &err) < 0)
         query_fail(query, "%s", err.text);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/hostlist.h"
+#include "common/report/field.h"
 
 enum {
     MAX_NAME_BYTES = 255,
@@ -20,11 +21,6 @@ static bool is_host_name(const char *name)
 static json_t *entry_of(const char *node, const char *ranks)
 {
     return xcheck(json_pack("{ss ss}", "node", node, "ranks", ranks));
-}
-
-static const char *text_of(const json_t *entry, const char *name)
-{
-    return json_string_value(json_object_get(entry, name));
 }
 
 static bool is_sound(const Pb__Report *report)
@@ -74,13 +70,13 @@ json_t *placements_unseen(const json_t *table, const struct rankset *seen)
     json_array_foreach (table, i, entry) {
         struct rankset ranks = {0};
 
-        if (text_of(entry, "node") && text_of(entry, "ranks"))
-            rankset_add_text(&ranks, text_of(entry, "ranks"));
+        if (field_raw(entry, "node") && field_raw(entry, "ranks"))
+            rankset_add_text(&ranks, field_raw(entry, "ranks"));
         rankset_remove_set(&ranks, seen);
         if (ranks.range_count > 0)
-            json_array_append_new(
-                unseen,
-                entry_of(text_of(entry, "node"), rankset_text(&ranks, arena)));
+            json_array_append_new(unseen,
+                                  entry_of(field_raw(entry, "node"),
+                                           rankset_text(&ranks, arena)));
         rankset_clear(&ranks);
     }
     arena_destroy(arena);
@@ -96,7 +92,7 @@ char *placements_notice(const json_t *table, const struct rankset *seen)
     char *text = NULL;
 
     for (size_t i = 0; i < count; i++)
-        nodes[i] = text_of(json_array_get(unseen, i), "node");
+        nodes[i] = field_raw(json_array_get(unseen, i), "node");
     if (count > 0)
         text = xasprintf("The launcher says that the ranks that cannot be seen "
                          "run on %s.",

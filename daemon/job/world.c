@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/report/field.h"
 #include "daemon/job/document.h"
 #include "daemon/job/findings.h"
 #include "daemon/job/notices.h"
@@ -125,15 +126,10 @@ bool world_report(struct world *world, const char *node,
     return HASH_COUNT(roster->nodes) > nodes;
 }
 
-static const char *text_of(const json_t *object, const char *name)
-{
-    return json_string_value(json_object_get(object, name));
-}
-
 static int64_t monotonic_ms(const json_t *incident, const char *name,
                             int64_t now_ms)
 {
-    int64_t ago_ms = clock_wall_ms() - clock_parse(text_of(incident, name));
+    int64_t ago_ms = clock_wall_ms() - clock_parse(field_raw(incident, name));
 
     return now_ms - (ago_ms > 0 ? ago_ms : 0);
 }
@@ -151,17 +147,17 @@ void world_restore(struct world *world, const json_t *summary,
     }
     roster->size = json_integer_value(json_object_get(summary, "size"));
     roster->uses_mpi = json_is_true(json_object_get(summary, "uses_mpi"));
-    if (text_of(summary, "seen_ranks"))
-        rankset_add_text(&world->seen, text_of(summary, "seen_ranks"));
+    if (field_raw(summary, "seen_ranks"))
+        rankset_add_text(&world->seen, field_raw(summary, "seen_ranks"));
     if (json_array_size(json_object_get(summary, "unseen_nodes")) > 0)
         world->placements =
             json_deep_copy(json_object_get(summary, "unseen_nodes"));
     /* Agents come back one by one, and its owner has been told if need be. */
     world->coverage.told = true;
     json_array_foreach (incidents, i, each) {
-        if (world->incident || text_of(each, "resolved") ||
-            !text_equal(text_of(each, "world"), world->name) ||
-            text_equal(text_of(each, "kind"), "checkpoint_incomplete"))
+        if (world->incident || field_raw(each, "resolved") ||
+            !text_equal(field_raw(each, "world"), world->name) ||
+            text_equal(field_raw(each, "kind"), "checkpoint_incomplete"))
             continue;
         world->incident = json_incref(each);
         world->detected_ms = monotonic_ms(each, "detected", now_ms);

@@ -16,9 +16,9 @@
 #include "agent/pmix/launcher.h"
 #include "agent/pmix/tool/endpoint.h"
 #include "agent/pmix/tool/session.h"
-#include "agent/proc/procfs.h"
 #include "agent/worker/packet.h"
 #include "common/base/clock.h"
+#include "common/procfs.h"
 
 enum {
     PACKET_TIMEOUT_MS = 60000,

@@ -88,16 +88,11 @@ static json_int_t integer_of(const json_t *arguments, const char *name)
     return json_integer_value(json_object_get(arguments, name));
 }
 
-static const char *text_of(const json_t *arguments, const char *name)
-{
-    return json_string_value(json_object_get(arguments, name));
-}
-
 static json_t *read_report(struct store *store, const json_t *arguments,
                            struct error *err)
 {
     int64_t serial = store_find_job(
-        store, text_of(arguments, "cluster"), text_of(arguments, "id"),
+        store, field_raw(arguments, "cluster"), field_raw(arguments, "id"),
         (uint32_t)integer_of(arguments, "owner"),
         (uint32_t)integer_of(arguments, "attempt"), err);
 
@@ -175,7 +170,7 @@ static void abridge(json_t *report)
 static json_t *read_history(struct store *store, const json_t *arguments,
                             struct error *err)
 {
-    struct store_filter filter = {text_of(arguments, "cluster"), NULL,
+    struct store_filter filter = {field_raw(arguments, "cluster"), NULL,
                                   integer_of(arguments, "owner"), STORE_ANY};
     size_t limit = MIN(field_count(arguments, "limit"), MAX_HISTORY);
     json_t *serials = store_list_latest(store, &filter, limit + 1, err);

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "agent/proc/memfd.h"
-#include "agent/proc/procfs.h"
 #include "agent/steps/tale.h"
 #include "common/base/hash.h"
+#include "common/procfs.h"
 #include "tests/unit/unit.h"
 
 static struct diary diary;

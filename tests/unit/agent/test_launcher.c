@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "agent/pmix/launcher.h"
-#include "agent/proc/procfs.h"
+#include "common/procfs.h"
 #include "tests/unit/unit.h"
 
 static void only_the_loopback_server_of_the_world_counts(UNUSED void **state)

@@ -11,8 +11,8 @@
 
 #include "agent/network/links.h"
 #include "agent/network/tcp.h"
-#include "agent/proc/procfs.h"
 #include "common/base/clock.h"
+#include "common/procfs.h"
 #include "common/wire/codec.h"
 #include "tests/unit/unit.h"
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "agent/proc/memfd.h"
-#include "agent/proc/procfs.h"
+#include "common/procfs.h"
 #include "tests/unit/unit.h"
 
 static void test_it_outlives_its_owners_descriptor(void **state)

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/proc/procfs.h"
 #include "agent/storage/probe.h"
 #include "common/base/clock.h"
+#include "common/procfs.h"
 #include "tests/unit/unit.h"
 
 static struct arena *arena;

@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "agent/proc/procfs.h"
+#include "common/procfs.h"
 #include "tests/unit/agent/boards.h"
 #include "tests/unit/unit.h"
 

@@ -6,6 +6,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/clock.h"
+#include "common/report/field.h"
 #include "common/store/outbox.h"
 #include "common/store/silences.h"
 #include "daemon/alerts/courier.h"
@@ -132,7 +133,7 @@ static const char *drain(const char *endpoint)
         json_t *event = json_object_get(message, "body");
 
         letters = arena_printf(bench.arena, "%s%c", letters,
-                               strchr(sql_text(event, "type"), '.')[1]);
+                               strchr(field_raw(event, "type"), '.')[1]);
         json_array_append(bench.heard, event);
         outbox_remove(sql, sql_number(message, "serial"));
     }
@@ -185,7 +186,7 @@ static void routes_decide_who_hears_what(UNUSED void **state)
     put(2, ENDED, "{'kind': 'job_idle'}");
     expect("all", "");
     expect("gpu", "or");
-    assert_string_equal(sql_text(heard(1, "alert"), "reason"), "ended");
+    assert_string_equal(field_raw(heard(1, "alert"), "reason"), "ended");
 }
 
 static void a_mount_or_node_is_one_alert(UNUSED void **state)
@@ -227,7 +228,7 @@ static void a_crash_is_told_once(UNUSED void **state)
     review_after(HOUR_MS);
     expect("all", "ooo");
     body = formatted(WEBHOOK_ALERTMANAGER, 0);
-    assert_in_range(clock_parse(sql_text(json_array_get(body, 0), "endsAt")),
+    assert_in_range(clock_parse(field_raw(json_array_get(body, 0), "endsAt")),
                     now() + 1, now() + HOUR_MS);
     json_decref(body);
 }
@@ -248,7 +249,7 @@ static void labels_stay_and_open_alerts_repeat(UNUSED void **state)
     last = formatted(WEBHOOK_ALERTMANAGER, 2);
     assert_true(json_equal(json_object_get(json_array_get(first, 0), "labels"),
                            json_object_get(json_array_get(last, 0), "labels")));
-    assert_int_equal(clock_parse(sql_text(json_array_get(last, 0), "endsAt")),
+    assert_int_equal(clock_parse(field_raw(json_array_get(last, 0), "endsAt")),
                      now());
     json_decref(first);
     json_decref(last);
@@ -267,7 +268,7 @@ static void silences_hold_back_but_never_strand(UNUSED void **state)
     expect("all", "or");
     review_after(1);
     expect("all", "o");
-    assert_string_equal(sql_text(heard(0, "job"), "id"), "2");
+    assert_string_equal(field_raw(heard(0, "job"), "id"), "2");
 
     silence("{'node': 'n1'}");
     put(4, "{}", "{}");
@@ -302,7 +303,7 @@ static void the_outbox_is_bounded_and_fair(UNUSED void **state)
     outbox_note_refusal(sql, sql_number(outbox_next(sql, "all"), "serial"));
     assert_non_null(sql_end(sql, NULL, NULL));
     expect("all", "oor");
-    assert_string_equal(sql_text(heard(0, "job"), "id"), "2");
+    assert_string_equal(field_raw(heard(0, "job"), "id"), "2");
 
     put(3, "{}", "{}");
     put(3, "{}", RESOLVED);
@@ -346,12 +347,12 @@ static void users_text_stays_text_and_bounded(UNUSED void **state)
                      huge));
     expect("all", "o");
     assert_true(json_is_true(heard(0, "truncated")));
-    assert_string_equal(sql_text(heard(0, "incident"), "kind"), "deadlock");
+    assert_string_equal(field_raw(heard(0, "incident"), "kind"), "deadlock");
     assert_in_range(
         json_dumpb(json_array_get(bench.heard, 0), NULL, 0, JSON_COMPACT), 1,
         EVENT_MAX_BYTES);
     body = formatted(WEBHOOK_SLACK, 0);
-    text = sql_text(body, "text");
+    text = field_raw(body, "text");
     assert_non_null(strstr(text, "`job 1 ('@all"));
     assert_null(strchr(text, '<'));
     for (; *text; text++)

@@ -1,4 +1,4 @@
-#include "agent/proc/procfs.h"
+#include "common/procfs.h"
 
 #include <dirent.h>
 #include <fcntl.h>

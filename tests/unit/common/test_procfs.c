@@ -1,7 +1,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "agent/proc/procfs.h"
+#include "common/procfs.h"
 #include "tests/unit/unit.h"
 
 static void a_name_may_hold_brackets_and_spaces(UNUSED void **state)

@@ -3,8 +3,8 @@
  * dir is a descriptor of /proc/PID, which stays with that process even if its
  * pid is used again. Functions return 0, or -1 if the process or thread is
  * gone, may not be read, or the text is malformed. */
-#ifndef AGENT_PROCFS_H
-#define AGENT_PROCFS_H
+#ifndef COMMON_PROCFS_H
+#define COMMON_PROCFS_H
 
 #include <stdbool.h>
 #include <stdint.h>
