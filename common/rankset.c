@@ -108,6 +108,16 @@ void rankset_remove_set(struct rankset *set, const struct rankset *other)
     *set = rest;
 }
 
+void rankset_keep_set(struct rankset *set, const struct rankset *other)
+{
+    struct rankset lacking = {0};
+
+    rankset_add_set(&lacking, set);
+    rankset_remove_set(&lacking, other);
+    rankset_remove_set(set, &lacking);
+    rankset_clear(&lacking);
+}
+
 static bool read_rank(const char **text, uint32_t *rank)
 {
     if (!isdigit((unsigned char)**text))

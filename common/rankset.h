@@ -31,6 +31,9 @@ void rankset_add_range(struct rankset *set, uint32_t first, uint32_t last);
 void rankset_add_set(struct rankset *set, const struct rankset *other);
 void rankset_remove_set(struct rankset *set, const struct rankset *other);
 
+/* Removes the ranks that other lacks. */
+void rankset_keep_set(struct rankset *set, const struct rankset *other);
+
 /* Adds ranks written as "0-3,7", in rising order; "" adds none. Returns 0, or
  * -1 with set unchanged. */
 int rankset_add_text(struct rankset *set, const char *text);

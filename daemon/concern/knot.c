@@ -29,6 +29,7 @@ struct knot {
     int64_t judged_ms;
     int64_t calm_ms;      /* when no ripe rank last awaited an examination */
     int64_t unsettled_ms; /* when an agent last began to count anew */
+    int64_t paused_ms;    /* when time last did not count */
     bool found;
     bool released; /* one of its ranks has gone on since */
 };
@@ -38,7 +39,7 @@ static void *create(const struct detect_config *config)
     struct knot *knot = xcalloc(1, sizeof(*knot));
 
     knot->config = config;
-    knot->examined_ms = knot->unsettled_ms = LONG_AGO;
+    knot->examined_ms = knot->unsettled_ms = knot->paused_ms = LONG_AGO;
     return knot;
 }
 
@@ -82,15 +83,10 @@ static void assign(struct rankset *set, const struct rankset *other)
 /* Returns whether set has lost any. */
 static bool keep_only(struct rankset *set, const struct rankset *kept)
 {
-    struct rankset lost = {0};
-    bool has_lost;
+    uint32_t count = rankset_count(set);
 
-    rankset_add_set(&lost, set);
-    rankset_remove_set(&lost, kept);
-    rankset_remove_set(set, &lost);
-    has_lost = lost.range_count > 0;
-    rankset_clear(&lost);
-    return has_lost;
+    rankset_keep_set(set, kept);
+    return rankset_count(set) < count;
 }
 
 static struct holding *holding_of(struct knot *knot, const struct node *node)
@@ -151,6 +147,16 @@ static void take(void *state, const struct node *node, const Pb__Report *report,
     rankset_clear(&held);
 }
 
+/* Agents count a call's time through a pause, after which any call looks old. A
+ * daemon that has just started may have missed one. */
+static bool has_run(const struct knot *knot, int64_t now_ms)
+{
+    int64_t blocked_after_ms = knot->config->blocked_after_ms;
+
+    return now_ms - knot->paused_ms >= blocked_after_ms &&
+           now_ms - knot->unsettled_ms >= blocked_after_ms / 2;
+}
+
 static struct opinion judge(void *state, struct roster *roster,
                             const struct survey *survey, int64_t now_ms)
 {
@@ -163,6 +169,8 @@ static struct opinion judge(void *state, struct roster *roster,
     (void)roster;
     knot->judged_ms = now_ms;
     if (survey->paused)
+        knot->paused_ms = now_ms;
+    if (survey->paused && !survey->sheltered)
         knot->unsettled_ms = now_ms;
     if (knot->found) {
         knot->found = !knot->released;
@@ -178,7 +186,7 @@ static struct opinion judge(void *state, struct roster *roster,
         knot->calm_ms = now_ms;
     /* The young may be the rest of a knot. A world that is blocked all over is
      * the detector's. */
-    if (has_news &&
+    if (has_news && has_run(knot, now_ms) &&
         (!has_young || now_ms - knot->calm_ms >= blocked_after_ms) &&
         now_ms - knot->examined_ms >= patience_ms(knot) &&
         !(survey->blocked &&

@@ -136,16 +136,6 @@ static void end_streak(struct streak *streak)
     *streak = (struct streak){0};
 }
 
-static void keep_common(struct rankset *ranks, const struct rankset *others)
-{
-    struct rankset only_here = {0};
-
-    rankset_add_set(&only_here, ranks);
-    rankset_remove_set(&only_here, others);
-    rankset_remove_set(ranks, &only_here);
-    rankset_clear(&only_here);
-}
-
 /* A streak survives a short gap, as samples are noisy. */
 static void follow(struct streak *streak, const struct imbalance *imbalance,
                    int64_t gap_ms, int64_t now_ms)
@@ -161,7 +151,7 @@ static void follow(struct streak *streak, const struct imbalance *imbalance,
     streak->weighings++;
     if (!rankset_overlaps(&streak->ranks, &imbalance->ranks))
         return;
-    keep_common(&streak->ranks, &imbalance->ranks);
+    rankset_keep_set(&streak->ranks, &imbalance->ranks);
     streak->seen_ms = now_ms;
     streak->found++;
     streak->clear += imbalance->clear;

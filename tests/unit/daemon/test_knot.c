@@ -8,6 +8,7 @@ struct watch {
     void *state;
     struct node node;
     struct rank_range ranks;
+    struct survey survey;
     int64_t now_ms;
     int examinations;
     bool open;
@@ -30,7 +31,6 @@ static void tick(struct watch *watch, struct scene *scene, char *held,
 {
     struct evidence evidence = {
         .size = 3, .nodes = scene->nodes, .node_count = 1};
-    const struct survey survey = {0};
     enum presence presence;
 
     watch->now_ms += 1000;
@@ -38,7 +38,8 @@ static void tick(struct watch *watch, struct scene *scene, char *held,
     scene->report->calls->held_ms = held_s >= 5 ? (uint64_t)held_s * 1000 : 0;
     knot_concern.take(watch->state, &watch->node, scene->report, watch->now_ms);
     presence =
-        knot_concern.judge(watch->state, NULL, &survey, watch->now_ms).presence;
+        knot_concern.judge(watch->state, NULL, &watch->survey, watch->now_ms)
+            .presence;
     watch->open &= presence != FAULT_ABSENT;
     if (presence == FAULT_PRESENT && !watch->open) {
         json_t *incident = knot_concern.diagnose(watch->state, &evidence, 500);
@@ -98,6 +99,55 @@ static void recurring_waits_are_learned(void **state)
     knot_concern.destroy(watch.state);
 }
 
+static void a_pause_does_not_count(void **state)
+{
+    struct watch watch;
+
+    begin(&watch, *state, 1);
+    for (int second = 1; second <= 120; second++) {
+        watch.survey.paused = second > 2 && second <= 100;
+        tick(&watch, *state, "0-1", second);
+        assert_int_equal(watch.open, second >= 110);
+    }
+    watch.survey.paused = watch.survey.sheltered = true;
+    for (int second = 121; second <= 140; second++)
+        tick(&watch, *state, "0-1", second);
+    assert_true(watch.open);
+    tick(&watch, *state, "0", 141);
+    assert_false(watch.open);
+    knot_concern.destroy(watch.state);
+}
+
+/* The job may have been resumed a moment ago. */
+static void a_new_daemon_watches_for_a_while_itself(void **state)
+{
+    struct scene *scene = *state;
+    struct watch watch;
+
+    begin(&watch, scene, 1);
+    scene->report->incarnation = 7;
+    for (int second = 1; second <= 10; second++) {
+        tick(&watch, scene, "0-1", 3600 + second);
+        assert_int_equal(watch.open, second > 5);
+    }
+    knot_concern.destroy(watch.state);
+}
+
+static void a_restored_knot_stays_open(void **state)
+{
+    struct scene *scene = *state;
+    struct watch watch;
+
+    begin(&watch, scene, 1);
+    scene->report->incarnation = 7;
+    watch.open = true;
+    for (int second = 1; second <= 30; second++)
+        tick(&watch, scene, "0-1", second);
+    assert_true(watch.open);
+    assert_int_equal(watch.examinations, 0);
+    knot_concern.destroy(watch.state);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +155,9 @@ int main(void)
         SCENE_TEST(waits_that_come_and_go_hide_no_knot),
         SCENE_TEST(idle_workers_are_examined_once),
         SCENE_TEST(recurring_waits_are_learned),
+        SCENE_TEST(a_pause_does_not_count),
+        SCENE_TEST(a_new_daemon_watches_for_a_while_itself),
+        SCENE_TEST(a_restored_knot_stays_open),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
