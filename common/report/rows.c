@@ -4,7 +4,6 @@
 
 #include "common/report/phrase.h"
 
-#define MARK "<- look here"
 #define JOINT " > "
 #define ELISION " > ..."
 #define CONTINUATION "  > "
@@ -96,8 +95,8 @@ static struct widths measure(const struct row *rows, size_t count, int columns)
         widths.count = larger(widths.count, phrase_width(rows[i].count));
         widths.ranks = larger(widths.ranks, phrase_width(rows[i].ranks));
         widths.nodes = larger(widths.nodes, phrase_width(rows[i].nodes));
-        if (rows[i].culprit)
-            widths.mark = (int)strlen(MARK);
+        if (rows[i].mark)
+            widths.mark = larger(widths.mark, phrase_width(rows[i].mark));
     }
     room = columns - with_gap(widths.count) - with_gap(widths.ranks) -
            with_gap(widths.mark);
@@ -127,11 +126,11 @@ static void draw_facts(struct page *page, const struct row *row,
     int pad = widths->label - phrase_width(lead) - phrase_width(label);
     char *line = arena_printf(
         arena, "%s%s%*s%*s%s%s%*s%s", lead,
-        page_paint(page, row->culprit ? TONE_STRONG : TONE_PLAIN, label),
+        page_paint(page, row->mark ? TONE_STRONG : TONE_PLAIN, label),
         larger(pad, 0), "", with_gap(widths->count), row->count,
         cell(arena, row->ranks, widths->ranks),
         cell(arena, row->nodes, widths->nodes), GAP, "",
-        row->culprit ? page_paint(page, TONE_ALARM, MARK) : "");
+        row->mark ? page_paint(page, TONE_ALARM, row->mark) : "");
 
     for (size_t end = strlen(line); end > 0 && line[end - 1] == ' '; end--)
         line[end - 1] = '\0';
@@ -159,11 +158,11 @@ static void draw_row(struct page *page, const struct row *row,
                     : count - 1;
         if (last == count)
             first = count;
-        page_line(page,
-                  arena_printf(
-                      arena, "%s%s", lead,
-                      page_paint(page, row->culprit ? TONE_STRONG : TONE_PLAIN,
-                                 elide(arena, row->pieces, first, room))));
+        page_line(
+            page,
+            arena_printf(arena, "%s%s", lead,
+                         page_paint(page, row->mark ? TONE_STRONG : TONE_PLAIN,
+                                    elide(arena, row->pieces, first, room))));
         lead = first < count ? second : row->follow;
     }
     draw_facts(page, row, widths, lead,

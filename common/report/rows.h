@@ -13,7 +13,7 @@ struct row {
     const char *count;  /* any of these three may be "" */
     const char *ranks;
     const char *nodes;
-    bool culprit;
+    const char *mark; /* NULL unless it has culprits */
 };
 
 /* Adds rows to page. Returns whether it shows their nodes, which are the first

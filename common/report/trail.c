@@ -184,6 +184,16 @@ static const char *end_of(const struct reader *reader, const json_t *group)
                         what ? " " : "", state);
 }
 
+static struct rankset common_ranks(struct arena *arena, const struct rankset *a,
+                                   const struct rankset *b)
+{
+    struct rankset common = {0};
+
+    rankset_add_set(&common, a);
+    rankset_keep_set(&common, b);
+    return rankset_move(&common, arena);
+}
+
 struct trail trail_read(struct arena *arena, const json_t *group,
                         const struct rankset *culprits)
 {
@@ -195,7 +205,8 @@ struct trail trail_read(struct arena *arena, const json_t *group,
     trail->ranks = field_ranks(arena, group, "ranks");
     trail->count = trail->ranks.range_count ? rankset_count(&trail->ranks)
                                             : field_count(group, "count");
-    trail->culprit = rankset_overlaps(&trail->ranks, culprits);
+    trail->culprits = common_ranks(arena, &trail->ranks, culprits);
+    trail->culprit = trail->culprits.range_count > 0;
     for (size_t i = frames_inside_start(frames); i-- > 0;)
         read_frame(&reader, json_array_get(frames, i));
     end = end_of(&reader, group);

@@ -26,6 +26,7 @@ struct trail {
     struct rankset ranks;
     uint32_t count;
     bool culprit;
+    struct rankset culprits; /* among its ranks */
     struct step *steps;
     size_t step_count;
 };

@@ -105,6 +105,15 @@ static void add_pieces(struct arena *arena, struct row *row,
     }
 }
 
+static const char *mark_of(const struct tree *tree, const struct trail *trail)
+{
+    if (rankset_equal(&trail->culprits, &trail->ranks))
+        return "<- look here";
+    return arena_printf(tree->arena, "<- look at %s",
+                        phrase_rank_list(tree->arena, &trail->culprits,
+                                         tree->page->style.columns / 8));
+}
+
 static void add_facts(const struct tree *tree, struct row *row,
                       const struct branch *branch)
 {
@@ -126,7 +135,8 @@ static void add_facts(const struct tree *tree, struct row *row,
     if (tree->options.nodes)
         row->nodes = field_nodes(tree->arena, leaf->group, "nodes",
                                  (size_t)columns / 10);
-    row->culprit = leaf->culprit && !tree->options.threads;
+    if (leaf->culprit && !tree->options.threads)
+        row->mark = mark_of(tree, leaf);
 }
 
 static void add_branches(struct tree *tree, const struct trail *const *trails,

@@ -88,6 +88,20 @@ static void an_incident_leads_with_its_conclusion(void **state)
     assert_contains(draw(scene, render_incident, incident, plain), "was hung");
 }
 
+static void culprits_within_a_group_are_named(void **state)
+{
+    struct scene *scene = *state;
+    json_t *incident;
+    const char *text;
+
+    add_mismatch(scene);
+    incident = scene_diagnose(scene, 8);
+    json_object_set_new(incident, "culprit_ranks", json_string("0-1,3,5"));
+    text = draw(scene, render_incident, incident, plain);
+    assert_contains(text, "0-1  n1      <- look here\n");
+    assert_contains(text, "2-7  n[1-2]  <- look at 3,5\n");
+}
+
 static void stacks_show_what_matters(void **state)
 {
     static const struct {
@@ -325,6 +339,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(an_incident_leads_with_its_conclusion),
+        SCENE_TEST(culprits_within_a_group_are_named),
         SCENE_TEST(stacks_show_what_matters),
         SCENE_TEST(branches_that_differ_only_in_a_site_show_it),
         SCENE_TEST(only_telling_threads_of_the_culprit_are_shown),
