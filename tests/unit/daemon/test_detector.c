@@ -434,6 +434,52 @@ static void a_frozen_rank_is_no_stall(void **state)
     assert_changes(bench, 0, 0, 0);
 }
 
+/* An incident of a world whose calls return, which began 5 s ago. */
+static struct bench *with_concern(void **state, const char *kind)
+{
+    struct bench *bench = *state;
+    json_t *incident = json_pack("{ss ss sb}", "kind", kind, "certainty",
+                                 "confirmed", "calls_return", true);
+
+    detector_restore(bench->detector, incident, -5000, 0);
+    json_decref(incident);
+    return bench;
+}
+
+static void a_knot_that_grows_into_a_hang_is_one_incident(void **state)
+{
+    struct bench *bench = with_concern(state, "deadlock");
+
+    pass(bench, BLOCKED_MS + 2000);
+    assert_changes(bench, 0, 1, 0);
+    assert_string_equal(bench->verdict, "confirmed collective_stall");
+    move(bench, 0);
+    pass(bench, 2000);
+    assert_changes(bench, 0, 1, 1);
+    assert_int_equal(bench->stalled_ms, 5000 + BLOCKED_MS + 2000);
+}
+
+static void a_suspicion_does_not_replace_a_confirmed_knot(void **state)
+{
+    struct bench *bench = with_concern(state, "deadlock");
+
+    bench->agents[1].working = true;
+    pass(bench, 3 * QUIET_MS);
+    assert_true(bench->asks > 0);
+    assert_changes(bench, 0, 0, 0);
+    assert_true(detector_has_cause(bench->detector));
+}
+
+static void a_hang_after_a_straggler_is_another_incident(void **state)
+{
+    struct bench *bench = with_concern(state, "straggler");
+
+    pass(bench, BLOCKED_MS + 2000);
+    assert_changes(bench, 1, 0, 1);
+    assert_string_equal(bench->verdict, "confirmed collective_stall");
+    assert_int_equal(bench->stalled_ms, BLOCKED_MS + DETECTOR_TICK_MS);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -457,6 +503,9 @@ int main(void)
         TEST(progress_elsewhere_does_not_bring_a_lost_node_back),
         TEST(a_lost_node_is_the_cause_while_the_rest_wait),
         TEST(the_daemons_own_waiting_does_not_count),
+        TEST(a_knot_that_grows_into_a_hang_is_one_incident),
+        TEST(a_suspicion_does_not_replace_a_confirmed_knot),
+        TEST(a_hang_after_a_straggler_is_another_incident),
         TEST(rung_proc_dumps_once_a_threshold),
     };
 
