@@ -96,6 +96,28 @@ static bool holds_up_stuck(const struct web *web, uint32_t rank)
     return false;
 }
 
+/* Whether all ranks but the answer's wait, and none of them for good. */
+static bool has_one_way_out(const struct answer *answer)
+{
+    const struct records *records = answer->records;
+    uint32_t count = 0;
+
+    for (uint32_t rank = 0; rank < records->size; rank++)
+        count += rankset_has(&answer->ranks, rank) ||
+                 (records->postures[rank] != POSTURE_WAITING &&
+                  records->postures[rank] != POSTURE_OPAQUE);
+    return count == 1 && answer->stuck.range_count == 0;
+}
+
+static bool is_proof(const struct answer *answer, enum bond weakest)
+{
+    if (rankset_count(&answer->ranks) > 1)
+        return weakest == BOND_SURE;
+    return weakest == BOND_SURE ||
+           (weakest == BOND_EITHER && answer->complete) ||
+           (weakest == BOND_LIKELY && has_one_way_out(answer));
+}
+
 static void find_ends(struct answer *answer, const struct web *web,
                       enum posture posture)
 {
@@ -115,9 +137,7 @@ static void find_ends(struct answer *answer, const struct web *web,
     if (answer->ranks.range_count == 0)
         return;
     answer->shape = SHAPE_CHAIN;
-    answer->proved =
-        weakest == BOND_SURE || (weakest == BOND_EITHER && answer->complete &&
-                                 rankset_count(&answer->ranks) == 1);
+    answer->proved = is_proof(answer, weakest);
     answer_trace_chain(answer, web, answer->ranks.ranges[0].first);
     find_near_miss(answer, web);
 }

@@ -12,6 +12,7 @@
 enum bond {
     BOND_NONE,
     BOND_MAYBE,  /* it may be satisfied already, or be given up */
+    BOND_LIKELY, /* it is open, unless one that seems satisfied is not */
     BOND_EITHER, /* it is open, but another would do as well */
     BOND_SURE,
 };

@@ -154,13 +154,13 @@ static void link_turn(struct linker *linker, const Pb__Turn *turn)
     }
 }
 
-/* A member without a count has freed the communicator, or has no probe. Returns
- * whether that leaves its part unknown. */
+/* A member without a count has freed the communicator, has no probe, or is on a
+ * node that had no room for it. Returns whether its part is unknown. */
 static bool link_uncounted(struct linker *linker, uint32_t rank)
 {
     enum posture posture = linker->records->postures[rank];
 
-    if (linker->records->premise.strict ||
+    if (linker->records->premise.strict || linker->records->abridged[rank] ||
         (posture != POSTURE_FINALIZING && posture != POSTURE_ACTIVE))
         return true;
     hold_up(linker, linker->first, rank,

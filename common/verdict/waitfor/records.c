@@ -91,6 +91,8 @@ static void read_calls(struct records *records)
         if (!calls)
             continue;
         own = records_ranks(records, report->ranks);
+        RANKS_FOREACH (&own, rank)
+            records->abridged[rank] = calls->more_communicators;
         for (size_t j = 0; j < calls->n_waits; j++)
             read_wait(records, calls->waits[j], &own);
         for (size_t j = 0; j < calls->n_communicators; j++)
@@ -184,6 +186,7 @@ struct records *records_read(const struct picture *picture,
         .premise = premise,
         .size = picture->size,
         .postures = arena_alloc(picture->arena, picture->size, 1),
+        .abridged = arena_alloc(picture->arena, picture->size, sizeof(bool)),
         .strands = arena_alloc(picture->arena, picture->size,
                                sizeof(const struct strand *)),
         .effort_left = MAX_EFFORT,

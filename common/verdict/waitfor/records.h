@@ -47,6 +47,7 @@ struct records {
     struct premise premise;
     uint32_t size;
     uint8_t *postures;
+    bool *abridged; /* by rank: its node left communicators out */
     const struct strand **strands;      /* by rank */
     struct communicator *communicators; /* by id */
     size_t communicator_count;

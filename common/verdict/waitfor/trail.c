@@ -66,6 +66,15 @@ static void add_edge(struct answer *answer, const struct web *web,
     answer->hops[answer->hop_count - 1].next = edge->to;
 }
 
+/* Among equals a receive, since a small send is complete at once. */
+static bool is_firmer(const struct edge *edge, const struct edge *other)
+{
+    if (edge->bond != other->bond || !edge->need || !other->need)
+        return edge->bond > other->bond;
+    return edge->need->verb == PB__VERB__RECEIVE &&
+           other->need->verb == PB__VERB__SEND;
+}
+
 /* A rank that takes any source does not wait for itself, if it has a choice. */
 static const struct edge *step_on(const struct graph *graph, uint32_t vertex,
                                   uint32_t previous)
@@ -75,7 +84,7 @@ static const struct edge *step_on(const struct graph *graph, uint32_t vertex,
     GRAPH_FOREACH (graph, out, vertex, edge) {
         if (graph->vertices[edge->to].knot == graph->vertices[vertex].knot &&
             (!best || (!best->need && best->to == previous) ||
-             edge->bond > best->bond))
+             is_firmer(edge, best)))
             best = edge;
     }
     return best;
@@ -112,7 +121,7 @@ static const struct edge *step_back(const struct graph *graph, uint32_t vertex,
 
     GRAPH_FOREACH (graph, in, vertex, edge) {
         if (!visited[edge->from] &&
-            (!best || (edge->need && !best->need) || edge->bond > best->bond))
+            (!best || (edge->need && !best->need) || is_firmer(edge, best)))
             best = edge;
     }
     return best;

@@ -93,11 +93,14 @@ static enum outlook follow(struct weaver *weaver, struct edge *edge)
     return OUTLOOK_SERVED;
 }
 
-/* Weakens the edges of one wait, which are the graph's last from first on. */
-static void weigh(struct web *web, const Pb__Wait *wait, uint32_t first)
+/* Weakens the edges of one wait, which are the graph's last from first on. A
+ * need that seems served may be the open one: in a loop, the peer's request can
+ * be that of the step before. */
+static void weigh(struct web *web, const Pb__Wait *wait, uint32_t first,
+                  bool has_several_peers)
 {
     struct graph *graph = &web->graph;
-    enum bond most = BOND_SURE;
+    enum bond most = has_several_peers ? BOND_LIKELY : BOND_SURE;
 
     for (uint32_t i = first; i < graph->edge_count; i++) {
         if (graph->edges[i].to != graph->edges[first].to)
@@ -119,6 +122,8 @@ static bool link_wait(struct weaver *weaver, uint32_t rank,
     uint32_t first = graph->edge_count;
     /* Then each need is open for sure, whatever seems to serve it. */
     bool all_open = wait->needs_any || wait->n_needs == 1;
+    uint32_t peer = NO_RANK;
+    bool has_several_peers = false;
 
     for (size_t i = 0; i < wait->n_needs; i++) {
         struct edge edge = {.from = rank,
@@ -129,12 +134,14 @@ static bool link_wait(struct weaver *weaver, uint32_t rank,
 
         if (outlook == OUTLOOK_UNKNOWN || outlook == OUTLOOK_MOVING)
             return false;
+        has_several_peers |= i > 0 && edge.to != peer;
+        peer = edge.to;
         if (outlook == OUTLOOK_SERVED)
             edge.bond = BOND_MAYBE;
         if (outlook == OUTLOOK_OPEN || all_open)
             graph_link(graph, edge);
     }
-    weigh(weaver->web, wait, first);
+    weigh(weaver->web, wait, first, has_several_peers);
     return graph->edge_count > first;
 }
 

@@ -209,6 +209,161 @@ static void a_barrier_is_stuck_if_one_member_is(void **state)
     assert_string_equal(knot(scene, 3), "");
 }
 
+static void a_count_that_was_left_out_is_no_absence(void **state)
+{
+    struct scene *scene = *state;
+
+    for (int abridged = 0; abridged <= 1; abridged++) {
+        waits_block(scene, "0-1", "MPI_Barrier", ANY, 2);
+        waits_turn(scene, waits_communicator(scene, WORLD, "0-2"), "0-1",
+                   "MPI_Barrier", ANY, 2);
+        scene_node(scene, "n2");
+        waits_add(scene, "2", NULL);
+        waits_calls(scene)->more_communicators = abridged;
+        expect(scene, 3, "rank_stuck", "2", !abridged);
+    }
+}
+
+static void need_offset(struct scene *scene, Pb__Wait *wait, char *call,
+                        int offset)
+{
+    Pb__Operation *need = waits_need(scene, wait, call, ANY, 0);
+
+    need->has_peer_offset = true;
+    need->peer_offset = offset;
+}
+
+/* Ranks in a line, which exchange with both neighbours at each step. */
+static void halo(struct scene *scene, char *ranks)
+{
+    Pb__Wait *wait = waits_add(scene, ranks, "MPI_Waitall");
+
+    for (int offset = -1; offset <= 1; offset += 2) {
+        need_offset(scene, wait, "MPI_Isend", offset);
+        need_offset(scene, wait, "MPI_Irecv", offset);
+    }
+}
+
+static void halo_end(struct scene *scene, char *rank, int peer)
+{
+    Pb__Wait *wait = waits_add(scene, rank, "MPI_Waitall");
+
+    waits_need(scene, wait, "MPI_Isend", peer, 0);
+    waits_need(scene, wait, "MPI_Irecv", peer, 0);
+}
+
+static void a_halo_exchange_ends_at_its_stopped_rank(void **state)
+{
+    struct scene *scene = *state;
+
+    halo_end(scene, "0", 1);
+    halo(scene, "1-2,4-6");
+    halo_end(scene, "7", 6);
+    halo(scene, "3");
+    scene->report->groups[3]->state = PB__STATE__STOPPED;
+    assert_string_equal(knot(scene, 8), "");
+    expect(scene, 8, "rank_stuck", "3", true);
+    assert_contains(text(scene, "summary"), "2 waits to receive from 3");
+}
+
+static void a_shift_is_told_by_its_receive(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Wait *wait = waits_add(scene, "1,3-4", "MPI_Sendrecv");
+
+    need_offset(scene, wait, "MPI_Send", 1);
+    need_offset(scene, wait, "MPI_Recv", -1);
+    wait = waits_block(scene, "0", "MPI_Sendrecv", 1, 0);
+    waits_need(scene, wait, "MPI_Recv", 5, 0);
+    wait = waits_block(scene, "5", "MPI_Sendrecv", 0, 0);
+    waits_need(scene, wait, "MPI_Recv", 4, 0);
+    waits_add(scene, "2", NULL);
+    expect(scene, 6, "rank_stuck", "2", true);
+    assert_contains(text(scene, "summary"), "3 waits to receive from 2");
+}
+
+/* Rank 0 left the loop three steps early. So 1 waits for it, 2 for 1 and 3 for
+ * 2, each a step further on, while rank 4 has finished as it should. */
+static void a_neighbour_that_is_ahead_is_not_proved_guilty(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Communicator *world;
+
+    halo(scene, "1-3");
+    waits_add(scene, "0,4", "MPI_Finalize");
+    expect(scene, 5, "deadlock", "0,4", false);
+    halo(scene, "1-3");
+    waits_block(scene, "0,4", "MPI_Allreduce", ANY, 1);
+    world = waits_communicator(scene, WORLD, "0-4");
+    waits_turn(scene, world, "0,4", "MPI_Allreduce", ANY, 1);
+    waits_turn(scene, world, "1-3", "", ANY, 0);
+    expect(scene, 5, "deadlock", "0-1,3-4", false);
+}
+
+static void a_lost_halo_message_is_narrowed_to_the_neighbours(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Communicator *world;
+
+    halo(scene, "3");
+    waits_block(scene, "0-2,4-7", "MPI_Allreduce", ANY, 2);
+    world = waits_communicator(scene, WORLD, "0-7");
+    waits_turn(scene, world, "0-2,4-7", "MPI_Allreduce", ANY, 2);
+    waits_turn(scene, world, "3", "MPI_Allreduce", ANY, 1);
+    expect(scene, 8, "deadlock", "2-4", false);
+    assert_contains(text(scene, "summary"), "waits to receive from");
+}
+
+static void a_wait_for_any_is_stuck_only_if_all_are(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Wait *wait = waits_add(scene, "0", "MPI_Waitany");
+
+    wait->needs_any = true;
+    waits_need(scene, wait, "MPI_Irecv", 1, 0);
+    waits_need(scene, wait, "MPI_Irecv", 3, 0);
+    waits_block(scene, "1-2", "MPI_Recv", 0, 1);
+    waits_add(scene, "3", NULL);
+    assert_string_equal(knot(scene, 4), "");
+    wait->needs[1]->peer = 2;
+    assert_string_equal(knot(scene, 4), "0-2");
+    expect(scene, 4, "deadlock", "0-2", true);
+}
+
+static void an_intercommunicator_proves_less(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Communicator *both;
+
+    /* Its barrier need not wait for the caller's own group. */
+    waits_block(scene, "0", "MPI_Barrier", ANY, 2);
+    waits_block(scene, "1", "MPI_Recv", 0, 0);
+    waits_add(scene, "2", NULL);
+    both = waits_communicator(scene, WORLD, "0-2");
+    both->first_group = "0-1";
+    waits_turn(scene, both, "1-2", "MPI_Barrier", ANY, 1);
+    waits_turn(scene, both, "0", "MPI_Barrier", ANY, 2);
+    assert_string_equal(knot(scene, 3), "");
+    scene_diagnose(scene, 3);
+
+    waits_block(scene, "0-1", "MPI_Recv", ANY, 0);
+    waits_add(scene, "2", NULL);
+    waits_communicator(scene, WORLD, "0-2")->first_group = "0-1";
+    expect(scene, 3, "rank_stuck", "2", false);
+}
+
+static void a_lost_rank_is_proved_only_if_it_is_waited_for(void **state)
+{
+    struct scene *scene = *state;
+
+    for (int peer = 1; peer <= 2; peer++) {
+        waits_block(scene, "0", "MPI_Recv", peer, 0);
+        waits_block(scene, "1", "MPI_Recv", 0, 0);
+        scene_add(scene, "2", PB__STATE__GONE, NULL, NULL);
+        expect(scene, 3, "rank_lost", "2", peer == 2);
+    }
+}
+
 static void nonsense_proves_nothing(void **state)
 {
     struct scene *scene = *state;
@@ -278,6 +433,14 @@ int main(void)
         SCENE_TEST(a_wait_for_several_proves_no_cycle_through_one),
         SCENE_TEST(any_way_out_undoes_a_knot),
         SCENE_TEST(a_barrier_is_stuck_if_one_member_is),
+        SCENE_TEST(a_count_that_was_left_out_is_no_absence),
+        SCENE_TEST(a_halo_exchange_ends_at_its_stopped_rank),
+        SCENE_TEST(a_shift_is_told_by_its_receive),
+        SCENE_TEST(a_neighbour_that_is_ahead_is_not_proved_guilty),
+        SCENE_TEST(a_lost_halo_message_is_narrowed_to_the_neighbours),
+        SCENE_TEST(a_wait_for_any_is_stuck_only_if_all_are),
+        SCENE_TEST(an_intercommunicator_proves_less),
+        SCENE_TEST(a_lost_rank_is_proved_only_if_it_is_waited_for),
         SCENE_TEST(nonsense_proves_nothing),
         SCENE_TEST(a_ring_of_a_million_is_told_briefly),
         cmocka_unit_test(knots_are_the_components_with_no_way_out),
