@@ -178,13 +178,16 @@ static void send_again(int number, siginfo_t *info, ucontext_t *context)
         syscall(SYS_tgkill, getpid(), tid, number);
 }
 
-/* If not, a handler that we know nothing of has called the relay. */
-static bool is_routed(int number)
+/* If not, another handler has called the relay, and would do so again each time
+ * that the signal was sent anew. */
+static bool is_current(const struct route *route, int number)
 {
     struct sigaction action;
+    const struct route *current = kernel_action(number, NULL, &action) == 0
+                                      ? route_of(action.sa_sigaction)
+                                      : NULL;
 
-    return kernel_action(number, NULL, &action) == 0 &&
-           route_of(action.sa_sigaction);
+    return current && current->handler == route->handler;
 }
 
 static void do_nothing(int number, siginfo_t *info, void *context)
@@ -211,7 +214,7 @@ static handler_fn hear(const struct route *route, int number, siginfo_t *info,
         rest = do_nothing;
     } else if (is_request(number)) {
         record_told(number);
-    } else if (informed && route->scouts && is_routed(number)) {
+    } else if (informed && route->scouts && is_current(route, number)) {
         record_handled(info, context, true);
         install(number, false);
         send_again(number, info, context);

@@ -171,6 +171,7 @@ static void meet(const char *fate)
     FATE("passes-on", handle(SIGSEGV, raises, SA_RESETHAND);
          handle(SIGSEGV, passes_on, SA_NODEFER); fault())
     FATE("chained", chain_unseen(); fault())
+    FATE("chained-seen", chain_unseen(); raise(SIGSEGV))
     FATE("aborts", use_own_stack(); handle(SIGABRT, raises, 0);
          handle(SIGSEGV, aborts, SA_ONSTACK); fault())
     FATE("jumps", handle(SIGSEGV, jumps, 0);

@@ -35,6 +35,7 @@ static const struct fate {
     {"raises-unseen", KILLED_BY(SIGSEGV), .handled = SEGV_MAPERR},
     {"passes-on", KILLED_BY(SIGSEGV), .handled = SEGV_MAPERR},
     {"chained", EXITED(9), .handled = SEGV_MAPERR},
+    {"chained-seen", EXITED(9), .handled = SI_TKILL},
     {"aborts", KILLED_BY(SIGABRT), .handled = SEGV_MAPERR},
     {"jumps", .status = LIFE_NO_STATUS},
     {"finalizes", EXITED(4), SEGV_MAPERR, .finalized = true},
