@@ -17,6 +17,7 @@ struct range {
 };
 
 struct tables {
+    uintptr_t base;
     const ElfW(Rela) * relocations;
     size_t count;
     size_t relative_count; /* these come first, and name no symbol */
@@ -24,6 +25,17 @@ struct tables {
     const char *names;
     struct range read_only; /* once it is relocated */
 };
+
+struct search {
+    struct range probe;
+    size_t first, place; /* among the loaded objects */
+    struct tables tables;
+};
+
+static const ElfW(Sym) * symbol_of(const struct tables *tables, size_t index)
+{
+    return &tables->symbols[ELF64_R_SYM(tables->relocations[index].r_info)];
+}
 
 static void read_dynamic(struct tables *tables, uintptr_t base,
                          const ElfW(Dyn) * entry)
@@ -60,41 +72,72 @@ static void clear(uintptr_t *slot, struct range read_only)
         mprotect((void *)page, size, PROT_READ);
 }
 
-static int unbind_object(struct dl_phdr_info *info, size_t size, void *data)
+/* The slot of this relocation if it is weak and bound to the probe, or NULL. */
+static uintptr_t *bound_slot(const struct search *search, size_t index)
 {
-    const struct range *probe = data;
-    struct tables tables = {0};
+    const struct tables *tables = &search->tables;
+    const ElfW(Rela) *relocation = &tables->relocations[index];
+    uintptr_t *slot = (void *)(tables->base + relocation->r_offset);
+
+    if (ELF64_R_TYPE(relocation->r_info) != ADDRESS_IN_TABLE ||
+        *slot < search->probe.start || *slot >= search->probe.end ||
+        ELF64_ST_BIND(symbol_of(tables, index)->st_info) != STB_WEAK)
+        return NULL;
+    return slot;
+}
+
+/* Stops at the next object that has such a slot. */
+static int match_object(struct dl_phdr_info *info, size_t size, void *data)
+{
+    struct search *search = data;
+    struct tables *tables = &search->tables;
 
     (void)size;
+    if (search->place++ < search->first)
+        return 0;
+    *tables = (struct tables){.base = info->dlpi_addr};
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         uintptr_t start = info->dlpi_addr + segment->p_vaddr;
 
         if (segment->p_type == PT_DYNAMIC)
-            read_dynamic(&tables, info->dlpi_addr, (void *)start);
+            read_dynamic(tables, info->dlpi_addr, (void *)start);
         else if (segment->p_type == PT_GNU_RELRO)
-            tables.read_only = (struct range){start, start + segment->p_memsz};
+            tables->read_only = (struct range){start, start + segment->p_memsz};
     }
-    if (!tables.relocations || !tables.symbols || !tables.names)
+    if (!tables->relocations || !tables->symbols || !tables->names)
         return 0;
-    for (size_t i = tables.relative_count; i < tables.count; i++) {
-        const ElfW(Rela) *relocation = &tables.relocations[i];
-        uintptr_t *slot = (void *)(info->dlpi_addr + relocation->r_offset);
-        const ElfW(Sym) *symbol =
-            &tables.symbols[ELF64_R_SYM(relocation->r_info)];
-
-        if (ELF64_R_TYPE(relocation->r_info) != ADDRESS_IN_TABLE ||
-            *slot < probe->start || *slot >= probe->end ||
-            ELF64_ST_BIND(symbol->st_info) != STB_WEAK ||
-            dlsym(RTLD_NEXT, tables.names + symbol->st_name))
-            continue;
-        dlerror();
-        clear(slot, tables.read_only);
+    for (size_t i = tables->relative_count; i < tables->count; i++) {
+        if (bound_slot(search, i))
+            return 1;
     }
     return 0;
 }
 
+/* Never within dl_iterate_phdr(): there dlsym() would take the loader's two
+ * locks in the opposite order to another thread's dlopen(). */
+static void unbind_object(const struct search *search)
+{
+    const struct tables *tables = &search->tables;
+
+    for (size_t i = tables->relative_count; i < tables->count; i++) {
+        uintptr_t *slot = bound_slot(search, i);
+
+        if (!slot ||
+            dlsym(RTLD_NEXT, tables->names + symbol_of(tables, i)->st_name))
+            continue;
+        dlerror();
+        clear(slot, tables->read_only);
+    }
+}
+
 void weak_unbind(uintptr_t start, uintptr_t end)
 {
-    dl_iterate_phdr(unbind_object, &(struct range){start, end});
+    struct search search = {.probe = {start, end}};
+
+    while (dl_iterate_phdr(match_object, &search)) {
+        unbind_object(&search);
+        search.first = search.place;
+        search.place = 0;
+    }
 }

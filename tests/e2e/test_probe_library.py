@@ -145,6 +145,15 @@ def test_a_program_that_looks_for_mpi_finds_none(sandbox, programs, probe,
     assert flags or job.stdout.startswith("error 0\n")
 
 
+def test_a_thread_may_load_libraries_as_it_starts(sandbox, programs, probe):
+    library = programs.build("early_loader.c", flags=("-shared", "-fPIC"))
+    program = sandbox.directory / "early"
+    subprocess.run(["cc", "-o", program, library], check=True)
+    job = sandbox.start([program], preloading(probe))
+    assert job.wait() == 0
+    assert (job.stdout, job.stderr) == ("weak 0 0\n", "")
+
+
 def test_an_unknown_mpi_is_passed_through(sandbox, programs, probe):
     stubs = programs.build("serial_mpi.c", flags=("-shared", "-fPIC"))
     program = sandbox.directory / "serial"
