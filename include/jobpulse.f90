@@ -76,6 +76,10 @@ module jobpulse
       import
       integer(c_int), value :: fd
     end function
+    integer(c_int) function c_fcntl(fd, command, least) bind(c, name='fcntl')
+      import
+      integer(c_int), value :: fd, command, least
+    end function
     integer(c_int) function c_flock(fd, operation) bind(c, name='flock')
       import
       integer(c_int), value :: fd, operation
@@ -185,6 +189,18 @@ contains
     end do
   end function
 
+  ! What a program prints to a stream that is closed must not land on the page.
+  recursive function lifted(low) result(fd)
+    integer(c_int), parameter :: duplicate_close_on_exec = 1030, past_streams = 3
+    integer(c_int), intent(in) :: low
+    integer(c_int) :: fd, ignored
+
+    fd = low
+    if (low < 0 .or. low >= past_streams) return
+    fd = c_fcntl(low, duplicate_close_on_exec, past_streams)
+    ignored = c_close(low)
+  end function
+
   recursive function create_page() result(fd)
     integer(c_int), parameter :: file_size_limit = 1, close_on_exec = 1
     integer(c_int32_t), parameter :: magic = int(z'4A505354', c_int32_t)
@@ -199,7 +215,7 @@ contains
     if (limits(1) >= 0 .and. limits(1) < page_bytes) return
     page = page_t(magic, 1, c_getpid(), 0, 0, 0, 0, 0, &
                   phase_t(0, 0, 0, c_null_char))
-    fd = c_memfd(page_name // c_null_char, close_on_exec)
+    fd = lifted(c_memfd(page_name // c_null_char, close_on_exec))
     if (fd < 0) return
     if (c_write(fd, page, page_bytes) == page_bytes) return
     ignored = c_close(fd)

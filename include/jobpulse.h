@@ -150,6 +150,21 @@ static inline long jobpulse_find_(long dir)
     return fd;
 }
 
+/* What a program prints to a stream that is closed must not land on the page.
+ */
+static inline long jobpulse_lift_(long fd)
+{
+    const long duplicate_close_on_exec = 1030, past_streams = 3;
+    long high;
+
+    if (fd < 0 || fd >= past_streams)
+        return fd;
+    high =
+        jobpulse_syscall_(SYS_fcntl, fd, duplicate_close_on_exec, past_streams);
+    jobpulse_syscall_(SYS_close, fd);
+    return high;
+}
+
 static inline long jobpulse_create_(void)
 {
     const long file_size_limit = 1, close_on_exec = 1;
@@ -166,8 +181,8 @@ static inline long jobpulse_create_(void)
     page.magic = JOBPULSE_MAGIC_;
     page.version = JOBPULSE_VERSION_;
     page.owner = jobpulse_syscall_(SYS_getpid);
-    fd =
-        jobpulse_syscall_(SYS_memfd_create, JOBPULSE_PAGE_NAME_, close_on_exec);
+    fd = jobpulse_lift_(jobpulse_syscall_(SYS_memfd_create, JOBPULSE_PAGE_NAME_,
+                                          close_on_exec));
     if (fd < 0 || jobpulse_syscall_(SYS_pwrite64, fd, &page, size, 0L) == size)
         return fd;
     jobpulse_syscall_(SYS_close, fd);

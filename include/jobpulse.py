@@ -84,6 +84,12 @@ def _create(libc: ctypes.CDLL) -> int:
     # Many builds of Python lack os.memfd_create().
     close_on_exec = 1
     fd = int(libc.memfd_create(_PAGE_NAME.encode(), close_on_exec))
+    if 0 <= fd <= 2:  # or what is printed would land on the page
+        low = fd
+        try:
+            fd = fcntl.fcntl(low, fcntl.F_DUPFD_CLOEXEC, 3)
+        finally:
+            os.close(low)
     os.pwrite(fd, bytes(_Page(_MAGIC, _VERSION, os.getpid())), 0)
     return fd
 

@@ -51,6 +51,21 @@ def test_a_limit_on_file_sizes_does_no_harm(reporter):
     assert pages([*reporter, "cfp"], preexec_fn=limit) == [[], []]
 
 
+@pytest.mark.parametrize("report", [
+    "ctypes.CDLL('./c.so').report()", "ctypes.CDLL('./f.so').report()",
+    "jobpulse.step(1)"], ids=["c", "fortran", "python"])
+def test_closed_streams_stay_closed(reporter, report):
+    script = f"""import ctypes, jobpulse, os
+os.closerange(0, 2)
+{report}
+os.write(2, repr([fd for fd in range(20) if "jobpulse-steps" in
+                  os.path.realpath(f"/proc/self/fd/{{fd}}")]).encode())"""
+    result = subprocess.run([reporter[0], "-c", script], check=True,
+                            cwd=reporter[1].parent, capture_output=True)
+    (descriptor,) = json.loads(result.stderr)
+    assert descriptor > 2
+
+
 @pytest.mark.parametrize("compiler", [
     "gcc -std=c99", "clang -std=c17", "g++ -xc++ -std=c++98 -Wold-style-cast",
     "clang++ -xc++ -std=c++20 -Wzero-as-null-pointer-constant",
