@@ -106,3 +106,5 @@ def test_the_task_prolog(sandbox, env, expected):
         assert hook.stdout.splitlines()[:1] == (
             [f"export LD_PRELOAD={expected.format(probe=probe)}"]
             if expected else [])
+        assert ("export JOBPULSE_WATCHED=1" in hook.stdout.splitlines()) == (
+            "{probe}" in (expected or ""))
