@@ -48,9 +48,10 @@ HOT_INLINE word abi_handle_at(const void *array, int index)
                     : ((const uint32_t *)array)[index];
 }
 
+/* Of the lower half, which is the same in an argument as in its handle. */
 HOT_INLINE unsigned abi_hash(word handle, int bits)
 {
-    return handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+    return (uint32_t)handle * UINT32_C(0x9e3779b9) >> (32 - bits);
 }
 
 /* As the board has it. */

@@ -82,11 +82,15 @@ struct board_site {
  * completed and the same current.call, before and after the rest. */
 struct board_thread {
     _Alignas(64) int32_t tid; /* in its own PID namespace; 0 in a free slot */
-    uint32_t depth;           /* 1 inside a wrapped call, else 0 */
+    uint16_t depth;           /* 1 inside a wrapped call, else 0 */
+    uint8_t shape, form;      /* of that call; for the probe alone */
     uint64_t completed;       /* calls, less polls that came back empty */
     uint64_t empty_polls;
     uint64_t inside_ns;  /* in completed calls and in polls; an estimate */
     uint64_t entered_ns; /* of current, by CLOCK_MONOTONIC_COARSE */
+    /* Of entered_ns; for the probe alone. 0 keeps the next call off the quick
+     * path, as it must if nothing is recorded. */
+    uint64_t tick;
     /* The call that it is in, or the empty poll that was its latest call. */
     struct board_operation current;
     int32_t source; /* of BOARD_EXCHANGE */

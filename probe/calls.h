@@ -116,7 +116,8 @@ struct invocation {
     bool is_quick;
     uint16_t communicator;
     mpi_function next;
-    struct board_site site;
+    struct board_thread *slot; /* the thread's, if the call is recorded */
+    struct board_site site;    /* unless it is quick */
     /* From 1. Apart from the rest, which the compiler can then fold away. */
     word *arguments;
 };
@@ -140,6 +141,24 @@ HOT_INLINE enum board_manner call_manner(const struct invocation *in)
     return manners[in->call.shape];
 }
 #undef SHAPE
+
+/* Of the function that this is inlined in. */
+HOT_INLINE void call_find_site(struct board_site *site)
+{
+    site->return_address = (word)__builtin_return_address(0);
+    site->sp = (word)__builtin_dwarf_cfa();
+    site->frame_pointer = *(word *)__builtin_frame_address(0);
+}
+
+/* A quick call looks only now, since it has no registers to spare. */
+HOT_INLINE void call_store_site(const struct invocation *in,
+                                struct board_site *site)
+{
+    if (in->is_quick)
+        call_find_site(site);
+    else
+        *site = in->site;
+}
 
 HOT_INLINE void *call_pointer(const struct invocation *in, int position)
 {

@@ -24,13 +24,11 @@ uint16_t communicators_find(word argument);
 /* The same without a search. Returns whether it could tell. */
 HOT_INLINE bool communicators_guess(word argument, uint16_t *index)
 {
-    word handle = argument & abi.mask;
-
     *index = __atomic_load_n(
-        &communicators_hints[abi_hash(handle, COMMUNICATORS_HINT_BITS)],
+        &communicators_hints[abi_hash(argument, COMMUNICATORS_HINT_BITS)],
         __ATOMIC_RELAXED);
     return __atomic_load_n(&communicators_handles[*index], __ATOMIC_RELAXED) ==
-           handle;
+           (argument & abi.mask);
 }
 
 /* Counts a collective, and gives it its sequence number. MPI has the program
@@ -43,7 +41,7 @@ HOT_INLINE void communicators_enter(struct board_operation *collective)
         return;
     entry = &board->communicators[collective->communicator];
     /* The two groups name the same root in different ways. */
-    if (entry->remote.run_count)
+    if (UNLIKELY(entry->remote.run_count))
         collective->peer = BOARD_NONE;
     collective->sequence = entry->entered + 1;
     entry->latest[collective->sequence % BOARD_COLLECTIVES].call =

@@ -20,13 +20,13 @@ static bool is_part_of_outer(const struct invocation *in)
 {
     enum scope_role role;
 
-    if (thread.shape == SHAPE_FILE || thread.shape == SHAPE_OPEN_FILE)
+    if (in->slot->shape == SHAPE_FILE || in->slot->shape == SHAPE_OPEN_FILE)
         return true;
     if (!(in->form & FORM_PROFILING))
         return false;
     role = scope_of_object(in->site.return_address)->role;
     return role == SCOPE_MPI ||
-           (role == SCOPE_OTHER && !(thread.form & FORM_PROFILING));
+           (role == SCOPE_OTHER && !(in->slot->form & FORM_PROFILING));
 }
 
 __attribute__((noinline)) static int interrupt(struct invocation *in)
@@ -53,8 +53,10 @@ int intercept(struct invocation *in)
         return track(in);
     if (scope->library != publish_library || (!thread.slot && !thread_enroll()))
         return call_next(in);
+    in->slot = thread.slot;
+    thread.scope = scope;
     /* A call that is no deeper in the stack shows that the other was left. */
-    if (!thread.slot->depth || in->site.sp >= thread.slot->site.sp)
+    if (!in->slot->depth || in->site.sp >= in->slot->site.sp)
         return track(in);
     return is_part_of_outer(in) ? call_next(in) : interrupt(in);
 }

@@ -23,10 +23,11 @@ static void leave_in_child(void)
     if (descriptor < 0)
         return;
     publish_library = &board;
-    thread.tick = 0;
     /* A callback may have forked, and its wrapper will still write. */
     (void)mmap(board, sizeof(*board), PROT_READ | PROT_WRITE,
                MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (thread.slot)
+        thread.slot->tick = 0;
     /* The program may have closed it, and used the number again. */
     if (fstat(descriptor, &now) == 0 && now.st_dev == identity.st_dev &&
         now.st_ino == identity.st_ino)

@@ -4,27 +4,17 @@ _Static_assert(1 << REQUESTS_BITS == BOARD_REQUESTS, "one entry for each");
 
 struct request requests[1 << REQUESTS_BITS];
 
-struct request *requests_search(word handle)
-{
-    for (unsigned i = 1; i < REQUESTS_REACH; i++) {
-        if (requests_is_at(requests_near(handle, i), handle))
-            return requests_near(handle, i);
-    }
-    return NULL;
-}
-
 /* An entry with the same handle is of a request that ended unseen. */
 static struct request *claim(word handle)
 {
     for (unsigned i = 0; i < REQUESTS_REACH; i++) {
         struct request *request = requests_near(handle, i);
-        bool held = __atomic_load_n(&request->held, __ATOMIC_ACQUIRE);
-        word seen = __atomic_load_n(&request->handle, __ATOMIC_ACQUIRE);
+        word seen = __atomic_load_n(&request->key, __ATOMIC_ACQUIRE);
 
-        if (seen == handle && !held)
+        if (seen == handle)
             return request;
         if (!seen &&
-            __atomic_compare_exchange_n(&request->handle, &seen, handle, false,
+            __atomic_compare_exchange_n(&request->key, &seen, handle, false,
                                         __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
             return request;
     }

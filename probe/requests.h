@@ -8,19 +8,21 @@
 
 enum {
     REQUESTS_BITS = 12,
-    REQUESTS_REACH = 32,  /* how far from its hash a handle may lie */
-    REQUESTS_LEAVING = 1, /* no handle, and not free yet */
+    REQUESTS_REACH = 32, /* how far from its hash a handle may lie */
 };
 
+/* A call that may free a request holds it, so that another thread which gets
+ * the same handle meanwhile does not find it. */
+#define REQUESTS_HELD UINTPTR_MAX
+
 struct request {
-    word handle;                      /* 0 if the entry is free */
+    word key; /* its handle, REQUESTS_HELD, or 0 if the entry is free */
     struct board_operation *on_board; /* its own for good, from its first use */
     uint16_t index;                   /* of that */
     uint16_t planned_call;            /* of a persistent request; else 0 */
-    /* A call that may free it holds it, so that another thread which gets the
-     * same handle meanwhile does not find it. */
-    bool held;
-    int position; /* in the holder's array */
+    /* The holder's */
+    int position; /* in its array */
+    word handle;
     struct request *next_held;
 };
 
@@ -47,50 +49,53 @@ HOT_INLINE struct request *requests_near(word handle, unsigned distance)
                      (1 << REQUESTS_BITS)];
 }
 
-HOT_INLINE bool requests_is_at(const struct request *request, word handle)
-{
-    /* In this order, since requests_remove() writes them in the other. */
-    return !__atomic_load_n(&request->held, __ATOMIC_ACQUIRE) &&
-           __atomic_load_n(&request->handle, __ATOMIC_ACQUIRE) == handle &&
-           handle;
-}
-
-struct request *requests_search(word handle);
-
-/* NULL if it is not known. */
+/* NULL if it is not known, or held. */
 HOT_INLINE struct request *requests_find(word handle)
 {
     struct request *request = requests_near(handle, 0);
+    unsigned distance = 0;
 
-    return UNLIKELY(!requests_is_at(request, handle)) ? requests_search(handle)
-                                                      : request;
+    if (UNLIKELY(!handle))
+        return NULL;
+    while (
+        UNLIKELY(__atomic_load_n(&request->key, __ATOMIC_ACQUIRE) != handle)) {
+        if (++distance == REQUESTS_REACH)
+            return NULL;
+        request = requests_near(handle, distance);
+    }
+    return request;
 }
 
 HOT_INLINE void requests_remove(struct request *request)
 {
     PUBLISH(request->on_board->call, 0);
-    PUBLISH(request->handle, REQUESTS_LEAVING);
-    PUBLISH(request->held, false);
-    PUBLISH(request->handle, 0);
+    PUBLISH(request->key, 0);
 }
 
 /* Publishes it, unless it is persistent: then requests_activate() does. */
-HOT_INLINE void requests_add(word handle, struct board_operation operation,
+HOT_INLINE void requests_add(word handle,
+                             const struct board_operation *operation,
                              bool persistent)
 {
     struct request *request = requests_near(handle, 0);
-    uint16_t call = operation.call;
 
     if (requests_is_void(handle))
         return;
-    if (!UNLIKELY(board->flags & BOARD_MULTIPLE || request->handle ||
-                  !request->on_board))
-        request->handle = handle;
+    if (LIKELY(!(board->flags & BOARD_MULTIPLE)) && LIKELY(!request->key) &&
+        LIKELY(request->on_board))
+        request->key = handle;
     else if (!(request = requests_claim(handle)))
         return;
-    request->planned_call = persistent ? call : 0;
-    operation.call = persistent ? 0 : call;
-    operation_store(request->on_board, operation);
+    if (persistent) {
+        struct board_operation plan = *operation;
+
+        request->planned_call = plan.call;
+        plan.call = 0;
+        operation_store(request->on_board, plan);
+    } else {
+        request->planned_call = 0;
+        operation_copy(request->on_board, operation);
+    }
 }
 
 #endif

@@ -24,6 +24,7 @@ static void release(void *data)
     }
     thread_clear(slot);
     slot->depth = 0;
+    slot->tick = 0;
     PUBLISH(slot->tid, 0);
 }
 
@@ -64,38 +65,38 @@ bool thread_enroll(void)
     return thread.slot;
 }
 
-void thread_catch_up(bool was_inside)
+int thread_catch_up(struct board_thread *slot, bool was_inside, int status)
 {
-    struct board_thread *slot = thread.slot;
-    uint64_t now_ns = tick_read_ns(&thread.tick);
+    uint64_t now_ns = tick_read_ns(&slot->tick);
     uint64_t entered_ns = slot->entered_ns;
 
     slot->entered_ns = now_ns;
     if (was_inside)
         PUBLISH(slot->inside_ns, slot->inside_ns + (now_ns - entered_ns));
+    return status;
 }
 
 void thread_pause(struct thread_pause *pause)
 {
-    pause->thread = thread;
     pause->slot = *thread.slot;
     thread_clear(thread.slot);
-    thread_leave(thread.slot);
+    thread_leave(thread.slot, 0);
 }
 
 void thread_resume(const struct thread_pause *pause)
 {
     const struct board_thread *was = &pause->slot;
-    struct board_thread *slot = pause->thread.slot;
+    struct board_thread *slot = thread.slot;
 
-    thread = pause->thread;
     thread_clear(slot);
     slot->source = was->source;
     slot->source_tag = was->source_tag;
     slot->site = was->site;
     slot->awaited_count = was->awaited_count;
     memcpy(slot->awaited, was->awaited, sizeof(slot->awaited));
-    thread_catch_up(false);
+    thread_catch_up(slot, false, 0);
     slot->depth = was->depth;
+    slot->shape = was->shape;
+    slot->form = was->form;
     operation_copy(&slot->current, &was->current);
 }

@@ -3,21 +3,16 @@
 #define PROBE_THREAD_H
 
 #include "probe/publish.h"
+#include "probe/scope.h"
 #include "probe/tick.h"
 
 struct thread {
     struct board_thread *slot; /* NULL before its first call */
-    /* Of the slot's entered_ns. 0 keeps the next call off the quick path, as it
-     * must if there is no slot or nothing is recorded. */
-    uint64_t tick;
-    /* Of the innermost recorded call that it is inside */
-    uint8_t shape;
-    uint8_t form;
+    const struct scope *scope; /* the latest from which a call was recorded */
 };
 
 /* What a call had published when a callback interrupted it. */
 struct thread_pause {
-    struct thread thread;
     struct board_thread slot;
 };
 
@@ -38,47 +33,51 @@ void thread_resume(const struct thread_pause *pause);
 
 /* Brings entered_ns up to now. The clock ticks every few milliseconds, and each
  * tick is charged to whatever it falls in. So inside_ns is right on average,
- * however short the calls. */
-__attribute__((cold)) void thread_catch_up(bool was_inside);
+ * however short the calls. Returns status, so that no register need keep it. */
+int thread_catch_up(struct board_thread *slot, bool was_inside, int status);
 
 /* Takes down the empty poll that may still be shown. A call that is no poll
  * does so before it writes anything to the slot. */
 HOT_INLINE void thread_clear(struct board_thread *slot)
 {
-    PUBLISH(slot->current.call, 0);
+    if (UNLIKELY(slot->current.call))
+        PUBLISH(slot->current.call, 0);
     PUBLISH_FENCE();
 }
 
-HOT_INLINE void thread_enter(struct board_thread *slot,
-                             const struct invocation *in,
+HOT_INLINE void thread_enter(const struct invocation *in,
                              struct board_operation operation)
 {
-    if (!in->is_quick && tick_has_passed(thread.tick))
-        thread_catch_up(false);
-    thread.shape = in->call.shape;
-    thread.form = in->form;
-    slot->site.return_address = in->site.return_address;
-    slot->site.sp = in->site.sp;
-    slot->site.frame_pointer = in->site.frame_pointer;
+    struct board_thread *slot = in->slot;
+
+    if (!in->is_quick && tick_has_passed(slot->tick))
+        thread_catch_up(slot, false, 0);
+    call_store_site(in, &slot->site);
     slot->depth = 1;
+    slot->shape = in->call.shape;
+    slot->form = in->form;
     operation_store(&slot->current, operation);
 }
 
-HOT_INLINE void thread_leave(struct board_thread *slot)
+/* The last thing that a call does. Returns status. */
+HOT_INLINE int thread_leave(struct board_thread *slot, int status)
 {
     slot->depth = 0;
-    if (tick_has_passed(thread.tick))
-        thread_catch_up(true);
+    return tick_has_passed(slot->tick) ? thread_catch_up(slot, true, status)
+                                       : status;
 }
 
-HOT_INLINE void thread_complete(struct board_thread *slot)
+/* Returns where the call is remembered. */
+HOT_INLINE const struct board_operation *
+thread_complete(struct board_thread *slot)
 {
     uint64_t completed = slot->completed;
+    struct board_operation *recent = &slot->recent[completed % BOARD_RECENT];
 
-    operation_copy(&slot->recent[completed % BOARD_RECENT], &slot->current);
-    thread_clear(slot);
+    operation_copy(recent, &slot->current);
+    PUBLISH(slot->current.call, 0);
     PUBLISH(slot->completed, completed + 1);
-    thread_leave(slot);
+    return recent;
 }
 
 HOT_INLINE void thread_miss(struct board_thread *slot,
@@ -88,21 +87,25 @@ HOT_INLINE void thread_miss(struct board_thread *slot,
 
     operation_copy(&slot->polled[empty_polls % BOARD_RECENT], polled);
     PUBLISH(slot->empty_polls, empty_polls + 1);
-    thread_leave(slot);
+}
+
+/* Shows and makes a call that is no poll, and leaves it shown. */
+HOT_INLINE int thread_begin(const struct invocation *in,
+                            struct board_operation operation)
+{
+    thread_clear(in->slot);
+    thread_enter(in, operation);
+    return call_next(in);
 }
 
 /* Makes and records a call that is no poll. */
 HOT_INLINE int thread_call(const struct invocation *in,
                            struct board_operation operation)
 {
-    struct board_thread *slot = thread.slot;
-    int status;
+    int status = thread_begin(in, operation);
 
-    thread_clear(slot);
-    thread_enter(slot, in, operation);
-    status = call_next(in);
-    thread_complete(thread.slot);
-    return status;
+    thread_complete(in->slot);
+    return thread_leave(in->slot, status);
 }
 
 #endif

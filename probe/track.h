@@ -51,7 +51,7 @@ HOT_INLINE word track_result(const struct invocation *in)
 /* Whether a poll found something. One without a flag never says so. */
 HOT_INLINE bool track_found(const struct invocation *in, int status)
 {
-    return status != ABI_SUCCESS ||
+    return UNLIKELY(status != ABI_SUCCESS) ||
            (in->call.result && *(int *)call_pointer(in, in->call.result));
 }
 

@@ -30,7 +30,7 @@ HOT_INLINE int track_start_collective(struct invocation *in)
     int status = collect(in, &operation);
 
     if (status == ABI_SUCCESS)
-        requests_add(track_result(in), operation,
+        requests_add(track_result(in), &operation,
                      in->call.shape == SHAPE_PLAN_COLLECTIVE);
     return status;
 }
@@ -51,7 +51,7 @@ HOT_INLINE int track_create(struct invocation *in)
     if (status != ABI_SUCCESS)
         return status;
     if (in->call.shape == SHAPE_START_DUPLICATE) {
-        requests_add(track_result(in), operation, false);
+        requests_add(track_result(in), &operation, false);
         position--;
     }
     communicators_add(abi_handle_at(call_pointer(in, position), 0),

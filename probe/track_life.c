@@ -48,10 +48,11 @@ int track_init(struct invocation *in)
     if (!open_board(scope))
         return call_next(in);
     last_words_start();
+    in->slot = thread.slot;
     status = thread_call(in, track_operation(in));
     if (status == ABI_SUCCESS)
         join_world(scope);
-    thread.tick = 0;
+    in->slot->tick = 0;
     return status;
 }
 

@@ -9,35 +9,36 @@ HOT_INLINE int track_exchange(struct invocation *in)
 {
     const word *communicator = &in->arguments[in->call.communicator];
 
-    thread_clear(thread.slot);
-    thread.slot->source = abi_peer(communicator[-2]);
-    thread.slot->source_tag = abi_tag(communicator[-1]);
+    thread_clear(in->slot);
+    in->slot->source = abi_peer(communicator[-2]);
+    in->slot->source_tag = abi_tag(communicator[-1]);
     return thread_call(in, track_operation(in));
 }
 
 HOT_INLINE int track_poll(struct invocation *in)
 {
     struct board_operation operation = track_operation(in);
-    struct board_thread *slot = thread.slot;
+    struct board_thread *slot = in->slot;
     int status;
 
-    thread_enter(slot, in, operation);
+    thread_enter(in, operation);
     status = call_next(in);
-    if (track_found(in, status))
+    if (UNLIKELY(track_found(in, status)))
         thread_complete(slot);
     else
         thread_miss(slot, &slot->current);
-    return status;
+    return thread_leave(slot, status);
 }
 
 HOT_INLINE int make_request(struct invocation *in, bool persistent)
 {
-    struct board_operation operation = track_operation(in);
-    int status = thread_call(in, operation);
+    int status = thread_begin(in, track_operation(in));
+    const struct board_operation *operation = thread_complete(in->slot);
 
-    if (status == ABI_SUCCESS)
-        requests_add(track_result(in), operation, persistent);
-    return status;
+    if (UNLIKELY(status != ABI_SUCCESS))
+        return thread_leave(in->slot, status);
+    requests_add(track_result(in), operation, persistent);
+    return thread_leave(in->slot, ABI_SUCCESS);
 }
 
 HOT_INLINE int track_start(struct invocation *in)

@@ -21,29 +21,40 @@ HOT_INLINE int track_activate(struct invocation *in)
     return status;
 }
 
+/* Whether the call takes one request. Then the compiler can drop the loops. */
+HOT_INLINE bool is_single(const struct invocation *in)
+{
+    return in->call.shape == SHAPE_WAIT_ONE || in->call.shape == SHAPE_TEST_ONE;
+}
+
 /* Lists the active ones in the slot. Returns how many those are. */
-HOT_INLINE uint32_t hold(struct board_thread *slot, const void *handles,
+HOT_INLINE uint32_t hold(const struct invocation *in, const void *handles,
                          int count, struct request **held)
 {
     uint32_t active = 0;
 
-    for (int i = 0; handles && i < count; i++) {
+    for (int i = 0; LIKELY(handles) && i < count; i++) {
         word handle = abi_handle_at(handles, i);
+        uint16_t index = BOARD_NO_INDEX;
         struct request *request;
 
         if (requests_is_void(handle))
             continue;
         request = requests_find(handle);
-        if (request) {
-            request->held = true;
-            request->position = i;
-            request->next_held = *held;
+        if (LIKELY(request)) {
+            __atomic_store_n(&request->key, REQUESTS_HELD, __ATOMIC_RELAXED);
+            request->handle = handle;
+            if (!is_single(in)) {
+                request->position = i;
+                request->next_held = *held;
+            }
             *held = request;
-            if (!request->on_board->call)
+            if (UNLIKELY(!request->on_board->call))
                 continue;
+            index = request->index;
         }
-        if (active < BOARD_AWAITED)
-            slot->awaited[active] = request ? request->index : BOARD_NO_INDEX;
+        if (LIKELY(active < BOARD_AWAITED))
+            in->slot->awaited[active] = index;
         active++;
     }
     return active;
@@ -75,35 +86,40 @@ HOT_INLINE void deactivate_chosen(const struct invocation *in,
 }
 
 /* Returns whether any that remains is persistent. */
-HOT_INLINE bool release(struct request *held, const void *handles,
-                        bool all_complete)
+HOT_INLINE bool release(const struct invocation *in, struct request *held,
+                        const void *handles, bool all_complete)
 {
     bool persistent = false;
 
     for (struct request *next; held; held = next) {
-        next = held->next_held;
-        if (abi_handle_at(handles, held->position) != held->handle) {
+        int position = is_single(in) ? 0 : held->position;
+
+        next = is_single(in) ? NULL : held->next_held;
+        if (abi_handle_at(handles, position) != held->handle) {
             requests_remove(held);
             continue;
         }
         if (all_complete)
             PUBLISH(held->on_board->call, 0);
         persistent |= held->planned_call != 0;
-        PUBLISH(held->held, false);
+        PUBLISH(held->key, held->handle);
     }
     return persistent;
 }
 
 /* The ring has one place for a poll, so each of its requests gets a chance. */
-HOT_INLINE const struct board_operation *polled(const struct board_thread *slot,
-                                                uint32_t active)
+HOT_INLINE const struct board_operation *polled(const struct invocation *in,
+                                                const struct request *held)
 {
-    uint32_t listed = active < BOARD_AWAITED ? active : BOARD_AWAITED;
-    uint16_t index =
-        slot->awaited[listed == 1
-                          ? 0
-                          : abi_hash(slot->empty_polls, 16) * listed >> 16];
+    const struct board_thread *slot = in->slot;
+    uint32_t listed = slot->awaited_count;
+    uint16_t index;
 
+    if (is_single(in))
+        return LIKELY(held) ? held->on_board : &slot->current;
+    if (listed > BOARD_AWAITED)
+        listed = BOARD_AWAITED;
+    index = slot->awaited[abi_hash(slot->empty_polls, 16) * listed >> 16];
     return index == BOARD_NO_INDEX ? &slot->current
                                    : &board->requests[index].operation;
 }
@@ -112,35 +128,37 @@ HOT_INLINE int await(struct invocation *in, const void *handles, int count)
 {
     struct board_operation operation = {in->call.id, BOARD_NO_INDEX, BOARD_NONE,
                                         BOARD_NONE, 0};
-    struct board_thread *slot = thread.slot;
+    struct board_thread *slot = in->slot;
     bool polls = call_manner(in) == BOARD_POLLS;
     bool needs_all = call_kind(in) == BOARD_AWAIT_ALL;
     struct request *held = NULL;
     uint32_t active;
-    bool found;
+    bool succeeded;
     int status;
 
     if (!polls)
         thread_clear(slot);
-    active = hold(slot, handles, count, &held);
+    active = hold(in, handles, count, &held);
     /* Testing what is complete already is neither progress nor a wait. */
-    if (polls && !active) {
+    if (polls && UNLIKELY(!active)) {
         status = call_next(in);
-        release(held, handles, false);
+        release(in, held, handles, false);
         return status;
     }
     slot->awaited_count = active;
-    thread_enter(slot, in, operation);
+    thread_enter(in, operation);
     status = call_next(in);
-    found = !polls || track_found(in, status);
-    if (found)
-        thread_complete(slot);
-    else
-        thread_miss(slot, polled(slot, active));
-    found = found && status == ABI_SUCCESS;
-    if (release(held, handles, found && needs_all) && found && !needs_all)
+    if (polls && LIKELY(!track_found(in, status))) {
+        thread_miss(slot, polled(in, held));
+        release(in, held, handles, false);
+        return thread_leave(slot, status);
+    }
+    thread_complete(slot);
+    succeeded = status == ABI_SUCCESS;
+    if (release(in, held, handles, succeeded && needs_all) && succeeded &&
+        !needs_all)
         deactivate_chosen(in, handles, count);
-    return status;
+    return thread_leave(slot, status);
 }
 
 HOT_INLINE int track_await_one(struct invocation *in)

@@ -23,9 +23,6 @@
     word arguments[1 + CALL_WORDS(arity)];                                     \
     struct invocation in = {.call = {id, arity, __VA_ARGS__},                  \
                             .form = (its_form),                                \
-                            .site = {(word)__builtin_return_address(0),        \
-                                     (word)__builtin_dwarf_cfa(),              \
-                                     *(word *)__builtin_frame_address(0)},     \
                             .arguments = arguments};                           \
                                                                                \
     EACH_##arity(STORE, (void)0)
@@ -39,6 +36,7 @@
     __attribute__((cold)) EXPORT(symbol, arity)                                \
     {                                                                          \
         PACK(form, id, arity, SHAPE_##shape, __VA_ARGS__);                     \
+        call_find_site(&in.site);                                              \
         return intercept(&in);                                                 \
     }
 
@@ -55,6 +53,7 @@
         }                                                                      \
         /* Afresh: the compiler cannot fold away what intercept() is given. */ \
         PACK(form, id, arity, SHAPE_##shape, __VA_ARGS__);                     \
+        call_find_site(&in.site);                                              \
         return intercept(&in);                                                 \
     }
 
