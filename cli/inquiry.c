@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pwd.h>
+#include <strings.h>
 
 #include "cli/caller.h"
 #include "cli/output.h"
@@ -38,6 +39,19 @@ static int read_number(const struct command *command, const char *name,
     return STATUS_OK;
 }
 
+static int read_format(const struct command *command,
+                       enum export_format *format)
+{
+    for (size_t i = 0; export_formats[i]; i++) {
+        if (strcasecmp(optarg, export_formats[i]) == 0) {
+            *format = (enum export_format)i;
+            return STATUS_OK;
+        }
+    }
+    return command_misused(
+        command, "--format: expected text, dot or folded, not '%.80s'", optarg);
+}
+
 bool inquiry_read(struct inquiry *inquiry, const struct command *command,
                   int argc, char **argv, int *status)
 {
@@ -56,6 +70,8 @@ bool inquiry_read(struct inquiry *inquiry, const struct command *command,
             inquiry->json_path = optarg;
         } else if (option == 'f') {
             inquiry->full = true;
+        } else if (option == 'F') {
+            *status = read_format(command, &inquiry->format);
         } else if (option == 'u') {
             *status = read_user(command, &inquiry->owner);
         } else if (option == 'a') {
@@ -111,10 +127,16 @@ int inquiry_finish(const struct inquiry *inquiry, json_t *result,
 {
     int rc = result ? 0 : -1;
 
-    if (result && !output_is_stdout(inquiry->json_path))
-        print(result, inquiry->full);
-    if (result && inquiry->json_path)
-        rc = output_write(inquiry->json_path, result, err);
+    if (result && !output_is_stdout(inquiry->json_path)) {
+        if (inquiry->format == EXPORT_NONE)
+            print(result, inquiry->full);
+        else
+            rc = export_stacks(stdout, result, inquiry->format, inquiry->full,
+                               err);
+    }
+    if (result && inquiry->json_path &&
+        output_write(inquiry->json_path, result, err) < 0)
+        rc = -1;
     if (rc < 0)
         log_error("%s", err->text);
     json_decref(result);

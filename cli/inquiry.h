@@ -9,6 +9,7 @@
 #include "cli/command.h"
 
 #include "common/base/error.h"
+#include "common/report/export.h"
 
 /* For a query that must be answered, and for one that only adds to what is
  * known here. */
@@ -18,12 +19,13 @@
 #define INQUIRY_UNSET (-1)
 
 struct inquiry {
-    const char *config_path; /* 'c': --config */
-    const char *json_path;   /* 'j': --json */
-    bool full;               /* 'f': --full */
-    int64_t owner;           /* 'u': --user */
-    int64_t attempt;         /* 'a': --attempt */
-    int64_t limit;           /* 'l': --limit */
+    const char *config_path;   /* 'c': --config */
+    const char *json_path;     /* 'j': --json */
+    bool full;                 /* 'f': --full */
+    int64_t owner;             /* 'u': --user */
+    int64_t attempt;           /* 'a': --attempt */
+    enum export_format format; /* 'F': --format */
+    int64_t limit;             /* 'l': --limit */
 };
 
 /* Reads such of those options as command has. Returns false if the command is
@@ -39,8 +41,8 @@ json_t *inquiry_ask(const struct inquiry *inquiry, const char *verb,
 void inquiry_explain_absence(const struct inquiry *inquiry, const char *id,
                              struct error *err);
 
-/* Prints result and writes its JSON, or says err if it is NULL. Takes it over.
- * Returns the exit status. */
+/* Prints or exports result and writes its JSON, or says err if it is NULL.
+ * Takes it over. Returns the exit status. */
 int inquiry_finish(const struct inquiry *inquiry, json_t *result,
                    void (*print)(const json_t *result, bool full),
                    struct error *err);

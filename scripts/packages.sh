@@ -44,6 +44,7 @@ TEST_PACKAGES=(
     e2fsprogs
     gdb
     gfortran
+    graphviz
     hpcc
     iproute2
     libfuse3-dev
@@ -63,6 +64,7 @@ TEST_PACKAGES=(
     openmpi-bin
     openssl
     procps
+    prometheus
     prometheus-alertmanager
     python3-jsonschema
     python3-mpi4py
@@ -89,6 +91,7 @@ LINT_PACKAGES=(
 # Debian starts these when it installs them. The tests run their own copies.
 SERVICE_PACKAGES=(
     munge
+    prometheus
     prometheus-alertmanager
     slurmctld
     slurmd

@@ -145,6 +145,7 @@ static int show_main(int argc, char **argv)
 static const struct option options[] = {
     {"json", required_argument, NULL, 'j'},
     {"full", no_argument, NULL, 'f'},
+    {"format", required_argument, NULL, 'F'},
     {"attempt", required_argument, NULL, 'a'},
     {"user", required_argument, NULL, 'u'},
     {"config", required_argument, NULL, 'c'},
@@ -167,6 +168,7 @@ const struct command command_show = {
         "\n"
         "Options:\n"
         "  --full         show every group, thread and frame\n"
+        "  --format NAME  text; or the stacks alone, as dot or folded\n"
         "  --attempt N    of a requeued job, from 0; by default the last\n"
         "  --user USER    whose job, if several users have one with this id\n"
         "  --json FILE    also write the report as JSON; - prints it instead\n"
@@ -179,5 +181,6 @@ const struct command command_show = {
         "Examples:\n"
         "  jobpulse show last\n"
         "  jobpulse show 4711 --full\n"
+        "  jobpulse show last --format dot | dot -Tsvg >stacks.svg\n"
         "  jobpulse show last --json - | jq '.incidents[].kind'\n",
 };

@@ -34,6 +34,7 @@ static int stacks_main(int argc, char **argv)
 
 static const struct option options[] = {
     {"full", no_argument, NULL, 'f'},
+    {"format", required_argument, NULL, 'F'},
     {"user", required_argument, NULL, 'u'},
     {"json", required_argument, NULL, 'j'},
     {"config", required_argument, NULL, 'c'},
@@ -55,6 +56,7 @@ const struct command command_stacks = {
         "\n"
         "Options:\n"
         "  --full         show every group, thread and frame\n"
+        "  --format NAME  text; or the stacks alone, as dot or folded\n"
         "  --user USER    whose job, if several users have one with this id\n"
         "  --json FILE    also write the stacks as JSON; - prints them "
         "instead\n"
@@ -66,5 +68,6 @@ const struct command command_stacks = {
         "\n"
         "Examples:\n"
         "  jobpulse stacks 4711\n"
+        "  jobpulse stacks 4711 --format folded | flamegraph.pl >stacks.svg\n"
         "  jobpulse stacks 4711 --json - | jq '.stacks[].groups[].call'\n",
 };
