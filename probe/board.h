@@ -98,7 +98,8 @@ struct board_thread {
     struct board_site site;
     uint32_t awaited_count;          /* may be more than BOARD_AWAITED */
     uint16_t awaited[BOARD_AWAITED]; /* indexes, or BOARD_NO_INDEX */
-    /* Completed call N, from 0, is at N % BOARD_RECENT. */
+    /* Completed call N, from 0, is at N % BOARD_RECENT. The current call may
+     * have taken the oldest one's place already. */
     _Alignas(16) struct board_operation recent[BOARD_RECENT];
     /* Empty poll N is at N % BOARD_RECENT. A polled request stands for its
      * operation. A loop may poll for several things in turn. */

@@ -37,10 +37,11 @@ HOT_INLINE bool intercept_is_quick(struct invocation *in)
     if (UNLIKELY(!in->slot) || UNLIKELY(in->slot->depth) ||
         tick_has_passed(in->slot->tick))
         return false;
+    if (position && UNLIKELY(!communicators_guess(in->arguments[position],
+                                                  &in->communicator)))
+        return false;
     in->next = intercept_guess_next(in);
-    return LIKELY(in->next) &&
-           (!position || LIKELY(communicators_guess(in->arguments[position],
-                                                    &in->communicator)));
+    return LIKELY(in->next);
 }
 
 #endif

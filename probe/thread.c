@@ -99,4 +99,5 @@ void thread_resume(const struct thread_pause *pause)
     slot->shape = was->shape;
     slot->form = was->form;
     operation_copy(&slot->current, &was->current);
+    operation_copy(thread_next_recent(slot), &was->current);
 }

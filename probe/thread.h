@@ -45,6 +45,21 @@ HOT_INLINE void thread_clear(struct board_thread *slot)
     PUBLISH_FENCE();
 }
 
+HOT_INLINE struct board_operation *thread_next_recent(struct board_thread *slot)
+{
+    return &slot->recent[slot->completed % BOARD_RECENT];
+}
+
+/* A message is delayed by work before its send or after its receive. So a send
+ * goes into the ring afterwards, and a call that waits does so beforehand. */
+HOT_INLINE bool thread_remembers_early(const struct invocation *in)
+{
+    return in->is_quick && call_manner(in) == BOARD_BLOCKS &&
+           (call_kind(in) == BOARD_RECEIVE ||
+            call_kind(in) == BOARD_AWAIT_ALL ||
+            call_kind(in) == BOARD_AWAIT_ANY);
+}
+
 HOT_INLINE void thread_enter(const struct invocation *in,
                              struct board_operation operation)
 {
@@ -57,6 +72,8 @@ HOT_INLINE void thread_enter(const struct invocation *in,
     slot->shape = in->call.shape;
     slot->form = in->form;
     operation_store(&slot->current, operation);
+    if (thread_remembers_early(in))
+        operation_store(thread_next_recent(slot), operation);
 }
 
 /* The last thing that a call does. Returns status. */
@@ -69,12 +86,14 @@ HOT_INLINE int thread_leave(struct board_thread *slot, int status)
 
 /* Returns where the call is remembered. */
 HOT_INLINE const struct board_operation *
-thread_complete(struct board_thread *slot)
+thread_complete(const struct invocation *in)
 {
+    struct board_thread *slot = in->slot;
+    struct board_operation *recent = thread_next_recent(slot);
     uint64_t completed = slot->completed;
-    struct board_operation *recent = &slot->recent[completed % BOARD_RECENT];
 
-    operation_copy(recent, &slot->current);
+    if (!thread_remembers_early(in))
+        operation_copy(recent, &slot->current);
     PUBLISH(slot->current.call, 0);
     PUBLISH(slot->completed, completed + 1);
     return recent;
@@ -104,7 +123,7 @@ HOT_INLINE int thread_call(const struct invocation *in,
 {
     int status = thread_begin(in, operation);
 
-    thread_complete(in->slot);
+    thread_complete(in);
     return thread_leave(in->slot, status);
 }
 

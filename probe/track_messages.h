@@ -24,7 +24,7 @@ HOT_INLINE int track_poll(struct invocation *in)
     thread_enter(in, operation);
     status = call_next(in);
     if (UNLIKELY(track_found(in, status)))
-        thread_complete(slot);
+        thread_complete(in);
     else
         thread_miss(slot, &slot->current);
     return thread_leave(slot, status);
@@ -33,7 +33,7 @@ HOT_INLINE int track_poll(struct invocation *in)
 HOT_INLINE int make_request(struct invocation *in, bool persistent)
 {
     int status = thread_begin(in, track_operation(in));
-    const struct board_operation *operation = thread_complete(in->slot);
+    const struct board_operation *operation = thread_complete(in);
 
     if (UNLIKELY(status != ABI_SUCCESS))
         return thread_leave(in->slot, status);

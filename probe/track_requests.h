@@ -153,7 +153,7 @@ HOT_INLINE int await(struct invocation *in, const void *handles, int count)
         release(in, held, handles, false);
         return thread_leave(slot, status);
     }
-    thread_complete(slot);
+    thread_complete(in);
     succeeded = status == ABI_SUCCESS;
     if (release(in, held, handles, succeeded && needs_all) && succeeded &&
         !needs_all)

@@ -260,6 +260,42 @@ static void call_from_a_callback(void)
     CHECK(me->inside_ns - inside_ns >= 40000000);
 }
 
+static int on_query(void *state, MPI_Status *status)
+{
+    (void)state;
+    status->MPI_ERROR = MPI_SUCCESS;
+    return MPI_Send(&value, 1, MPI_INT, MPI_PROC_NULL, 5, WORLD);
+}
+
+static int on_free(void *state)
+{
+    (void)state;
+    return MPI_SUCCESS;
+}
+
+static int on_cancel(void *state, int complete)
+{
+    (void)state, (void)complete;
+    return MPI_SUCCESS;
+}
+
+/* Several times, since the first call of a kind takes another path. */
+static void call_from_a_wait(void)
+{
+    for (int i = 0; i < 5; i++) {
+        uint64_t completed = me->completed;
+        MPI_Request request;
+        MPI_Status status;
+
+        MPI_Grequest_start(on_query, on_free, on_cancel, NULL, &request);
+        MPI_Grequest_complete(request);
+        MPI_Wait(&request, &status);
+        CHECK(is(me->recent[completed % BOARD_RECENT], "MPI_Send", BOARD_NONE,
+                 5));
+        CHECK(is(latest(), "MPI_Wait", BOARD_NONE, BOARD_NONE));
+    }
+}
+
 static void *call_once(void *slots)
 {
     MPI_Send(&value, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD);
@@ -357,6 +393,7 @@ int main(int argc, char **argv)
         write_a_file();
         pause_outside();
         call_from_a_callback();
+        call_from_a_wait();
         fork_a_child();
         jump_out_of_a_call();
     }

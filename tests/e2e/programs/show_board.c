@@ -15,7 +15,7 @@ static void print_operation(const char *before, struct board_operation it)
 static void print_thread(const struct board_thread *thread)
 {
     uint64_t end = thread->completed;
-    uint64_t first = end > BOARD_RECENT ? end - BOARD_RECENT : 0;
+    uint64_t first = end < BOARD_RECENT ? 0 : end - BOARD_RECENT + 1;
 
     printf("\"completed\": %" PRIu64 ", \"depth\": %u", end, thread->depth);
     print_operation(", \"current\": ", thread->current);
