@@ -49,21 +49,27 @@ HOT_INLINE struct request *requests_near(word handle, unsigned distance)
                      (1 << REQUESTS_BITS)];
 }
 
+HOT_INLINE bool requests_is_at(const struct request *request, word handle)
+{
+    return __atomic_load_n(&request->key, __ATOMIC_ACQUIRE) == handle;
+}
+
 /* NULL if it is not known, or held. */
 HOT_INLINE struct request *requests_find(word handle)
 {
     struct request *request = requests_near(handle, 0);
-    unsigned distance = 0;
 
     if (UNLIKELY(!handle))
         return NULL;
-    while (
-        UNLIKELY(__atomic_load_n(&request->key, __ATOMIC_ACQUIRE) != handle)) {
-        if (++distance == REQUESTS_REACH)
-            return NULL;
-        request = requests_near(handle, distance);
+    if (LIKELY(requests_is_at(request, handle)))
+        return request;
+    for (unsigned i = 1; i < REQUESTS_REACH; i++) {
+        if (++request == requests + (1 << REQUESTS_BITS))
+            request = requests;
+        if (requests_is_at(request, handle))
+            return request;
     }
-    return request;
+    return NULL;
 }
 
 HOT_INLINE void requests_remove(struct request *request)

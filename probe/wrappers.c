@@ -40,9 +40,10 @@
         return intercept(&in);                                                 \
     }
 
-/* With a tracker of its own, compiled for this row. */
+/* With a tracker of its own, compiled for this row. It starts a cache line, or
+ * its cost would change with the size of the code before it. */
 #define QUICK_WRAPPER(symbol, form, id, arity, shape, ...)                     \
-    EXPORT(symbol, arity)                                                      \
+    __attribute__((aligned(64))) EXPORT(symbol, arity)                         \
     {                                                                          \
         {                                                                      \
             PACK(form, id, arity, SHAPE_##shape, __VA_ARGS__);                 \
