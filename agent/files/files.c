@@ -8,6 +8,7 @@
 
 #include "agent/files/ledger.h"
 #include "agent/storage/probe.h"
+#include "agent/watch/meter.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -41,6 +42,8 @@ struct files {
     int64_t looked_ms; /* on the wall clock */
     int64_t moved_wall_ms;
     int64_t moved_ms; /* the same time, on the clock that never jumps */
+    struct meter read;
+    struct meter written;
 };
 
 static bool open_member(const struct scene *scene, struct subject *process)
@@ -248,8 +251,21 @@ static bool lives(pid_t pid)
     return procfs_stat_of(pid, &stat) == 0 && stat.mapped_bytes > 0;
 }
 
+static void add_flows(struct files *files, const struct holdings *holdings,
+                      Pb__Report *report, struct arena *arena)
+{
+    int64_t now_ms = clock_now_ms();
+
+    if (!holdings->measured)
+        return;
+    report->read_flow =
+        meter_read(&files->read, holdings->moved.read_bytes, now_ms, arena);
+    report->written_flow = meter_read(
+        &files->written, holdings->moved.written_bytes, now_ms, arena);
+}
+
 static void look(struct files *files, const struct scene *scene, bool dump,
-                 struct arena *arena)
+                 Pb__Report *report, struct arena *arena)
 {
     enum holders_effort effort =
         scene->watches_all ? HOLDERS_BUSY : HOLDERS_SOME;
@@ -265,6 +281,7 @@ static void look(struct files *files, const struct scene *scene, bool dump,
     }
     holdings = holders_look(files->holders, scene->roster, files->hints, effort,
                             arena);
+    add_flows(files, &holdings, report, arena);
     holdings.wrote |= scene->last;
     examine(files, scene, &holdings,
             dump || ++files->looks % RECHECK_LOOKS == 0, arena);
@@ -311,7 +328,7 @@ static void report_files(void *state, const struct scene *scene,
         ledger_note_progress(files->ledger, files->looked_ms);
     files->progress = report->progress;
     files->looked_ms = clock_wall_ms();
-    look(files, scene, dump, arena);
+    look(files, scene, dump, report, arena);
     moved_ms = ledger_moved_ms(files->ledger);
     if (moved_ms != files->moved_wall_ms)
         files->moved_ms = clock_now_ms() - (clock_wall_ms() - moved_ms);

@@ -26,7 +26,8 @@ struct holder {
     uint32_t rank;
     int io_fd; /* it stays with the process, even if the pid is used again */
     struct proc_io io;
-    bool present; /* at this look */
+    bool present;     /* at this look */
+    bool was_program; /* of its rank, at the last */
     bool busy;
     bool unlisted;      /* it has been busy since it was last listed */
     uint64_t listed_at; /* the number of that look */
@@ -40,6 +41,8 @@ struct holders {
     struct holder *table; /* by pid */
     uint64_t looks;
     uint64_t size_limit;
+    struct proc_io moved;
+    bool measured;
 };
 
 struct holders *holders_create(void)
@@ -107,6 +110,25 @@ static bool read_counters(struct holder *holder)
     holder->busy = memcmp(&before, &holder->io, sizeof(before)) != 0;
     holder->unlisted |= holder->busy;
     return before.written_bytes != holder->io.written_bytes;
+}
+
+/* As read_counters(). A wrapper's counters gain those of a program that it
+ * reaps, so only programs add to the totals. */
+static bool measure(struct holders *holders, struct holder *holder,
+                    bool is_program)
+{
+    struct proc_io before = holder->io;
+    bool wrote = read_counters(holder);
+
+    is_program &= holder->present;
+    if (is_program && holder->was_program) {
+        holders->moved.read_bytes += holder->io.read_bytes - before.read_bytes;
+        holders->moved.written_bytes +=
+            holder->io.written_bytes - before.written_bytes;
+    }
+    holders->measured |= is_program;
+    holder->was_program = is_program;
+    return wrote;
 }
 
 static void read_offset(int dir, struct holding *file,
@@ -240,6 +262,7 @@ static bool take_roll(struct holders *holders, const struct roster *roster)
     struct holder *holder, *next;
     bool wrote = false;
 
+    holders->measured = false;
     for (holder = holders->table; holder; holder = holder->hh.next)
         holder->present = false;
     for (size_t i = 0; i < roster->count; i++) {
@@ -250,7 +273,8 @@ static bool take_roll(struct holders *holders, const struct roster *roster)
                 rank->members[j].pid != rank->process.pid)
                 continue;
             holder = get_holder(holders, &rank->members[j]);
-            wrote |= holder && read_counters(holder);
+            wrote |= holder &&
+                     measure(holders, holder, holder->pid == rank->process.pid);
         }
     }
     HASH_ITER (hh, holders->table, holder, next) {
@@ -292,5 +316,7 @@ struct holdings holders_look(struct holders *holders,
         }
     }
     all.size_limit = holders->size_limit;
+    all.moved = holders->moved;
+    all.measured = holders->measured;
     return all;
 }

@@ -34,6 +34,9 @@ struct holdings {
     /* A process has written something somewhere, or has come or gone. */
     bool wrote;
     uint64_t size_limit; /* the lowest that a process has had */
+    /* By the ranks' programs, over all looks. */
+    struct proc_io moved;
+    bool measured; /* at this look */
 };
 
 struct holders *holders_create(void);

@@ -185,6 +185,16 @@ uint64_t links_read(struct links *links, const struct link_holder *holders,
     return moved;
 }
 
+bool links_any(const struct links *links)
+{
+    for (const struct link *link = links->by_ends; link;
+         link = link->by_ends.next) {
+        if (is_the_jobs(links, link))
+            return true;
+    }
+    return false;
+}
+
 static char *address_text(const struct endpoint *endpoint, struct arena *arena)
 {
     char text[INET6_ADDRSTRLEN];

@@ -2,6 +2,8 @@
 #ifndef AGENT_LINKS_H
 #define AGENT_LINKS_H
 
+#include <stdbool.h>
+
 #include "common/base/arena.h"
 #include "wire.pb-c.h"
 
@@ -22,6 +24,9 @@ void links_destroy(struct links *links);
  * processes of the same host, such as the launcher, do not count. */
 uint64_t links_read(struct links *links, const struct link_holder *holders,
                     size_t count);
+
+/* Whether the last read found a connection that counts. */
+bool links_any(const struct links *links);
 
 /* Adds the addresses and the dead links that the last read found. */
 void links_describe(const struct links *links, Pb__Network *network,

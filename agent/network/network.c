@@ -1,9 +1,12 @@
 #include "agent/network/network.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
+#include <time.h>
 
 #include "agent/network/links.h"
 #include "agent/network/rdma.h"
+#include "agent/watch/meter.h"
 #include "common/base/clock.h"
 #include "common/wire/codec.h"
 
@@ -14,21 +17,30 @@ enum {
     RDMA_BULK_BYTES = 1 << 20,
     RDMA_TIMEOUT_MS = 500,
     RDMA_SHUN_MS = 600000,
+    /* While the world advances, a reading is followed by a rest this many times
+     * as long as the CPU time that it took. */
+    REST_FACTOR = 4000,
+    MAX_REST_MS = 300000,
+    /* Those counters cost the device's time, and another thread's. */
+    RDMA_REST_MS = 10000,
 };
 
-/* Forgotten whenever the world makes progress. */
+/* What has moved over a series of readings. */
 struct traffic {
-    uint64_t progress;
-    struct links *links; /* NULL while the world advances */
+    struct links *links; /* NULL before the first */
+    struct rdma latest;
     uint64_t tcp_bytes;
     uint64_t rdma_bytes;
     int64_t moved_ms; /* 0 if none did */
+    struct meter meter;
 };
 
 struct network {
-    struct traffic now;
+    uint64_t progress;
+    struct traffic now;    /* since the world went still */
+    struct traffic casual; /* read now and then, while it advances */
+    int64_t casual_due_ms;
     struct rdma first; /* when watching began */
-    struct rdma latest;
     int64_t rdma_shunned_until_ms;
 };
 
@@ -56,6 +68,7 @@ static void destroy(void *state)
     struct network *network = state;
 
     links_destroy(network->now.links);
+    links_destroy(network->casual.links);
     free(network);
 }
 
@@ -76,27 +89,63 @@ static uint64_t read_tcp(struct links *links, const struct roster *roster,
     return links_read(links, holders, count);
 }
 
-static void measure(struct network *network, const struct scene *scene,
-                    struct arena *arena)
+static void forget(struct traffic *traffic)
 {
-    struct traffic *now = &network->now;
+    if (!traffic->links)
+        return;
+    links_destroy(traffic->links);
+    *traffic = (struct traffic){0};
+}
+
+/* Returns the flow since the reading before, or NULL if there was none or the
+ * ranks use no network that can be read. */
+static Pb__Flow *measure(struct network *network, struct traffic *now,
+                         const struct scene *scene, struct arena *arena)
+{
     struct rdma *rdma = arena_alloc(arena, 1, sizeof(*rdma));
     uint64_t rdma_bytes = 0;
     uint64_t tcp_bytes;
+    Pb__Flow *flow;
 
-    if (!now->links) {
+    if (!now->links)
         now->links = links_create();
-        network->latest.port_count = 0;
-    }
     tcp_bytes = read_tcp(now->links, scene->roster, arena);
     if (read_rdma(network, rdma)) {
-        rdma_bytes = rdma_moved_bytes(&network->latest, rdma);
-        network->latest = *rdma;
+        rdma_bytes = rdma_moved_bytes(&now->latest, rdma);
+        now->latest = *rdma;
     }
     now->tcp_bytes += tcp_bytes;
     now->rdma_bytes += rdma_bytes;
     if (tcp_bytes >= TCP_BULK_BYTES || rdma_bytes >= RDMA_BULK_BYTES)
         now->moved_ms = clock_now_ms();
+    flow = meter_read(&now->meter, now->tcp_bytes + now->rdma_bytes,
+                      clock_now_ms(), arena);
+    return links_any(now->links) || now->latest.port_count > 0 ? flow : NULL;
+}
+
+static int64_t cpu_time_us(void)
+{
+    struct timespec used = {0};
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
+}
+
+static Pb__Flow *measure_if_due(struct network *network,
+                                const struct scene *scene, struct arena *arena)
+{
+    int64_t began_us, rest_ms;
+    Pb__Flow *flow;
+
+    if (scene->last || clock_now_ms() < network->casual_due_ms)
+        return NULL;
+    began_us = cpu_time_us();
+    flow = measure(network, &network->casual, scene, arena);
+    rest_ms = MIN((cpu_time_us() - began_us) * REST_FACTOR / 1000, MAX_REST_MS);
+    if (network->first.port_count > 0)
+        rest_ms = MAX(rest_ms, RDMA_REST_MS);
+    network->casual_due_ms = clock_now_ms() + rest_ms;
+    return flow;
 }
 
 static void report_network(void *state, const struct scene *scene,
@@ -105,23 +154,27 @@ static void report_network(void *state, const struct scene *scene,
     struct network *network = state;
     struct traffic *now = &network->now;
 
-    if (!scene->watches_all || report->progress != now->progress) {
-        links_destroy(now->links);
-        *now = (struct traffic){.progress = report->progress};
-    }
-    if (!scene->watches_all)
+    if (!scene->watches_all || report->progress != network->progress)
+        forget(now);
+    network->progress = report->progress;
+    if (!scene->watches_all) {
+        report->network_flow = measure_if_due(network, scene, arena);
         return;
-    measure(network, scene, arena);
+    }
+    report->network_flow = measure(network, now, scene, arena);
+    /* Or these bytes would be told again. */
+    if (report->network_flow)
+        forget(&network->casual);
     report->has_network_ms = now->moved_ms != 0;
     report->network_ms = clock_now_ms() - now->moved_ms;
     if (!report->has_round)
         return;
     report->network = codec_new(arena, &pb__network__descriptor);
     report->network->tcp_bytes = now->tcp_bytes;
-    report->network->has_rdma_bytes = network->latest.port_count > 0;
+    report->network->has_rdma_bytes = now->latest.port_count > 0;
     report->network->rdma_bytes = now->rdma_bytes;
     links_describe(now->links, report->network, arena);
-    rdma_add_faults(&network->first, &network->latest, report->network, arena);
+    rdma_add_faults(&network->first, &now->latest, report->network, arena);
 }
 
 const struct sense network_sense = {create, destroy, report_network};

@@ -2,6 +2,7 @@
 
 #include "agent/balance/balance.h"
 #include "agent/calls/account.h"
+#include "agent/calls/pace.h"
 #include "agent/death/deaths.h"
 #include "agent/files/files.h"
 #include "agent/network/network.h"
@@ -11,7 +12,8 @@
 
 const struct sense *const all_senses[] = {
     &steps_sense, /* first, as it adds to the progress */
-    &account_sense, &network_sense, &storage_sense, &balance_sense,
-    &files_sense,   &deaths_sense, /* last, so that its ages are fresh */
+    &pace_sense,    &account_sense, &network_sense, &storage_sense,
+    &balance_sense, &files_sense,   &deaths_sense, /* last, so that its ages are
+                                                      fresh */
     &pmix_sense,    NULL,
 };

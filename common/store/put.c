@@ -20,6 +20,8 @@ static const char put_notices_sql[] =
     "UPDATE jobs SET notices = $body WHERE serial = $job";
 static const char put_timeline_sql[] =
     "UPDATE jobs SET timeline = $body WHERE serial = $job";
+static const char put_activity_sql[] =
+    "INSERT OR REPLACE INTO activity (job, body) VALUES ($job, $body)";
 static const char put_world_sql[] =
     "INSERT INTO worlds (job, name, body) VALUES ($job, :world, $body)"
     " ON CONFLICT (job, name) DO UPDATE SET body = $body";
@@ -100,6 +102,7 @@ static int put_rows(sqlite3 *db, const json_t *report, struct error *err)
     const json_t *notices = json_object_get(report, "notices");
     const json_t *checkpoints = json_object_get(report, "checkpoints");
     const json_t *timeline = json_object_get(report, "timeline");
+    const json_t *activity = json_object_get(report, "activity");
     int64_t serial = 0;
 
     if (run(db, put_job_sql, job, &serial, err) < 0 ||
@@ -112,6 +115,8 @@ static int put_rows(sqlite3 *db, const json_t *report, struct error *err)
          run_each(db, put_checkpoint_sql, checkpoints, serial, err) < 0))
         return -1;
     if (timeline && run(db, put_timeline_sql, timeline, &serial, err) < 0)
+        return -1;
+    if (activity && run(db, put_activity_sql, activity, &serial, err) < 0)
         return -1;
     if (run_each(db, put_world_sql, json_object_get(report, "worlds"), serial,
                  err) < 0)

@@ -7,6 +7,8 @@
 #include "common/base/clock.h"
 #include "common/report/field.h"
 #include "common/wire/codec.h"
+#include "daemon/activity/album.h"
+#include "daemon/detect/detector.h"
 #include "daemon/job/checkpoints.h"
 #include "daemon/job/document.h"
 #include "daemon/job/world.h"
@@ -16,6 +18,7 @@
 
 struct live_world {
     struct world *world;
+    struct tracker *tracker; /* the album's; NULL until that has room */
     UT_hash_handle hh;
 };
 
@@ -27,6 +30,7 @@ struct job {
     struct live_world *worlds; /* a hash table by name */
     struct document document;
     struct checkpoints *checkpoints;
+    struct album *album;
     int64_t save_ms; /* when to record what is new; 0 if nothing is */
     bool started;
     bool frozen;
@@ -46,6 +50,7 @@ struct job *job_create(const Pb__JobKey *key, const struct config *config,
     job->actions = *actions;
     job->checkpoints = checkpoints_create();
     document_init(&job->document, config->cluster, key);
+    job->album = album_create(&job->document);
     return job;
 }
 
@@ -62,6 +67,7 @@ void job_destroy(struct job *job)
 
     if (!job)
         return;
+    album_destroy(job->album);
     entry = job->worlds;
     HASH_CLEAR(hh, job->worlds);
     while (entry) {
@@ -90,13 +96,27 @@ static json_t *make_report(struct job *job, json_t *incident)
     return report;
 }
 
-static void record_all(struct job *job)
+/* Takes over report. */
+static void record_whole(struct job *job, json_t *report)
 {
-    json_t *report = make_report(job, NULL);
-
     job->actions.record(job->actions.owner, report, JOB_NO_CHANGE);
     job->save_ms = 0;
     json_decref(report);
+}
+
+static void record_all(struct job *job)
+{
+    record_whole(job, make_report(job, NULL));
+}
+
+/* Returns report. */
+static json_t *with_activity(const struct job *job, json_t *report)
+{
+    json_t *packed = album_pack(job->album);
+
+    if (packed)
+        json_object_set_new(report, "activity", packed);
+    return report;
 }
 
 static void save_soon(struct job *job)
@@ -108,7 +128,12 @@ static void save_soon(struct job *job)
 void job_save(struct job *job)
 {
     if (job->started && !job->finished)
-        record_all(job);
+        record_whole(job, with_activity(job, make_report(job, NULL)));
+}
+
+json_t *job_activity(struct job *job, int64_t now_ms)
+{
+    return album_json(job->album, now_ms);
 }
 
 json_t *job_snapshot(struct job *job)
@@ -169,7 +194,7 @@ static void publish_change(struct job *job, Pb__Change change, json_t *incident)
         message.json = document_text(report);
         job->actions.tell(job->actions.owner, &message.base);
     }
-    job->actions.record(job->actions.owner, report, change);
+    job->actions.record(job->actions.owner, with_activity(job, report), change);
     free(message.json);
     json_decref(report);
 }
@@ -264,8 +289,8 @@ static void on_events(void *owner, json_t *events)
         record_all(job);
 }
 
-static struct world *find_world(struct job *job, const char *name,
-                                int64_t now_ms)
+static struct live_world *find_world(struct job *job, const char *name,
+                                     int64_t now_ms)
 {
     struct world_actions actions = {on_ask, on_change, on_notice, on_events,
                                     job};
@@ -273,7 +298,7 @@ static struct world *find_world(struct job *job, const char *name,
 
     HASH_FIND_STR(job->worlds, name, entry);
     if (entry)
-        return entry->world;
+        return entry;
     if (HASH_COUNT(job->worlds) >= JOB_MAX_LIVE_WORLDS) {
         job_notice(job, "This job runs so many parallel programs at once that "
                         "some are not watched.");
@@ -285,25 +310,38 @@ static struct world *find_world(struct job *job, const char *name,
         world_freeze(entry->world);
     name = world_name(entry->world);
     HASH_ADD_KEYPTR(hh, job->worlds, name, strlen(name), entry);
-    return entry->world;
+    return entry;
+}
+
+/* NULL if the world has no chart. */
+static struct tracker *tracker_of(struct job *job, struct live_world *entry,
+                                  int64_t now_ms)
+{
+    if (!entry->tracker)
+        entry->tracker =
+            album_track(job->album, world_name(entry->world),
+                        detector_roster(world_detector(entry->world)), now_ms);
+    return entry->tracker;
 }
 
 void job_report(struct job *job, const char *node, const Pb__Report *report,
                 int64_t now_ms)
 {
     bool comes_back = job->reopened && job_is_done_with(job, report->world);
-    struct world *world =
+    struct live_world *entry =
         job->finished ? NULL : find_world(job, report->world, now_ms);
 
-    if (!world)
+    if (!entry)
         return;
     if (comes_back)
-        world_restore(world,
+        world_restore(entry->world,
                       json_object_get(job->document.worlds, report->world),
                       job->document.incidents, now_ms);
     checkpoints_report(job->checkpoints, node, report, clock_wall_ms());
-    if (world_report(world, node, report, now_ms))
+    if (world_report(entry->world, node, report, now_ms))
         save_soon(job);
+    if (tracker_of(job, entry, now_ms))
+        tracker_report(entry->tracker, node, report);
 }
 
 bool job_is_done_with(const struct job *job, const char *world)
@@ -333,16 +371,18 @@ void job_restore(struct job *job, json_t *report, int64_t now_ms)
     document_restore(&job->document, report);
     checkpoints_restore(job->checkpoints,
                         json_object_get(report, "checkpoints"));
+    album_restore(job->album, json_object_get(report, "activity"));
     job->started = true;
     job->finished = job_has_ended(job);
     json_object_foreach (job->document.worlds, name, summary) {
-        struct world *world =
+        struct live_world *entry =
             job->finished || json_is_true(json_object_get(summary, "ended"))
                 ? NULL
                 : find_world(job, name, now_ms);
 
-        if (world)
-            world_restore(world, summary, job->document.incidents, now_ms);
+        if (entry)
+            world_restore(entry->world, summary, job->document.incidents,
+                          now_ms);
     }
 }
 
@@ -358,6 +398,7 @@ void job_reopen(struct job *job)
 
 static void retire(struct job *job, struct live_world *entry)
 {
+    album_close(job->album, world_name(entry->world));
     world_finish(entry->world);
     job->last_world_killed = world_was_killed(entry->world);
     document_put_world(&job->document, world_summary(entry->world));
@@ -371,11 +412,14 @@ void job_tick(struct job *job, int64_t now_ms)
     struct live_world *next;
 
     HASH_ITER (hh, job->worlds, entry, next) {
+        if (tracker_of(job, entry, now_ms))
+            tracker_tick(entry->tracker, now_ms);
         if (!world_tick(entry->world, now_ms))
             retire(job, entry);
     }
-    if (job->save_ms && now_ms >= job->save_ms)
-        job_save(job);
+    if (job->save_ms && now_ms >= job->save_ms && job->started &&
+        !job->finished)
+        record_all(job);
 }
 
 void job_freeze(struct job *job)
@@ -431,6 +475,7 @@ void job_finish(struct job *job)
     HASH_ITER (hh, job->worlds, entry, next)
         retire(job, entry);
     judge_checkpoints(job);
+    album_abridge_if_healthy(job->album);
     if (job->started)
-        record_all(job);
+        record_whole(job, with_activity(job, make_report(job, NULL)));
 }

@@ -24,7 +24,7 @@ struct job_actions {
     void (*tell)(void *owner, const ProtobufCMessage *message);
     /* A report, whole or in part, for store_put(). It changes after the call.
      * Unless change is JOB_NO_CHANGE, it holds the one incident that changed.
-     */
+     * It may have an "activity", which is for the store alone. */
     void (*record)(void *owner, const json_t *report, Pb__Change change);
     int64_t (*next_incident_id)(void *owner);
     void *owner;
@@ -44,7 +44,7 @@ void job_start(struct job *job, const Pb__JobStart *start);
 void job_describe(struct job *job, const char *node, const Pb__JobStart *start);
 
 /* Takes up what an earlier daemon stored of a new job, with its open incidents.
- * Keeps references into report. */
+ * Keeps references into report, which may have the "activity" that was put. */
 void job_restore(struct job *job, json_t *report, int64_t now_ms);
 
 /* A job that has ended turns out to go on. Does nothing to another. */
@@ -74,7 +74,10 @@ void job_put_action(struct job *job, json_t *entry);
 /* The whole report as of now. The caller owns it, but must not change it. */
 json_t *job_snapshot(struct job *job);
 
-/* Records the whole report as of now, unless the job has finished. */
+/* Its "activity" as in report.schema.json. The caller owns it. */
+json_t *job_activity(struct job *job, int64_t now_ms);
+
+/* Records the whole report and the activity, unless the job has finished. */
 void job_save(struct job *job);
 
 void job_report(struct job *job, const char *node, const Pb__Report *report,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/store/activity.h"
 #include "daemon/service/leases.h"
 #include "daemon/service/receipts.h"
 
@@ -11,6 +12,19 @@ struct farewell {
     struct service *service;
     Pb__JobKey key;
 };
+
+/* For job_restore(). The job can do without its activity. */
+static json_t *read_job(struct service *service, int64_t serial,
+                        struct error *err)
+{
+    json_t *report = store_get_report(service->reader, serial, err);
+
+    if (report)
+        json_object_set_new(
+            report, "activity",
+            store_get_packed_activity(service->reader, serial, NULL));
+    return report;
+}
 
 static void take_up(struct service *service, struct job *job, json_t *report)
 {
@@ -31,7 +45,7 @@ int intake_restore(struct service *service, struct error *err)
 
     for (size_t i = 0; i < json_array_size(serials); i++) {
         int64_t serial = json_integer_value(json_array_get(serials, i));
-        json_t *report = store_get_report(service->reader, serial, err);
+        json_t *report = read_job(service, serial, err);
         Pb__JobKey key = PB__JOB_KEY__INIT;
         struct job *job = NULL;
 
@@ -64,7 +78,7 @@ static struct job *find_job(struct service *service, const Pb__JobKey *key)
     serial = store_find_job(service->reader, service->config->cluster, key->id,
                             key->uid, key->attempt, &err);
     if (serial > 0)
-        report = store_get_report(service->reader, serial, &err);
+        report = read_job(service, serial, &err);
     if (report)
         take_up(service, job, report);
     else if (serial != 0)

@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "daemon/actions/actions.h"
 #include "daemon/alerts/verbs.h"
+#include "daemon/service/verbs/activity.h"
 #include "daemon/service/verbs/admins.h"
 #include "daemon/service/verbs/listing.h"
 #include "daemon/service/verbs/stacks.h"
@@ -20,6 +21,7 @@ static const struct verb {
     {"audit", false, actions_answer_audit},
     {"jobs", false, listing_jobs},
     {"show", false, listing_show},
+    {"activity", false, activity_query},
     {"stacks", false, stacks_query},
     {"history", false, listing_history},
     {"alert.test", true, verbs_alert_test},

@@ -10,6 +10,7 @@
 
 #include "common/base/arena.h"
 #include "common/store/database.h"
+#include "common/store/sql.h"
 #include "tests/unit/unit.h"
 
 #define FIXTURE SOURCE_DIR "/tests/unit/common/store-v1.sql"
@@ -235,24 +236,39 @@ static void a_damaged_record_is_an_error(void **state)
     assert_non_null(strstr(bench->err.text, "damaged"));
 }
 
-static void version_1_stays_readable(void **state)
+static void write_version_1(const char *path)
 {
-    struct bench *bench = *state;
     FILE *file = fopen(FIXTURE, "r");
-    const char *texts[3] = {0};
-    struct store *archive;
     char *sql = NULL;
     size_t size = 0;
-    json_t *read;
 
     assert_non_null(file);
     assert_true(getdelim(&sql, &size, '\0', file) > 0);
     fclose(file);
-    run_sql(bench->archive, sql);
+    run_sql(path, sql);
     free(sql);
-    archive = store_open_archive(bench->archive, NULL);
-    assert_non_null(archive);
-    read = store_get_report(archive, 1, NULL);
+}
+
+static int version_of(const char *path)
+{
+    sqlite3 *db = NULL;
+    int version = 0;
+
+    assert_int_equal(database_connect(path, "mode=ro", &db, NULL), 0);
+    assert_int_equal(database_check(db, &version, NULL), 0);
+    sqlite3_close(db);
+    return version;
+}
+
+/* Closes store. */
+static void assert_holds_version_1(struct store *store)
+{
+    const char *texts[3] = {0};
+    struct sql *sql;
+    json_t *read;
+
+    assert_non_null(store);
+    read = store_get_report(store, 1, NULL);
     assert_int_equal(json_unpack(read, "{s{ss} s[{ss}!] s[{ss}!]}", "job",
                                  "command", &texts[0], "incidents", "kind",
                                  &texts[1], "worlds", "seen_ranks", &texts[2]),
@@ -261,7 +277,29 @@ static void version_1_stays_readable(void **state)
     assert_string_equal(texts[1], "deadlock");
     assert_string_equal(texts[2], "0-1");
     json_decref(read);
-    store_close(archive);
+    sql = sql_begin(store);
+    assert_null(sql_row(sql, "SELECT job FROM activity", "[]"));
+    assert_non_null(sql_end(sql, NULL, NULL));
+    store_close(store);
+}
+
+static void an_archive_of_version_1_is_read_and_left_alone(void **state)
+{
+    struct bench *bench = *state;
+
+    write_version_1(bench->archive);
+    assert_holds_version_1(store_open_archive(bench->archive, NULL));
+    assert_int_equal(version_of(bench->archive), 1);
+}
+
+static void a_database_of_version_1_is_migrated_whole(void **state)
+{
+    struct bench *bench = *state;
+
+    write_version_1(bench->archive);
+    assert_holds_version_1(store_open(bench->archive, NULL));
+    assert_int_equal(version_of(bench->archive), 2);
+    assert_holds_version_1(store_open(bench->archive, NULL));
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -275,7 +313,8 @@ int main(void)
         TEST(a_failed_copy_keeps_the_old_archive),
         TEST(other_files_are_refused_with_the_cause),
         TEST(a_damaged_record_is_an_error),
-        TEST(version_1_stays_readable),
+        TEST(an_archive_of_version_1_is_read_and_left_alone),
+        TEST(a_database_of_version_1_is_migrated_whole),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
