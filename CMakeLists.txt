@@ -63,6 +63,10 @@ if(PMIX_FOUND)
   install(TARGETS jobpulse-pmix)
 endif()
 
+include(cmake/assets.cmake)
+target_link_libraries(daemon PUBLIC assets PkgConfig::EVENT_HTTP)
+target_link_libraries(cli PUBLIC assets)
+
 include(cmake/probe.cmake)
 include(cmake/install.cmake)
 

@@ -13,9 +13,9 @@
 #define MAX_TYPOS 2
 
 static const struct command *const commands[] = {
-    &command_run,    &command_jobs,  &command_history, &command_show,
-    &command_stacks, &command_audit, &command_alert,   &command_silence,
-    &command_backup, &command_key,   &command_hook,
+    &command_run,     &command_jobs,   &command_history, &command_show,
+    &command_stacks,  &command_web,    &command_audit,   &command_alert,
+    &command_silence, &command_backup, &command_key,     &command_hook,
 };
 
 static void print_overview(FILE *out)

@@ -39,6 +39,7 @@ extern const struct command command_backup;
 extern const struct command command_key;
 extern const struct command command_hook;
 extern const struct command command_audit;
+extern const struct command command_web;
 
 /* Runs the subcommand that argv names. Returns the exit status. */
 int command_dispatch(int argc, char **argv);

@@ -77,6 +77,16 @@ daemon:
   # For example [alice, 1200, "@hpc-staff"].
   #admins:
 
+web:
+  # HOST[:PORT] on which the daemon serves the dashboard and the API, or off.
+  #listen: 127.0.0.1:7472
+
+  # The dashboard's address in links, if a proxy stands before it.
+  #url:
+
+  # How long a link from jobpulse web works.
+  #token_lifetime: 1h
+
 # What the daemon does about a hung job, as in ["/usr/bin/scancel", "{job}"].
 action:
   # What to run on a hung job. Without it there are no actions.

@@ -35,6 +35,13 @@ struct daemon_config {
     char *admins; /* with commas between them */
 };
 
+/* See site.h. */
+struct web_config {
+    char *listen;
+    char *url; /* or NULL */
+    int64_t token_lifetime_ms;
+};
+
 struct action_config {
     char *command; /* see template.h; NULL if actions are off */
     int64_t grace_ms;
@@ -96,6 +103,7 @@ struct config {
     struct detect_config detect;
     struct agent_config agent;
     struct daemon_config daemon;
+    struct web_config web;
     struct action_config action;
     bool report_file;
     struct retention_config retention;

@@ -12,9 +12,14 @@
 
 int address_parse(const char *text, struct address *address, struct error *err)
 {
+    return address_parse_or(text, ADDRESS_DEFAULT_PORT, address, err);
+}
+
+int address_parse_or(const char *text, const char *port,
+                     struct address *address, struct error *err)
+{
     const char *host = text + (*text == '[');
     const char *end = strchr(host, *text == '[' ? ']' : ':');
-    const char *port = ADDRESS_DEFAULT_PORT;
     const char *rest;
     uint64_t number;
 

@@ -16,6 +16,10 @@ struct address {
 /* Returns 0 or -1. */
 int address_parse(const char *text, struct address *address, struct error *err);
 
+/* The same, with another port for text that has none. */
+int address_parse_or(const char *text, const char *port,
+                     struct address *address, struct error *err);
+
 /* May block on a name server. The caller frees the list with freeaddrinfo().
  * Returns NULL on failure. */
 struct addrinfo *address_resolve(const char *text, struct error *err);

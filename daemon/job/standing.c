@@ -20,6 +20,11 @@ struct tally {
     uint64_t ranks;
 };
 
+const char *standing_name(enum condition condition)
+{
+    return condition_names[condition];
+}
+
 static const json_t *open_incident(const json_t *incidents, const char *world)
 {
     for (size_t i = json_array_size(incidents); i-- > 0;) {

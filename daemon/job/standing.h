@@ -18,6 +18,11 @@ enum condition {
     CONDITION_NO_RANKS,
 };
 
+#define CONDITION_COUNT (CONDITION_NO_RANKS + 1)
+
+/* As "state" in report.schema.json. */
+const char *standing_name(enum condition condition);
+
 /* It refers to the job, and is good until that changes. */
 struct standing {
     enum condition condition;

@@ -10,7 +10,10 @@
 #include "daemon/service/verbs/activity.h"
 #include "daemon/service/verbs/admins.h"
 #include "daemon/service/verbs/listing.h"
+#include "daemon/service/verbs/overview.h"
+#include "daemon/service/verbs/roll.h"
 #include "daemon/service/verbs/stacks.h"
+#include "daemon/web/web.h"
 
 /* Whatever is not listed is refused. */
 static const struct verb {
@@ -20,6 +23,9 @@ static const struct verb {
 } verbs[] = {
     {"audit", false, actions_answer_audit},
     {"jobs", false, listing_jobs},
+    {"jobs.page", false, roll_page},
+    {"overview", false, overview_query},
+    {"web", false, web_answer_link},
     {"show", false, listing_show},
     {"activity", false, activity_query},
     {"stacks", false, stacks_query},
@@ -31,41 +37,53 @@ static const struct verb {
     {NULL, false, NULL},
 };
 
-static void end(struct query *query, char *json, char *failure)
-{
-    Pb__Answer answer = PB__ANSWER__INIT;
+/* The way back to a command. */
+struct command_route {
+    struct peers *peers;
+    char *node;
+    uint64_t id;
+};
 
-    answer.id = query->id;
-    answer.json = json;
-    answer.error = failure;
-    if (peers_send(query->service->peers, query->node, &answer.base) < 0 &&
-        json) {
-        answer.json = NULL;
-        answer.error = "the answer is too large";
-        peers_send(query->service->peers, query->node, &answer.base);
-    }
+static void end(struct query *query, const json_t *result,
+                const struct query_failure *failure)
+{
+    query->caller.on_end(query->caller.owner, result, failure);
     json_decref(query->arguments);
-    free(query->node);
     free(query);
 }
 
 void query_answer(struct query *query, const json_t *result)
 {
-    char *json = xcheck(json_dumps(result, JSON_COMPACT | JSON_ENCODE_ANY));
+    end(query, result, NULL);
+}
 
-    end(query, json, NULL);
-    free(json);
+PRINTF_LIKE(3, 0)
+static void fail(struct query *query, enum query_fault fault,
+                 const char *format, va_list args)
+{
+    struct error why;
+
+    vsnprintf(why.text, sizeof(why.text), format, args);
+    end(query, NULL, &(struct query_failure){fault, why.text});
 }
 
 void query_fail(struct query *query, const char *format, ...)
 {
-    struct error failure;
     va_list args;
 
     va_start(args, format);
-    vsnprintf(failure.text, sizeof(failure.text), format, args);
+    fail(query, QUERY_UNAVAILABLE, format, args);
     va_end(args);
-    end(query, NULL, failure.text);
+}
+
+void query_refuse(struct query *query, enum query_fault fault,
+                  const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    fail(query, fault, format, args);
+    va_end(args);
 }
 
 static void on_stored(void *query, const json_t *result, const char *failure)
@@ -94,31 +112,64 @@ bool query_may_see(const struct query *query, uint32_t uid)
     return query->admin || query->uid == uid;
 }
 
-void queries_take(struct service *service, const char *node,
-                  const Pb__Query *message)
+void queries_ask(struct service *service, const char *name, json_t *arguments,
+                 const struct query_caller *caller)
 {
     struct query *query = xcalloc(1, sizeof(*query));
     const struct verb *verb = verbs;
 
     *query = (struct query){
         .service = service,
-        .arguments = json_loads(message->json, 0, NULL),
-        .uid = message->uid,
-        .admin = admins_include(service->admins, message->uid),
-        .node = xstrdup(node),
-        .id = message->id,
+        .arguments = arguments,
+        .uid = caller->uid,
+        .admin = admins_include(service->admins, caller->uid),
+        .caller = *caller,
     };
-    while (verb->name && !text_equal(verb->name, message->verb))
+    while (verb->name && !text_equal(verb->name, name))
         verb++;
-    if (!message->has_uid || !json_is_object(query->arguments))
+    if (!json_is_object(arguments))
         query_fail(query, "the query is malformed");
     else if (!verb->name)
         query_fail(query,
                    "jobpulsed " JOBPULSE_VERSION " does not know '%.40s'",
-                   message->verb);
+                   name);
     else if (verb->admins_only && !query->admin)
         query_fail(query,
                    "only root and the users in daemon.admins may do this");
     else
         verb->handle(query);
+}
+
+static void answer_command(void *owner, const json_t *result,
+                           const struct query_failure *failure)
+{
+    struct command_route *route = owner;
+    Pb__Answer answer = PB__ANSWER__INIT;
+    char *json =
+        failure ? NULL
+                : xcheck(json_dumps(result, JSON_COMPACT | JSON_ENCODE_ANY));
+
+    answer.id = route->id;
+    answer.json = json;
+    answer.error = failure ? (char *)failure->text : NULL;
+    if (peers_send(route->peers, route->node, &answer.base) < 0 && json) {
+        answer.json = NULL;
+        answer.error = "the answer is too large";
+        peers_send(route->peers, route->node, &answer.base);
+    }
+    free(json);
+    free(route->node);
+    free(route);
+}
+
+void queries_take(struct service *service, const char *node,
+                  const Pb__Query *message)
+{
+    struct command_route *route = xcalloc(1, sizeof(*route));
+
+    *route = (struct command_route){service->peers, xstrdup(node), message->id};
+    queries_ask(service, message->verb,
+                message->has_uid ? json_loads(message->json, 0, NULL) : NULL,
+                &(struct query_caller){message->uid, route->node,
+                                       answer_command, route});
 }

@@ -23,6 +23,7 @@
 #include "daemon/service/receipts.h"
 #include "daemon/service/verbs/admins.h"
 #include "daemon/service/verbs/stacks.h"
+#include "daemon/web/web.h"
 
 #define STORE_WAIT_MS 10000
 
@@ -143,6 +144,7 @@ static void on_tick(evutil_socket_t fd, short events, void *owner)
     alerts_tick(service->alerts, now_ms);
     bearer_tick(service->bearer, now_ms);
     receipts_tick(service->receipts, now_ms);
+    web_tick(service->web, now_ms);
 }
 
 static void on_store_news(evutil_socket_t fd, short events, void *recorder)
@@ -157,7 +159,8 @@ static int reload(void *owner, struct error *err)
     struct service *service = owner;
     struct config *fresh = program_load_config(err);
     struct config old = *service->config;
-    int rc = fresh ? 0 : -1;
+    struct site site;
+    int rc = fresh ? site_read(&fresh->web, &site, err) : -1;
 
     if (fresh && (!text_equal(fresh->cluster, old.cluster) ||
                   !text_equal(fresh->daemon.listen, old.daemon.listen) ||
@@ -175,6 +178,7 @@ static int reload(void *owner, struct error *err)
         service->upkeep.due_ms = 0;
         admins_destroy(service->admins);
         service->admins = admins_resolve(service->config->daemon.admins);
+        web_open(service->web, &site);
     }
     config_destroy(fresh);
     log_set_level(service->config->log_level);
@@ -259,6 +263,7 @@ int service_run(struct config *config, struct error *err)
                               .config = config};
     struct job_actions actions = {ask, NULL, record, next_incident_id,
                                   &service};
+    struct site site;
     int rc = -1;
 
     service.stacks = stacks_create(&service);
@@ -272,8 +277,12 @@ int service_run(struct config *config, struct error *err)
     service.receipts = receipts_create(&service);
     service.peers = peers_create(
         service.base, config, &(struct peers_owner){on_message, &service}, err);
-    if (service.peers && open_database(&service, err) == 0)
+    if (service.peers && site_read(&config->web, &site, err) == 0 &&
+        (service.web = web_create(&service, err)) &&
+        open_database(&service, err) == 0) {
+        web_open(service.web, &site);
         rc = intake_restore(&service, err);
+    }
     if (rc == 0)
         serve(&service);
     recorder_destroy(service.recorder, STORE_WAIT_MS);
@@ -283,6 +292,7 @@ int service_run(struct config *config, struct error *err)
     bearer_destroy(service.bearer);
     leases_destroy(service.leases);
     stacks_destroy(service.stacks);
+    web_destroy(service.web);
     jobs_destroy(service.jobs);
     peers_destroy(service.peers);
     admins_destroy(service.admins);

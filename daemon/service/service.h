@@ -25,6 +25,7 @@ struct service {
     struct actions *actions;
     struct bearer *bearer;
     struct receipts *receipts;
+    struct web *web;
     int64_t last_incident_id;
 };
 

@@ -24,10 +24,24 @@ static int64_t number_of(const json_t *object, const char *name)
 int64_t lookup_owner(const struct query *query)
 {
     int64_t owner = number_of(query->arguments, "owner");
+    uint64_t uid;
 
+    if (text_to_number(field_raw(query->arguments, "user"), UINT32_MAX, &uid))
+        owner = (int64_t)uid;
     if (query->admin)
         return owner;
     return owner == STORE_ANY || owner == query->uid ? query->uid : NOBODY;
+}
+
+bool lookup_fits_user(const struct query *query, const json_t *job)
+{
+    const char *user = field_raw(query->arguments, "user");
+    int64_t owner = lookup_owner(query);
+    uint64_t uid;
+
+    return (owner == STORE_ANY || owner == number_of(job, "uid")) &&
+           (!user || text_to_number(user, UINT32_MAX, &uid) ||
+            field_is(job, "user", user));
 }
 
 static void add_live(void *owner, struct job *job)
@@ -92,6 +106,9 @@ bool lookup_job(struct query *query, Pb__JobKey *key)
         return false;
     }
     jobs_each(service->jobs, add_live, &search);
+    for (size_t i = json_array_size(search.found); i-- > 0;)
+        if (!lookup_fits_user(query, json_array_get(search.found, i)))
+            json_array_remove(search.found, i);
     any = json_array_size(search.found) > 0;
     pb__job_key__init(key);
     key->id = (char *)search.filter.id;

@@ -9,7 +9,11 @@
  * rights: a uid, STORE_ANY for everyone's, or one that no job has. */
 int64_t lookup_owner(const struct query *query);
 
-/* Finds the job, live or stored, from "id" and the optional "owner" and
+/* Whether a report's "job" is that owner's, and the optional "user"'s. That is
+ * text: a uid, which stands for "owner", or a name as jobs have it. */
+bool lookup_fits_user(const struct query *query, const json_t *job);
+
+/* Finds the job, live or stored, from "id" and the optional "owner", "user" and
  * "attempt". Anyone can claim an id, so among owners the one that a scheduler
  * vouches for wins, and then the latest. Of that owner's attempts the last
  * wins. key->id belongs to the query. Returns false once it has ended the

@@ -42,14 +42,14 @@ struct stacks *stacks_create(struct service *service)
 
 /* With result, or else with failure. */
 static void release_waiters(struct subject *subject, const json_t *result,
-                            const char *failure)
+                            const struct query_failure *failure)
 {
     while (subject->waiters) {
         struct waiter *waiter = subject->waiters;
 
         subject->waiters = waiter->next;
         if (failure)
-            query_fail(waiter->query, "%s", failure);
+            query_refuse(waiter->query, failure->fault, "%s", failure->text);
         else
             query_answer(waiter->query, result);
         free(waiter);
@@ -58,9 +58,10 @@ static void release_waiters(struct subject *subject, const json_t *result,
     subject->dump = NULL;
 }
 
-static void free_subject(struct subject *subject, const char *failure)
+static void free_subject(struct subject *subject, enum query_fault fault,
+                         const char *why)
 {
-    release_waiters(subject, NULL, failure);
+    release_waiters(subject, NULL, &(struct query_failure){fault, why});
     free(subject->key.id);
     free(subject);
 }
@@ -71,7 +72,7 @@ void stacks_destroy(struct stacks *stacks)
         struct subject *subject = stacks->subjects;
 
         stacks->subjects = subject->next;
-        free_subject(subject, "jobpulsed is stopping");
+        free_subject(subject, QUERY_UNAVAILABLE, "jobpulsed is stopping");
     }
     free(stacks);
 }
@@ -107,10 +108,10 @@ void stacks_query(struct query *query)
     Pb__JobKey key;
 
     if (count_waiting(stacks, query->uid) >= (size_t)most) {
-        query_fail(query,
-                   "you are waiting for %d dumps already; try again when one "
-                   "is done",
-                   most);
+        query_refuse(query, QUERY_TOO_MANY,
+                     "you are waiting for %d dumps already; try again when one "
+                     "is done",
+                     most);
         return;
     }
     if (!lookup_job(query, &key))
@@ -177,7 +178,8 @@ void stacks_tick(struct stacks *stacks, int64_t now_ms)
             continue;
         }
         *link = subject->next;
-        free_subject(subject, "the job has ended; 'jobpulse show' has the "
-                              "stacks of its incidents");
+        free_subject(subject, QUERY_TOO_LATE,
+                     "the job has ended; 'jobpulse show' has the "
+                     "stacks of its incidents");
     }
 }

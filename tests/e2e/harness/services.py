@@ -21,6 +21,9 @@ class Services:
     def __init__(self, sandbox):
         self.sandbox = sandbox
         self.port = free_port()
+        self.web_port = next(port for port in iter(free_port, None)
+                             if port != self.port)
+        self.web_url = f"http://127.0.0.1:{self.web_port}/"
         self.home = sandbox.config_home
         self.config = self.home / "services.yaml"
         self.database = self.home / "jobpulse.db"
@@ -35,6 +38,7 @@ class Services:
             "agent.spool": str(self.spool),
             "daemon.listen": f"127.0.0.1:{self.port}",
             "daemon.database": str(self.database),
+            "web.listen": f"127.0.0.1:{self.web_port}",
         }
         self.daemon = self.agent = None
         self.configure()
@@ -64,6 +68,12 @@ class Services:
                                  *arguments)
         self.agent.wait_for_stderr("connected to" if connected
                                    else "no connection to")
+
+    def web_link(self, **options):
+        """What `jobpulse web` gives: link, url, token and so on."""
+        asked = self.sandbox.jobpulse("web", "--json", "-", **options)
+        assert asked.status == 0
+        return json.loads(asked.stdout)
 
     def rows(self, table):
         """The bodies of a table's rows, in the order of their arrival."""
