@@ -55,6 +55,13 @@ static int read_format(const struct command *command,
 bool inquiry_read(struct inquiry *inquiry, const struct command *command,
                   int argc, char **argv, int *status)
 {
+    return inquiry_read_and(inquiry, command, argc, argv, NULL, NULL, status);
+}
+
+bool inquiry_read_and(struct inquiry *inquiry, const struct command *command,
+                      int argc, char **argv, inquiry_option_fn *take,
+                      void *owner, int *status)
+{
     int option;
 
     *inquiry = (struct inquiry){.owner = INQUIRY_UNSET,
@@ -78,6 +85,8 @@ bool inquiry_read(struct inquiry *inquiry, const struct command *command,
             *status = read_number(command, "attempt", 0, &inquiry->attempt);
         } else if (option == 'l') {
             *status = read_number(command, "limit", 1, &inquiry->limit);
+        } else if (take && option != 'h' && option != '?') {
+            *status = take(owner, option);
         } else {
             *status = command_stop_at(command, option);
             return false;

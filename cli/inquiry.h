@@ -33,6 +33,14 @@ struct inquiry {
 bool inquiry_read(struct inquiry *inquiry, const struct command *command,
                   int argc, char **argv, int *status);
 
+/* Takes one of a command's own options, and returns an exit status. */
+typedef int inquiry_option_fn(void *owner, int option);
+
+/* The same, and hands the command's other options to take. */
+bool inquiry_read_and(struct inquiry *inquiry, const struct command *command,
+                      int argc, char **argv, inquiry_option_fn *take,
+                      void *owner, int *status);
+
 /* As caller_ask(), with the owner and the attempt added to arguments. */
 json_t *inquiry_ask(const struct inquiry *inquiry, const char *verb,
                     json_t *arguments, int timeout_ms, struct error *err);

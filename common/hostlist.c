@@ -8,6 +8,9 @@
 
 /* Longer numbers are taken as text. */
 #define MAX_DIGITS 9
+#define MAX_NAME_BYTES 255
+#define MAX_PARTS 9
+#define SEPARATORS ", \t\r\n"
 
 /* A name, split around the last number before its domain. */
 struct host {
@@ -152,4 +155,106 @@ char *hostlist_text(const char *const *names, size_t count, size_t max_bytes,
     fclose(out);
     free(hosts);
     return arena_take(arena, xcheck(text));
+}
+
+struct expansion {
+    struct arena *arena;
+    char **names;
+    size_t count;
+};
+
+/* Steps past it. Returns its digits, or 0 if there is none. */
+static int take_number(const char **text, long *number)
+{
+    size_t digits;
+
+    *text += strspn(*text, " ");
+    digits = strspn(*text, "0123456789");
+    *number = strtol(*text, NULL, 10);
+    *text += digits;
+    *text += strspn(*text, " ");
+    return digits <= MAX_DIGITS ? (int)digits : 0;
+}
+
+/* Adds to longer each of stems with each number of the range at *text. */
+static int take_range(const char **text, const struct expansion *stems,
+                      struct expansion *longer, struct error *err)
+{
+    long first, last;
+    int digits = take_number(text, &first);
+
+    last = first;
+    if (digits > 0 && **text == '-') {
+        ++*text;
+        digits = take_number(text, &last) ? digits : 0;
+    }
+    if (digits == 0 || last < first || (**text != ',' && **text != ']'))
+        return error_set(err, "expected rising ranges in brackets, as in "
+                              "n[1-4,9]");
+    if (longer->count + (size_t)(last - first + 1) * stems->count >
+        HOSTLIST_MAX_NAMES)
+        return error_set(err, "that is over %d names", HOSTLIST_MAX_NAMES);
+    for (long number = first; number <= last; number++) {
+        for (size_t i = 0; i < stems->count; i++)
+            ARENA_APPEND(longer->arena, longer->names, longer->count,
+                         arena_printf(longer->arena, "%s%0*ld", stems->names[i],
+                                      digits, number));
+    }
+    return 0;
+}
+
+/* Lengthens each of stems by the brackets or the plain text at *text. */
+static int take_part(const char **text, struct expansion *stems,
+                     struct error *err)
+{
+    struct expansion longer = {.arena = stems->arena};
+    size_t length = strcspn(*text, "[]" SEPARATORS);
+
+    if (**text == ']')
+        return error_set(err, "a ']' lacks its '['");
+    if (strlen(stems->names[0]) + length > MAX_NAME_BYTES)
+        return error_set(err, "a name is over %d bytes", MAX_NAME_BYTES);
+    if (length > 0) {
+        for (size_t i = 0; i < stems->count; i++)
+            stems->names[i] = arena_printf(stems->arena, "%s%.*s",
+                                           stems->names[i], (int)length, *text);
+        *text += length;
+        return 0;
+    }
+    while (*(*text)++ != ']') {
+        if (take_range(text, stems, &longer, err) < 0)
+            return -1;
+    }
+    *stems = longer;
+    return 0;
+}
+
+char **hostlist_expand(const char *text, size_t *count, struct arena *arena,
+                       struct error *err)
+{
+    char **names = NULL;
+
+    *count = 0;
+    while (*(text += strspn(text, SEPARATORS))) {
+        struct expansion stems = {.arena = arena};
+
+        ARENA_APPEND(arena, stems.names, stems.count, arena_strdup(arena, ""));
+        for (int parts = 0; *text && !strchr(SEPARATORS, *text); parts++) {
+            if (parts == MAX_PARTS) {
+                error_set(err, "a name has too many brackets");
+                return NULL;
+            }
+            if (take_part(&text, &stems, err) < 0)
+                return NULL;
+        }
+        if (*count + stems.count > HOSTLIST_MAX_NAMES) {
+            error_set(err, "that is over %d names", HOSTLIST_MAX_NAMES);
+            return NULL;
+        }
+        for (size_t i = 0; i < stems.count; i++)
+            ARENA_APPEND(arena, names, *count, stems.names[i]);
+    }
+    if (!names)
+        error_set(err, "expected names such as n17 or n[1-4,9]");
+    return names;
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/store/digest.h"
+
 int database_error(sqlite3 *db, struct error *err)
 {
     int code = sqlite3_errcode(db);
@@ -134,19 +136,24 @@ static int apply_migrations(sqlite3 *db, struct error *err)
 
 int database_migrate(sqlite3 *db, struct error *err)
 {
+    int rc;
+
     if (database_run(db, "BEGIN IMMEDIATE", err) < 0)
         return -1;
-    return database_finish(db, apply_migrations(db, err), err);
+    rc = apply_migrations(db, err);
+    if (rc == 0)
+        rc = digest_catch_up(&(struct store){db}, err);
+    return database_finish(db, rc, err);
 }
 
-static struct store *open_with(const char *path, const char *settings,
-                               struct error *err)
+static struct store *open_with(const char *path, const char *mode,
+                               const char *settings, struct error *err)
 {
     struct store *store = xcalloc(1, sizeof(*store));
     struct error cause;
 
     /* Checked first, since the settings change the file. */
-    if (database_connect(path, "mode=rwc", &store->db, &cause) == 0 &&
+    if (database_connect(path, mode, &store->db, &cause) == 0 &&
         database_check(store->db, &(int){0}, &cause) == 0 &&
         database_run(store->db, settings, &cause) == 0 &&
         database_migrate(store->db, &cause) == 0)
@@ -158,7 +165,7 @@ static struct store *open_with(const char *path, const char *settings,
 
 struct store *store_open(const char *path, struct error *err)
 {
-    return open_with(path,
+    return open_with(path, "mode=rwc",
                      "PRAGMA auto_vacuum = INCREMENTAL;"
                      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
                      err);
@@ -166,7 +173,12 @@ struct store *store_open(const char *path, struct error *err)
 
 struct store *store_open_scratch(const char *path, struct error *err)
 {
-    return open_with(path, "PRAGMA synchronous = OFF", err);
+    return open_with(path, "mode=rwc", "PRAGMA synchronous = OFF", err);
+}
+
+struct store *store_open_memory(struct error *err)
+{
+    return open_with("memory", "mode=memory", "", err);
 }
 
 static int check_pages(sqlite3 *db, struct error *err)

@@ -53,47 +53,24 @@ static json_t *select_json(sqlite3 *db, const char *sql, int64_t job,
     return collect(db, stmt, type, err);
 }
 
-/* sql's parameters are the filter's members in order, and then limit. */
-static json_t *select_filtered(sqlite3 *db, const char *sql,
-                               const struct store_filter *filter, size_t limit,
-                               json_type type, struct error *err)
-{
-    sqlite3_stmt *stmt = NULL;
-
-    if (sqlite3_prepare_v2(db, sql, -1, &stmt, NULL) == SQLITE_OK) {
-        sqlite3_bind_text(stmt, 1, filter->cluster, -1, SQLITE_STATIC);
-        sqlite3_bind_text(stmt, 2, filter->id, -1, SQLITE_STATIC);
-        sqlite3_bind_int64(stmt, 3, filter->uid);
-        sqlite3_bind_int64(stmt, 4, filter->attempt);
-        sqlite3_bind_int64(stmt, 5, (int64_t)limit);
-    }
-    return collect(db, stmt, type, err);
-}
-
 json_t *store_find_claims(struct store *store,
                           const struct store_filter *filter, struct error *err)
 {
     /* SQLite may lack JSON functions. No string can hold these bare quotes. */
-    return select_filtered(
-        store->db,
+    static const char sql[] =
         "SELECT body FROM jobs WHERE cluster = ?1 AND id = ?2"
         " AND ?3 IN (uid, -1) AND ?4 IN (attempt, -1)"
-        " ORDER BY instr(body, '\"vouched\":true') = 0, serial DESC LIMIT ?5",
-        filter, MAX_CLAIMS, JSON_OBJECT, err);
-}
+        " ORDER BY instr(body, '\"vouched\":true') = 0, serial DESC LIMIT ?5";
+    sqlite3_stmt *stmt = NULL;
 
-json_t *store_list_latest(struct store *store,
-                          const struct store_filter *filter, size_t limit,
-                          struct error *err)
-{
-    return select_filtered(
-        store->db,
-        filter->uid == STORE_ANY
-            ? "SELECT serial FROM jobs WHERE cluster = ?1"
-              " ORDER BY started_ms DESC, serial DESC LIMIT ?5"
-            : "SELECT serial FROM jobs WHERE cluster = ?1 AND uid = ?3"
-              " ORDER BY started_ms DESC, serial DESC LIMIT ?5",
-        filter, limit, JSON_INTEGER, err);
+    if (sqlite3_prepare_v2(store->db, sql, -1, &stmt, NULL) == SQLITE_OK) {
+        sqlite3_bind_text(stmt, 1, filter->cluster, -1, SQLITE_STATIC);
+        sqlite3_bind_text(stmt, 2, filter->id, -1, SQLITE_STATIC);
+        sqlite3_bind_int64(stmt, 3, filter->uid);
+        sqlite3_bind_int64(stmt, 4, filter->attempt);
+        sqlite3_bind_int64(stmt, 5, MAX_CLAIMS);
+    }
+    return collect(store->db, stmt, JSON_OBJECT, err);
 }
 
 json_t *store_list_jobs(struct store *store, struct error *err)

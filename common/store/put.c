@@ -4,6 +4,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/store/database.h"
+#include "common/store/digest.h"
 
 /* Parameters take their values from a report's objects by name: ":kind" is the
  * member "kind", "@began" is that time in milliseconds, "$body" is the object
@@ -121,8 +122,10 @@ static int put_rows(sqlite3 *db, const json_t *report, struct error *err)
     if (run_each(db, put_world_sql, json_object_get(report, "worlds"), serial,
                  err) < 0)
         return -1;
-    return run_each(db, put_incident_sql, json_object_get(report, "incidents"),
-                    serial, err);
+    if (run_each(db, put_incident_sql, json_object_get(report, "incidents"),
+                 serial, err) < 0)
+        return -1;
+    return digest_put(&(struct store){db}, serial, report, err);
 }
 
 int store_put_and(struct store *store, const json_t *report,

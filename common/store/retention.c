@@ -1,10 +1,10 @@
 #include "common/store/retention.h"
 
 #include <stdbool.h>
-#include <sys/param.h>
 
 #include "common/report/field.h"
 #include "common/store/database.h"
+#include "common/store/digest.h"
 
 #define DAY_MS INT64_C(86400000)
 
@@ -73,17 +73,9 @@ static int64_t run(sqlite3 *db, const char *sql, int64_t first, int64_t second,
 static int64_t rank_seconds(const unsigned char *body)
 {
     json_t *incident = json_loads((const char *)body, 0, NULL);
-    int64_t total = (int64_t)MIN(field_count(incident, "size"), INT32_MAX) *
-                    field_count(incident, "stalled_seconds");
+    int64_t total = digest_idle_percent(incident) *
+                    field_count(incident, "stalled_seconds") / 100;
 
-    /* Ranks that advance behind a lost agent lose no time. */
-    if (field_flag(incident, "advancing"))
-        total = 0;
-    if (field_is(incident, "kind", "straggler"))
-        total = total / 100 *
-                MIN(field_count(json_object_get(incident, "straggler"),
-                                "cost_percent"),
-                    100);
     json_decref(incident);
     return total;
 }

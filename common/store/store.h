@@ -21,6 +21,9 @@ struct store *store_open(const char *path, struct error *err);
 /* The same for a database that is thrown away, and so waits for no disk. */
 struct store *store_open_scratch(const char *path, struct error *err);
 
+/* An empty store in memory. Returns NULL on failure. */
+struct store *store_open_memory(struct error *err);
+
 /* Opens a database that another process may be writing, as it is at this
  * moment, for store_write_archive(). Neither changes it nor holds up the
  * writer. Reads all of it, and returns NULL if it is damaged, not ours or too
@@ -76,11 +79,6 @@ struct store_filter {
  * scheduler vouches for. The caller owns it. Returns NULL on failure. */
 json_t *store_find_claims(struct store *store,
                           const struct store_filter *filter, struct error *err);
-
-/* As store_list_jobs(), for the filter's cluster and uid. */
-json_t *store_list_latest(struct store *store,
-                          const struct store_filter *filter, size_t limit,
-                          struct error *err);
 
 /* No incident, stored or deleted, has a higher id. Returns -1 on failure. */
 int64_t store_last_incident_id(struct store *store, struct error *err);

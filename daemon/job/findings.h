@@ -24,6 +24,9 @@ struct world {
     int64_t enquired_ms;
     bool has_new_deaths; /* since the last tick, however long ago they died */
     json_t *placements;  /* the launcher's word, or NULL */
+    char *program_node;  /* the first by name that has told of these two */
+    char *executable;
+    char *mpi_library;
     bool on_proc;
     bool finished;
 };

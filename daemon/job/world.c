@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/hostlist.h"
 #include "common/report/field.h"
 #include "daemon/job/document.h"
 #include "daemon/job/findings.h"
@@ -55,6 +56,9 @@ void world_destroy(struct world *world)
     json_decref(world->incident);
     rankset_clear(&world->seen);
     json_decref(world->placements);
+    free(world->program_node);
+    free(world->executable);
+    free(world->mpi_library);
     free(world->name);
     free(world);
 }
@@ -104,6 +108,26 @@ static void take_placements(struct world *world, const Pb__Report *report)
         world_notify(world, text);
 }
 
+static void replace_text(char **field, const char *text)
+{
+    if (!text || text_equal(*field, text))
+        return;
+    free(*field);
+    *field = xstrdup(text);
+}
+
+/* From the node that a diagnosis would believe. Its later word wins, since a
+ * rank may begin as a wrapper script, or load MPI late. */
+static void note_program(struct world *world, const char *node,
+                         const Pb__Context *context)
+{
+    if (world->program_node && hostlist_compare(node, world->program_node) > 0)
+        return;
+    replace_text(&world->program_node, node);
+    replace_text(&world->executable, context->executable);
+    replace_text(&world->mpi_library, context->mpi_library);
+}
+
 bool world_report(struct world *world, const char *node,
                   const Pb__Report *report, int64_t now_ms)
 {
@@ -122,6 +146,8 @@ bool world_report(struct world *world, const char *node,
     }
     if (report->n_placements > 0 && !world->placements)
         take_placements(world, report);
+    if (report->context)
+        note_program(world, node, report->context);
     detector_report(world->detector, node, report, now_ms);
     return HASH_COUNT(roster->nodes) > nodes;
 }
@@ -147,6 +173,8 @@ void world_restore(struct world *world, const json_t *summary,
     }
     roster->size = json_integer_value(json_object_get(summary, "size"));
     roster->uses_mpi = json_is_true(json_object_get(summary, "uses_mpi"));
+    replace_text(&world->executable, field_raw(summary, "executable"));
+    replace_text(&world->mpi_library, field_raw(summary, "mpi_library"));
     if (field_raw(summary, "seen_ranks"))
         rankset_add_text(&world->seen, field_raw(summary, "seen_ranks"));
     if (json_array_size(json_object_get(summary, "unseen_nodes")) > 0)
@@ -274,6 +302,9 @@ json_t *world_summary(struct world *world)
                         roster->uses_mpi, "ended", world->finished);
     json_object_set_new(summary, "unseen_nodes",
                         placements_unseen(world->placements, &world->seen));
+    json_object_set_new(summary, "executable", json_string(world->executable));
+    json_object_set_new(summary, "mpi_library",
+                        json_string(world->mpi_library));
     rankset_clear(&unseen);
     arena_destroy(arena);
     return xcheck(summary);

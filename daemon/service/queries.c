@@ -11,6 +11,7 @@
 #include "daemon/service/verbs/admins.h"
 #include "daemon/service/verbs/listing.h"
 #include "daemon/service/verbs/overview.h"
+#include "daemon/service/verbs/past.h"
 #include "daemon/service/verbs/roll.h"
 #include "daemon/service/verbs/stacks.h"
 #include "daemon/web/web.h"
@@ -29,7 +30,11 @@ static const struct verb {
     {"show", false, listing_show},
     {"activity", false, activity_query},
     {"stacks", false, stacks_query},
-    {"history", false, listing_history},
+    {"history", false, past_history},
+    {"incidents", false, past_incidents},
+    {"incident", false, past_incident},
+    {"signatures", false, past_signatures},
+    {"nodes", false, past_nodes},
     {"alert.test", true, verbs_alert_test},
     {"silence.add", true, verbs_silence_add},
     {"silence.list", true, verbs_silence_list},

@@ -217,6 +217,7 @@ static int check_database(const char *path, struct error *err)
 static int open_database(struct service *service, struct error *err)
 {
     const char *path = service->config->daemon.database;
+    struct store *searched;
     struct store *writer;
 
     umask(0077);
@@ -230,7 +231,8 @@ static int open_database(struct service *service, struct error *err)
         return -1;
     }
     service->recorder = recorder_create_on(writer, err);
-    if (!service->recorder)
+    if (!service->recorder || !(searched = store_open(path, err)) ||
+        !(service->searcher = recorder_create_on(searched, err)))
         return -1;
     service->alerts = alerts_create(service->base, service->recorder);
     return alerts_configure(service->alerts, service->config, err);
@@ -244,14 +246,19 @@ static void serve(struct service *service)
     struct event *news = xcheck(
         event_new(service->base, recorder_fd(service->recorder),
                   EV_READ | EV_PERSIST, on_store_news, service->recorder));
+    struct event *findings = xcheck(
+        event_new(service->base, recorder_fd(service->searcher),
+                  EV_READ | EV_PERSIST, on_store_news, service->searcher));
 
     event_add(tick, &period);
     event_add(news, NULL);
+    event_add(findings, NULL);
     jobs_each(service->jobs, remind_owner, service);
     log_info("listening on %s", service->config->daemon.listen);
     supervisor_run(service->base, reload, service);
     event_free(tick);
     event_free(news);
+    event_free(findings);
     actions_drain(service->actions);
     /* They go on, and the next daemon takes them up. */
     jobs_save(service->jobs);
@@ -285,6 +292,7 @@ int service_run(struct config *config, struct error *err)
     }
     if (rc == 0)
         serve(&service);
+    recorder_destroy(service.searcher, STORE_WAIT_MS);
     recorder_destroy(service.recorder, STORE_WAIT_MS);
     alerts_destroy(service.alerts);
     receipts_destroy(service.receipts);

@@ -15,6 +15,7 @@ struct service {
     struct peers *peers;
     struct jobs *jobs;
     struct recorder *recorder;
+    struct recorder *searcher; /* only reads, for questions that take long */
     struct store
         *reader; /* for quick look-ups; all else goes to the recorder */
     struct admins *admins;

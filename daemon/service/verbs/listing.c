@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "common/base/arena.h"
 #include "common/base/clock.h"
@@ -11,13 +10,8 @@
 #include "daemon/job/standing.h"
 #include "daemon/service/verbs/lookup.h"
 
-/* Answers share the agent's connection with rounds, and reading the history
- * shares the store's thread with incidents. */
-enum {
-    MAX_ANSWER_BYTES = 4 << 20,
-    MAX_READ_BYTES = 32 << 20,
-    MAX_HISTORY = 1000,
-};
+/* Answers share the agent's connection with rounds. */
+#define MAX_ANSWER_BYTES (4 << 20)
 
 struct row {
     struct job *job;
@@ -152,58 +146,4 @@ void listing_show(struct query *query)
         bring_up_to_date(report, &standing);
     query_answer(query, report);
     json_decref(report);
-}
-
-static void abridge(json_t *report)
-{
-    json_t *incidents = json_object_get(report, "incidents");
-    json_t *each;
-    size_t i;
-
-    json_object_del(report, "checkpoints");
-    json_array_foreach (incidents, i, each)
-        json_array_set_new(
-            incidents, i,
-            json_pack("{sO?}", "kind", json_object_get(each, "kind")));
-}
-
-static json_t *read_history(struct store *store, const json_t *arguments,
-                            struct error *err)
-{
-    struct store_filter filter = {field_raw(arguments, "cluster"), NULL,
-                                  integer_of(arguments, "owner"), STORE_ANY};
-    size_t limit = MIN(field_count(arguments, "limit"), MAX_HISTORY);
-    json_t *serials = store_list_latest(store, &filter, limit + 1, err);
-    json_t *reports = xcheck(json_array());
-    json_t *result = NULL;
-    size_t read_bytes = 0;
-    size_t kept_bytes = 0;
-    size_t i = 0;
-
-    for (; i < MIN(json_array_size(serials), limit) &&
-           read_bytes < MAX_READ_BYTES && kept_bytes < MAX_ANSWER_BYTES;
-         i++) {
-        json_t *report = store_get_report(
-            store, json_integer_value(json_array_get(serials, i)), err);
-
-        if (!report)
-            goto out;
-        read_bytes += bytes_of(report);
-        if (field_flag(arguments, "brief"))
-            abridge(report);
-        kept_bytes += bytes_of(report);
-        json_array_append_new(reports, report);
-    }
-    if (serials)
-        result = xcheck(json_pack("{sO sb}", "reports", reports, "more",
-                                  i < json_array_size(serials)));
-out:
-    json_decref(reports);
-    json_decref(serials);
-    return result;
-}
-
-void listing_history(struct query *query)
-{
-    hand_over(query, lookup_owner(query), read_history);
 }

@@ -10,8 +10,4 @@ query_fn listing_jobs;
 /* The report of the job that lookup_job() finds, with a "status" if it runs. */
 query_fn listing_show;
 
-/* The latest "limit" jobs: {"reports", "more"}. With "brief", incidents hold
- * only their kind, and checkpoints are left out. */
-query_fn listing_history;
-
 #endif
