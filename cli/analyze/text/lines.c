@@ -1,74 +1,165 @@
 #include "cli/analyze/text/lines.h"
 
-#include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "common/base/text.h"
+#include "cli/analyze/text/decode.h"
+#include "cli/analyze/text/folder.h"
+#include "cli/analyze/text/mime.h"
 
-static void squeeze(char *text)
+#define CHUNK ((size_t)64 * 1024)
+
+/* The stages, which piece.h lists in their order. */
+struct reader {
+    const struct line_sink *sink;
+    struct decode *decode;
+    struct mime *mime;
+    struct markup *markup;
+    struct unwrap *unwrap;
+    struct weave *weave;
+    struct join *join;
+    uint64_t bytes;
+};
+
+static struct reader reader_open(const struct line_sink *sink)
 {
-    char *out = text;
+    struct reader reader = {.sink = sink, .join = join_create(sink)};
 
-    for (const char *in = text; *in; in++)
-        if (!isspace((unsigned char)*in))
-            *out++ = *in;
-        else if (in[1] && !isspace((unsigned char)in[1]))
-            *out++ = ' ';
-    *out = '\0';
+    reader.weave = weave_create(reader.join);
+    reader.unwrap = unwrap_create(reader.weave);
+    reader.markup = markup_create(reader.unwrap);
+    reader.mime = mime_create(reader.markup);
+    reader.decode = decode_create(mime_add, reader.mime);
+    return reader;
 }
 
-static int read_stream(FILE *file, const char *source, uint64_t message,
-                       const struct line_sink *sink, struct error *err)
+static void reader_close(struct reader *reader)
 {
-    char text[LINE_MAX_TEXT];
-    char host[256];
-    uint64_t number = 0;
+    free(reader->decode);
+    mime_destroy(reader->mime);
+    free(reader->markup);
+    free(reader->unwrap);
+    free(reader->weave);
+    free(reader->join);
+}
 
-    if (!file)
-        return error_set(err, "reading %s: %s", source, strerror(errno));
-    while (fgets(text, sizeof(text), file)) {
-        struct line line = {.label.rank = -1,
-                            .source = source,
-                            .number = ++number,
-                            .message = message};
-        char *start = text;
-        char pid[10];
-        int used = 0;
+static int refuse_size(const char *source, struct error *err)
+{
+    return error_set(err,
+                     "%s takes the input past the limit of %" PRIu64
+                     " GiB: pass only the part with the backtraces, as from "
+                     "tail or grep",
+                     source, LINES_MAX_BYTES >> 30);
+}
 
-        if (sscanf(text, "[%255[^]: ]:%9[0-9]%*[] :0-9]%n", host, pid, &used) ==
-            2) {
-            line.label.host = host;
-            line.label.pid = strtol(pid, NULL, 10);
-            start += used;
-        }
-        line.indent = strspn(start, " \t");
-        start += line.indent;
-        squeeze(start);
-        line.text = text_scrub(start);
-        if (*start)
-            sink->line(sink->context, &line);
+/* What is no text is an error if it was named, and else skipped. */
+static int read_stream(struct reader *reader, FILE *file, const char *source,
+                       bool named, struct error *err)
+{
+    char *chunk = xcalloc(CHUNK, 1);
+    const char *refusal = NULL;
+    size_t size;
+    int rc = 0;
+
+    join_begin(reader->join, source);
+    while (!refusal && rc == 0 && (size = fread(chunk, 1, CHUNK, file)) > 0) {
+        mime_preview(reader->mime, chunk, size);
+        refusal = decode_add(reader->decode, chunk, size);
+        reader->bytes += size;
+        if (reader->bytes > LINES_MAX_BYTES)
+            rc = refuse_size(source, err);
     }
+    if (ferror(file))
+        rc = error_set(err, "cannot read %s: %s", source, strerror(errno));
+    else if (refusal && named)
+        rc = error_set(err, "%s is %s", source, refusal);
+    else if (refusal && reader->sink->skipped)
+        reader->sink->skipped(reader->sink->context, source, refusal);
+    decode_end(reader->decode);
+    mime_end(reader->mime);
+    unwrap_flush(reader->unwrap);
+    join_flush(reader->join);
+    free(chunk);
+    return rc;
+}
+
+static int read_file(struct reader *reader, const struct folder_file *entry,
+                     struct error *err)
+{
+    FILE *file;
+    int rc;
+
+    if (entry->named && strcmp(entry->path, "-") == 0)
+        return read_stream(reader, stdin, "standard input", true, err);
+    file = fopen(entry->path, "re");
+    if (!file && entry->named)
+        return error_set(err, "cannot read %s: %s", entry->path,
+                         strerror(errno));
+    if (!file) {
+        if (reader->sink->skipped)
+            reader->sink->skipped(reader->sink->context, entry->path,
+                                  "not readable");
+        return 0;
+    }
+    rc = read_stream(reader, file, entry->path, entry->named, err);
     fclose(file);
-    return 0;
+    return rc;
+}
+
+/* A core file beside the logs does not count. */
+static uint64_t text_size(const struct folder_file *entry)
+{
+    char start[4096];
+    ssize_t size;
+    int fd;
+
+    if (entry->size <= CHUNK || strcmp(entry->path, "-") == 0)
+        return entry->size;
+    fd = open(entry->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return 0;
+    size = read(fd, start, sizeof(start));
+    close(fd);
+    return size > 0 && !decode_refusal(start, size) ? entry->size : 0;
 }
 
 int lines_read(char *const *paths, size_t count, const struct line_sink *sink,
                struct error *err)
 {
-    if (count == 0)
-        return read_stream(stdin, "standard input", 0, sink, err);
-    for (size_t i = 0; i < count; i++)
-        if (read_stream(fopen(paths[i], "re"), paths[i], i, sink, err) < 0)
-            return -1;
-    return 0;
+    struct folder_list list = {.arena = arena_create(), .sink = sink};
+    struct reader reader = reader_open(sink);
+    uint64_t total = 0;
+    int rc = count == 0 ? folder_add(&list, "-", err) : 0;
+
+    for (size_t i = 0; i < count && rc == 0; i++)
+        rc = folder_add(&list, paths[i], err);
+    for (size_t i = 0; i < list.count && rc == 0; i++) {
+        const char *path = list.files[i].path;
+
+        total += text_size(&list.files[i]);
+        if (total > LINES_MAX_BYTES)
+            rc = refuse_size(strcmp(path, "-") ? path : "standard input", err);
+    }
+    for (size_t i = 0; i < list.count && rc == 0; i++)
+        rc = read_file(&reader, &list.files[i], err);
+    reader_close(&reader);
+    arena_destroy(list.arena);
+    return rc;
 }
 
 int lines_read_memory(const char *source, const void *bytes, size_t size,
                       const struct line_sink *sink, struct error *err)
 {
-    return read_stream(fmemopen((void *)bytes, size, "r"), source, 0, sink,
-                       err);
+    struct reader reader = reader_open(sink);
+    FILE *file = xcheck(fmemopen((void *)bytes, size, "r"));
+    int rc = read_stream(&reader, file, source, true, err);
+
+    fclose(file);
+    reader_close(&reader);
+    return rc;
 }

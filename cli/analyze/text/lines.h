@@ -32,8 +32,9 @@ struct line {
     const char *source; /* a path, or "standard input" */
     uint64_t number;    /* of its first line in source, from 1 */
     unsigned depth;     /* of mail quoting */
-    /* Goes up with each source, and whenever the depth of quoting changes. A
-     * trace that recurs under another number may be a quoted copy. */
+    /* Goes up with each source, part of a mail, forwarded message and change
+     * in the depth of quoting. A trace that recurs under another number may be
+     * a quoted copy. */
     uint64_t message;
 };
 
