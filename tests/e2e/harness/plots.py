@@ -9,7 +9,8 @@ import random
 FAULTS = (None, "cycle", "stopped", "early_end", "lost_message",
           "skipped_collective", "other_collective")
 SENDS = ("ssend", "send", "issend")
-RECEIVES = ("recv", "irecv", "test", "iprobe")
+POLLS = ("test", "iprobe")
+RECEIVES = ("recv", "irecv", *POLLS)
 # No rank leaves one of these before all have entered it.
 MEETINGS = ("barrier", "allreduce", "allgather", "iallreduce")
 ROOTED = ("bcast", "reduce")
@@ -31,7 +32,8 @@ class Act:
 
 
 class Plot:
-    """size, fault, text for recital.c, and the expected kind and culprits."""
+    """size, fault, text for recital.c, the expected kind and culprits, and the
+    pollers: ranks that end up in a polling loop."""
 
     def __init__(self, seed):
         self._dice = random.Random(seed)
@@ -52,7 +54,10 @@ class Plot:
                 del self._acts[rank][length:]
         self.text = preamble + "".join(
             act.line(rank) for rank in self._world for act in self._acts[rank])
-        self.kind, self.culprits = self._verdict(self._play())
+        heads = self._play()
+        self.kind, self.culprits = self._verdict(heads)
+        self.pollers = {rank for rank, act in enumerate(heads)
+                        if act and act.action in POLLS}
 
     def _split(self, number):
         colours = [self._dice.randrange(number) for _ in self._world]
