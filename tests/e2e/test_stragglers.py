@@ -36,7 +36,9 @@ def test_one_rank_takes_twice_as_long(sandbox, programs, mpi, probe, size,
     assert incident["kind"] == "straggler"
     assert incident["culprit_ranks"] == "1"
     assert incident["culprit_nodes"] == job.report["job"]["nodes"]
-    assert 25 <= incident["straggler"]["cost_percent"] <= 65
+    # Ranks that share CPUs lose less: the slow one uses what the rest leave.
+    least = 20 if manner == "work" else 25
+    assert least <= incident["straggler"]["cost_percent"] <= 65
     assert (incident["certainty"], incident["straggler"]["basis"]) == (
         ("confirmed", "probe") if probe == "on"
         else ("suspected", "samples"))
