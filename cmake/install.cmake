@@ -47,6 +47,7 @@ install(FILES include/jobpulse.f90 include/jobpulse.py
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE)
 install(FILES etc/jobpulse.yaml DESTINATION ${CMAKE_INSTALL_DOCDIR}/etc)
+install(DIRECTORY etc/prometheus DESTINATION ${CMAKE_INSTALL_DOCDIR}/etc)
 install(FILES schema/report.schema.json
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/schema)
 install(FILES examples/heat.c DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)

@@ -68,6 +68,11 @@ const char *courier_name(const struct courier *courier)
     return courier->name;
 }
 
+unsigned courier_failures(const struct courier *courier)
+{
+    return courier->failures;
+}
+
 const struct endpoint *courier_endpoint(const struct courier *courier)
 {
     return courier->endpoint;

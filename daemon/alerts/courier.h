@@ -19,6 +19,9 @@ void courier_destroy(struct courier *courier);
 
 const char *courier_name(const struct courier *courier);
 
+/* How many deliveries in a row have failed. */
+unsigned courier_failures(const struct courier *courier);
+
 /* NULL while it has none, and then it sends nothing. */
 const struct endpoint *courier_endpoint(const struct courier *courier);
 

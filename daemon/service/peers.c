@@ -66,6 +66,11 @@ static struct peer *find(const struct peers *peers, const char *node)
     return peer;
 }
 
+size_t peers_count(const struct peers *peers)
+{
+    return HASH_COUNT(peers->nodes);
+}
+
 static void on_close(void *owner, const char *reason)
 {
     struct peer *peer = owner;

@@ -20,6 +20,9 @@ struct peers *peers_create(struct event_base *base, const struct config *config,
 /* Accepts NULL. */
 void peers_destroy(struct peers *peers);
 
+/* Of the nodes that are connected. */
+size_t peers_count(const struct peers *peers);
+
 /* Reads the key again. A new one ends all connections. Returns 0, or -1 with
  * nothing changed. */
 int peers_load_key(struct peers *peers, const struct config *config,

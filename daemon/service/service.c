@@ -19,6 +19,7 @@
 #include "daemon/service/bearer.h"
 #include "daemon/service/intake.h"
 #include "daemon/service/leases.h"
+#include "daemon/service/metrics.h"
 #include "daemon/service/queries.h"
 #include "daemon/service/receipts.h"
 #include "daemon/service/verbs/admins.h"
@@ -80,6 +81,8 @@ static void record(void *owner, const json_t *report, Pb__Change change)
 
     alerts_record(service->alerts, report, change != JOB_NO_CHANGE);
     consider_owner(service, report, change);
+    if (change == PB__CHANGE__OPENED)
+        metrics_count_incident(service->metrics, incident);
     if (change != JOB_NO_CHANGE)
         log_warning(
             "job %s: %s %s: %s",
@@ -119,6 +122,7 @@ static void on_message(void *owner, const char *node,
         MESSAGE_AS(message, OwnerReceipt, owner_receipt);
     struct service *service = owner;
 
+    metrics_count_message(service->metrics);
     stacks_overhear(service->stacks, node, message);
     if (query)
         queries_take(service, node, query);
@@ -274,6 +278,7 @@ int service_run(struct config *config, struct error *err)
     int rc = -1;
 
     service.stacks = stacks_create(&service);
+    service.metrics = metrics_create();
     service.admins = admins_resolve(config->daemon.admins);
     service.jobs = jobs_create(config, &actions);
     service.actions = actions_create(&service);
@@ -304,6 +309,7 @@ int service_run(struct config *config, struct error *err)
     jobs_destroy(service.jobs);
     peers_destroy(service.peers);
     admins_destroy(service.admins);
+    metrics_destroy(service.metrics);
     store_close(service.reader);
     event_base_free(service.base);
     return rc;

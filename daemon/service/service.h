@@ -23,6 +23,7 @@ struct service {
     struct stacks *stacks;
     struct upkeep upkeep;
     struct leases *leases;
+    struct metrics *metrics;
     struct actions *actions;
     struct bearer *bearer;
     struct receipts *receipts;

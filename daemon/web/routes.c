@@ -7,7 +7,9 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "daemon/service/metrics.h"
 #include "daemon/service/verbs/roll.h"
+#include "daemon/web/reply.h"
 
 #define MAX_VALUE_BYTES 1024
 
@@ -33,7 +35,21 @@ static const struct parameter of_jobs[] = {
     TEXT("cursor"), {0},
 };
 
+static void serve_metrics(struct service *service,
+                          struct evhttp_request *request)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = xcheck(open_memstream(&text, &size));
+
+    metrics_write(out, service);
+    fclose(out);
+    reply_bytes(request, HTTP_OK, METRICS_CONTENT_TYPE, text, size);
+    free(text);
+}
+
 static const struct route routes[] = {
+    {EVHTTP_REQ_GET, "metrics", .serve = serve_metrics},
     {EVHTTP_REQ_GET, "api/v1/overview", .verb = "overview"},
     {EVHTTP_REQ_GET, "api/v1/jobs", "jobs.page", .parameters = of_jobs},
     {EVHTTP_REQ_GET, "api/v1/jobs/*", "show", &job_id, "job",
