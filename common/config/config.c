@@ -10,6 +10,7 @@
 
 #include "common/config/file.h"
 #include "common/config/keys.h"
+#include "common/config/site.h"
 #include "common/config/value.h"
 
 /* A report must be allowed to come a whole interval late. */
@@ -209,6 +210,20 @@ static int check_webhook(const struct loader *loader, size_t slot,
     return error_set(err, "%s:%zu: %s", loader->path, line, why.text);
 }
 
+static int check_site(const struct loader *loader, struct error *err)
+{
+    struct error why;
+    struct site site;
+    size_t line;
+
+    if (site_read(&loader->config->web, &site, &why) == 0)
+        return 0;
+    line = line_of(loader, *site.listen ? "web.url" : "web.listen");
+    if (!line)
+        return error_set(err, "--set: %s", why.text);
+    return error_set(err, "%s:%zu: %s", loader->path, line, why.text);
+}
+
 static char *setting_text(const struct config *config, size_t index,
                           const char *value)
 {
@@ -234,6 +249,8 @@ struct config *config_load(const char *path, char *const *overrides,
         rc = set_override(&loader, overrides[i], err);
     if (rc == 0)
         rc = check_staleness(&loader, err);
+    if (rc == 0)
+        rc = check_site(&loader, err);
     for (size_t i = 0; rc == 0 && i < config->webhook_count; i++)
         rc = check_webhook(&loader, i, err);
     for (size_t i = 0; i < key_count * CONFIG_MAX_WEBHOOKS; i++) {

@@ -15,7 +15,7 @@ struct site {
 };
 
 /* Without web.url, the URL is right only on the daemon's host. Returns 0, or -1
- * if either key is malformed. */
+ * if either key is malformed: then listen is empty unless it is web.url. */
 int site_read(const struct web_config *config, struct site *site,
               struct error *err);
 

@@ -32,6 +32,7 @@ struct alerts {
     struct recorder *recorder;
     struct http *http; /* NULL until there is a web hook */
     json_t *routes;
+    char *site; /* or NULL */
     struct arena *arena;
     /* A courier outlives its web hook, since it may be called back. */
     struct courier **couriers;
@@ -64,6 +65,7 @@ void alerts_destroy(struct alerts *alerts)
         courier_destroy(alerts->couriers[i]);
     arena_destroy(alerts->arena);
     json_decref(alerts->routes);
+    free(alerts->site);
     free(alerts);
 }
 
@@ -114,6 +116,12 @@ int alerts_configure(struct alerts *alerts, const struct config *config,
     return 0;
 }
 
+void alerts_link_to(struct alerts *alerts, const char *site)
+{
+    free(alerts->site);
+    alerts->site = xstrdup(site);
+}
+
 /* The recorder keeps order, so they will see what has been queued so far. */
 static void wake_couriers(struct alerts *alerts)
 {
@@ -124,9 +132,10 @@ static void wake_couriers(struct alerts *alerts)
 static json_t *ledger_argument(const struct alerts *alerts, bool changed,
                                const char *endpoint)
 {
-    return xcheck(json_pack("{sO sI sb ss*}", "routes", alerts->routes, "now",
-                            (json_int_t)clock_wall_ms(), "changed", changed,
-                            "endpoint", endpoint));
+    return xcheck(json_pack("{sO sI sb ss* ss*}", "routes", alerts->routes,
+                            "now", (json_int_t)clock_wall_ms(), "changed",
+                            changed, "endpoint", endpoint, "site",
+                            alerts->site));
 }
 
 static void on_recorded(void *owner, const json_t *result, const char *failure)

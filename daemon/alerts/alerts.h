@@ -21,6 +21,10 @@ void alerts_destroy(struct alerts *alerts);
 int alerts_configure(struct alerts *alerts, const struct config *config,
                      struct error *err);
 
+/* Later messages link to their incident on the dashboard at this URL, which is
+ * copied. With NULL they have no link. */
+void alerts_link_to(struct alerts *alerts, const char *site);
+
 /* In place of recorder_put(): stores report and its alerts in one transaction.
  * changed says that its one incident is news. */
 void alerts_record(struct alerts *alerts, const json_t *report, bool changed);

@@ -128,17 +128,28 @@ static json_t *envelope(const char *type, json_t *data, int64_t wall_ms)
     return xcheck(event);
 }
 
+/* It holds no token: many may read an alert. */
+static char *link_to(struct arena *arena, const char *site,
+                     const json_t *incident)
+{
+    return site ? arena_printf(arena, "%s#/incidents/%lld", site,
+                               sql_number(incident, "id"))
+                : NULL;
+}
+
 json_t *event_create(const char *type, const json_t *alert, const char *reason,
-                     const json_t *job, const json_t *incident, int64_t wall_ms)
+                     const json_t *job, const json_t *incident,
+                     const char *site, int64_t wall_ms)
 {
     struct arena *arena = arena_create();
     json_t *data = json_pack(
-        "{s{ss? ss? sO? sI sb ss?} ss so so? so? sb}", "alert", "id",
+        "{s{ss? ss? sO? sI sb ss?} ss ss? so so? so? sb}", "alert", "id",
         field_raw(alert, "id"), "opened", field_raw(alert, "opened"), "subject",
         json_object_get(alert, "subject"), "jobs", sql_number(alert, "jobs"),
         "one_off", sql_number(alert, "one_off") != 0, "reason", reason,
         "headline", text_scrub(headline(arena, alert, job, incident, reason)),
-        "report", reason ? json_null() : rendered(job, incident), "job",
+        "url", link_to(arena, site, incident), "report",
+        reason ? json_null() : rendered(job, incident), "job",
         json_deep_copy(job), "incident", json_deep_copy(incident), "truncated",
         false);
     json_t *event = envelope(type, data, wall_ms);

@@ -23,10 +23,11 @@ char *event_new_id(const char *prefix);
  * NULL. All members are text. */
 json_t *event_subject(const json_t *job, const json_t *cause);
 
-/* alert is a row of the table alerts. reason is NULL until it is resolved. */
+/* alert is a row of the table alerts. reason is NULL until it is resolved.
+ * site is the dashboard's URL, or NULL if there is none. */
 json_t *event_create(const char *type, const json_t *alert, const char *reason,
                      const json_t *job, const json_t *incident,
-                     int64_t wall_ms);
+                     const char *site, int64_t wall_ms);
 
 json_t *event_create_test(const char *cluster, int64_t wall_ms);
 

@@ -10,7 +10,7 @@
 
 /* Slack splits a message of over 4000 characters, code block and all. */
 #define MAX_LINE_BYTES 500
-#define MAX_BLOCK_BYTES 3200
+#define MAX_BLOCK_BYTES 2900
 
 #define OPEN_FOR_MS INT64_C(86400000) /* outlasts an outage of ours */
 #define ONE_OFF_FOR_MS 900000         /* outlasts any usual group_wait */
@@ -56,6 +56,9 @@ static json_t *for_slack(const json_t *event)
     fputs("` on `", out);
     write_quoted(out, field_raw(subject, "cluster"), MAX_LINE_BYTES / 5);
     fputs("`", out);
+    /* site_read() admits nothing that would end the brackets. */
+    if (field_raw(data, "url"))
+        fprintf(out, " <%s|open the incident>", field_raw(data, "url"));
     if (field_raw(data, "report")) {
         fputs("\n```\n", out);
         write_quoted(out, field_raw(data, "report"), MAX_BLOCK_BYTES);
@@ -102,16 +105,17 @@ static json_t *for_alertmanager(const json_t *event, int64_t wall_ms)
                                field_raw(alert, "id"));
 
     json_object_update(labels, subject);
-    return json_pack(
-        "[{so s{ss* ss* ss* ss* ss*} ss ss}]", "labels", labels, "annotations",
-        "summary", field_raw(data, "headline"), "description",
-        field_raw(data, "report") ? field_raw(data, "report")
-                                  : field_raw(incident, "summary"),
-        "kind", field_raw(incident, "kind"), "certainty",
-        field_raw(incident, "certainty"), "culprit_ranks",
-        field_raw(incident, "culprit_ranks"), "startsAt",
-        clock_format(start_ms, start), "endsAt",
-        clock_format(end_of(event, alert, start_ms, wall_ms), end));
+    return json_pack("[{so s{ss* ss* ss* ss* ss*} ss ss ss*}]", "labels",
+                     labels, "annotations", "summary",
+                     field_raw(data, "headline"), "description",
+                     field_raw(data, "report") ? field_raw(data, "report")
+                                               : field_raw(incident, "summary"),
+                     "kind", field_raw(incident, "kind"), "certainty",
+                     field_raw(incident, "certainty"), "culprit_ranks",
+                     field_raw(incident, "culprit_ranks"), "startsAt",
+                     clock_format(start_ms, start), "endsAt",
+                     clock_format(end_of(event, alert, start_ms, wall_ms), end),
+                     "generatorURL", field_raw(data, "url"));
 }
 
 char *formats_body(enum webhook_format format, const json_t *event,

@@ -18,6 +18,7 @@ struct entry {
     struct sql *sql;
     struct arena *arena;
     int64_t wall_ms;
+    const char *site;
     bool changed;
     const json_t *silences;
     const json_t *report;
@@ -91,7 +92,7 @@ static void post(const struct entry *entry, json_t *alert, const char *type,
                  const char *reason)
 {
     json_t *event = event_create(type, alert, reason, entry->job,
-                                 entry->incident, entry->wall_ms);
+                                 entry->incident, entry->site, entry->wall_ms);
 
     sql_rows(
         entry->sql, "UPDATE alerts SET state = ?2, body = ?3 WHERE serial = ?1",
@@ -261,6 +262,7 @@ static void take(struct sql *sql, const json_t *report, const json_t *argument,
         .sql = sql,
         .arena = arena_create(),
         .wall_ms = sql_number(argument, "now"),
+        .site = field_raw(argument, "site"),
         .changed = field_flag(argument, "changed"),
         .silences = silences,
         .report = report,

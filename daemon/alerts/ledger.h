@@ -2,8 +2,8 @@
  * puts a message in the outbox for each difference. It looks at states and not
  * at changes, so it may see a report any number of times. Store's thread only.
  *
- * Each function's argument has "routes", from routing_routes(),
- * and "now", the wall time in milliseconds. */
+ * Each function's argument has "routes", from routing_routes(), "now", the wall
+ * time in milliseconds, and "site", the dashboard's URL, if there is one. */
 #ifndef DAEMON_LEDGER_H
 #define DAEMON_LEDGER_H
 

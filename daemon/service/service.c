@@ -158,6 +158,12 @@ static void on_store_news(evutil_socket_t fd, short events, void *recorder)
     recorder_poll(recorder);
 }
 
+static void open_web(struct service *service, const struct site *site)
+{
+    web_open(service->web, site);
+    alerts_link_to(service->alerts, web_url(service->web));
+}
+
 static int reload(void *owner, struct error *err)
 {
     struct service *service = owner;
@@ -182,7 +188,7 @@ static int reload(void *owner, struct error *err)
         service->upkeep.due_ms = 0;
         admins_destroy(service->admins);
         service->admins = admins_resolve(service->config->daemon.admins);
-        web_open(service->web, &site);
+        open_web(service, &site);
     }
     config_destroy(fresh);
     log_set_level(service->config->log_level);
@@ -292,7 +298,7 @@ int service_run(struct config *config, struct error *err)
     if (service.peers && site_read(&config->web, &site, err) == 0 &&
         (service.web = web_create(&service, err)) &&
         open_database(&service, err) == 0) {
-        web_open(service.web, &site);
+        open_web(&service, &site);
         rc = intake_restore(&service, err);
     }
     if (rc == 0)

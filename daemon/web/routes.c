@@ -8,10 +8,10 @@
 
 #include "common/base/text.h"
 #include "daemon/service/metrics.h"
-#include "daemon/service/verbs/roll.h"
 #include "daemon/web/reply.h"
 
-#define MAX_VALUE_BYTES 1024
+#define MAX_VALUE_BYTES 4096
+#define MAX_LIMIT 1000
 
 #define TEXT(name)                                                             \
     {                                                                          \
@@ -23,6 +23,7 @@
     }
 
 static const struct parameter job_id = TEXT("id");
+static const struct parameter incident_id = NUMBER("id", 0, INT64_MAX);
 
 static const struct parameter of_job[] = {
     TEXT("user"),
@@ -31,7 +32,7 @@ static const struct parameter of_job[] = {
 };
 
 static const struct parameter of_jobs[] = {
-    TEXT("user"),   TEXT("state"), NUMBER("limit", 1, ROLL_MAX_LIMIT),
+    TEXT("user"),   TEXT("state"), NUMBER("limit", 1, MAX_LIMIT),
     TEXT("cursor"), {0},
 };
 
@@ -48,6 +49,14 @@ static void serve_metrics(struct service *service,
     free(text);
 }
 
+static const struct parameter of_history[] = {
+    TEXT("user"),      TEXT("node"),
+    TEXT("kind"),      TEXT("executable"),
+    TEXT("signature"), TEXT("since"),
+    TEXT("until"),     NUMBER("limit", 1, MAX_LIMIT),
+    TEXT("cursor"),    {0},
+};
+
 static const struct route routes[] = {
     {EVHTTP_REQ_GET, "metrics", .serve = serve_metrics},
     {EVHTTP_REQ_GET, "api/v1/overview", .verb = "overview"},
@@ -56,6 +65,14 @@ static const struct route routes[] = {
      .parameters = of_job},
     {EVHTTP_REQ_POST, "api/v1/jobs/*/stacks", "stacks", &job_id, "job",
      .parameters = of_job},
+    {EVHTTP_REQ_GET, "api/v1/jobs/*/activity", "activity", &job_id, "job",
+     .parameters = of_job},
+    {EVHTTP_REQ_GET, "api/v1/incidents", "incidents", .parameters = of_history},
+    {EVHTTP_REQ_GET, "api/v1/incidents/*", "incident", &incident_id,
+     .noun = "incident"},
+    {EVHTTP_REQ_GET, "api/v1/signatures", "signatures",
+     .parameters = of_history},
+    {EVHTTP_REQ_GET, "api/v1/nodes", "nodes", .parameters = of_history},
 };
 
 const struct route *routes_find(const char *path)

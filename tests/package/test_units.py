@@ -51,6 +51,18 @@ def test_agent_takes_the_stack_of_a_crash(running, submit, tmp_path):
     assert "update_cell  mishap.c:" in text
 
 
+def test_daemon_serves_the_api_on_loopback(running):
+    link = json.loads(
+        running.run("jobpulse", "web", "--json", "-", user=USER).stdout)
+    assert link["url"] == "http://127.0.0.1:7472/"
+    request = ("GET /api/v1/overview HTTP/1.0\r\n"
+               f"Authorization: Bearer {link['token']}\r\n\r\n")
+    reply = running.run(
+        "bash", "-c", 'exec 3<>/dev/tcp/127.0.0.1/7472; printf %s "$0" >&3; '
+        "cat <&3", request, user=USER).stdout
+    assert json.loads(reply.splitlines()[-1])["viewer"]["admin"] is False
+
+
 def test_services_restart_and_reload(running):
     names = ("jobpulsed", "jobpulse-agent")
     mark = running.path("/run/jobpulse/mark")

@@ -14,6 +14,7 @@
 
 enum {
     USUAL_LIMIT = 100,
+    MAX_LIMIT = 1000,
     MAX_NODES = 8,
     MAX_NODE_LIST_BYTES = 200,
 };
@@ -158,7 +159,7 @@ void roll_page(struct query *query)
     struct roll roll = {arena_create(), query, clock_now_ms(), .condition = -1};
     const char *cursor = field_raw(query->arguments, "cursor");
     const char *state = field_raw(query->arguments, "state");
-    size_t limit = MIN(field_count(query->arguments, "limit"), ROLL_MAX_LIMIT);
+    size_t limit = MIN(field_count(query->arguments, "limit"), MAX_LIMIT);
     struct error err;
     json_t *page;
 

@@ -4,8 +4,6 @@
 
 #include "daemon/service/queries.h"
 
-#define ROLL_MAX_LIMIT 1000
-
 /* "job_list" in report.schema.json, for the optional "user", "state", "limit"
  * and "cursor". Jobs come by state, then the oldest incident first, then by id.
  * Only a change of state or incident moves one, so the rest are neither
