@@ -7,33 +7,42 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/store/history/filter.h"
 #include "daemon/service/metrics.h"
 #include "daemon/web/reply.h"
 
 #define MAX_VALUE_BYTES 4096
 #define MAX_LIMIT 1000
 
-#define TEXT(name)                                                             \
-    {                                                                          \
-        name, PARAMETER_TEXT, 0, 0                                             \
-    }
-#define NUMBER(name, least, most)                                              \
-    {                                                                          \
-        name, PARAMETER_NUMBER, least, most                                    \
-    }
-
-static const struct parameter job_id = TEXT("id");
-static const struct parameter incident_id = NUMBER("id", 0, INT64_MAX);
+static const struct parameter job_id = {"id", .type = PARAMETER_TEXT};
+static const struct parameter incident_id = {"id", PARAMETER_NUMBER, 0,
+                                             INT64_MAX};
 
 static const struct parameter of_job[] = {
-    TEXT("user"),
-    NUMBER("attempt", 0, UINT32_MAX),
+    {"user", .type = PARAMETER_TEXT},
+    {"attempt", PARAMETER_NUMBER, 0, UINT32_MAX},
     {0},
 };
 
 static const struct parameter of_jobs[] = {
-    TEXT("user"),   TEXT("state"), NUMBER("limit", 1, MAX_LIMIT),
-    TEXT("cursor"), {0},
+    {"user", .type = PARAMETER_TEXT},
+    {"state", .type = PARAMETER_TEXT},
+    {"limit", PARAMETER_NUMBER, 1, MAX_LIMIT},
+    {"cursor", .type = PARAMETER_TEXT},
+    {0},
+};
+
+static const struct parameter of_history[] = {
+    {"user", .type = PARAMETER_TEXT},
+    {"node", .type = PARAMETER_TEXT},
+    {"kind", .type = PARAMETER_TEXT},
+    {"executable", .type = PARAMETER_TEXT},
+    {"signature", .type = PARAMETER_TEXT},
+    {"since", .type = PARAMETER_TEXT},
+    {"until", .type = PARAMETER_TEXT},
+    {"limit", PARAMETER_NUMBER, 1, MAX_LIMIT},
+    {"cursor", .type = PARAMETER_TEXT},
+    {0},
 };
 
 static void serve_metrics(struct service *service,
@@ -48,14 +57,6 @@ static void serve_metrics(struct service *service,
     reply_bytes(request, HTTP_OK, METRICS_CONTENT_TYPE, text, size);
     free(text);
 }
-
-static const struct parameter of_history[] = {
-    TEXT("user"),      TEXT("node"),
-    TEXT("kind"),      TEXT("executable"),
-    TEXT("signature"), TEXT("since"),
-    TEXT("until"),     NUMBER("limit", 1, MAX_LIMIT),
-    TEXT("cursor"),    {0},
-};
 
 static const struct route routes[] = {
     {EVHTTP_REQ_GET, "metrics", .serve = serve_metrics},
@@ -168,6 +169,16 @@ static int put_pair(json_t *arguments, const struct route *route, char *pair,
                      *known.text ? known.text : "none");
 }
 
+/* On the store's thread, a mistake would look like a failure of ours. */
+static int check_filter(const json_t *arguments, struct error *err)
+{
+    struct filter filter;
+    int rc = filter_read(&filter, arguments, err);
+
+    filter_clear(&filter);
+    return rc;
+}
+
 json_t *routes_arguments(const struct route *route, const char *path,
                          const char *query, struct error *err)
 {
@@ -179,6 +190,8 @@ json_t *routes_arguments(const struct route *route, const char *path,
     for (char *pair; rc == 0 && (pair = strsep(&rest, "&"));)
         rc = *pair ? put_pair(arguments, route, pair, err) : 0;
     free(copy);
+    if (rc == 0 && route->parameters == of_history)
+        rc = check_filter(arguments, err);
     if (rc == 0)
         return arguments;
     json_decref(arguments);
