@@ -75,6 +75,8 @@ bool inquiry_read_and(struct inquiry *inquiry, const struct command *command,
             inquiry->config_path = optarg;
         } else if (option == 'j') {
             inquiry->json_path = optarg;
+        } else if (option == 'H') {
+            inquiry->html_path = optarg;
         } else if (option == 'f') {
             inquiry->full = true;
         } else if (option == 'F') {

@@ -21,6 +21,7 @@
 struct inquiry {
     const char *config_path;   /* 'c': --config */
     const char *json_path;     /* 'j': --json */
+    const char *html_path;     /* 'H': --html */
     bool full;                 /* 'f': --full */
     int64_t owner;             /* 'u': --user */
     int64_t attempt;           /* 'a': --attempt */

@@ -85,19 +85,36 @@ int output_check(const char *path, struct error *err)
     return access(path, W_OK) < 0 ? fail(path, errno, err) : 0;
 }
 
+/* Returns 0, or the errno of the failure. */
+static int write_through(const char *path, const char *text)
+{
+    int standard = standard_descriptor(path);
+    int fd = standard >= 0 ? standard : open(path, OPEN_FLAGS | O_TRUNC, 0666);
+    int code = 0;
+
+    if (fd < 0 || descriptors_write(fd, text, strlen(text)) < 0)
+        code = errno;
+    if (standard < 0 && fd >= 0 && close(fd) < 0 && code == 0)
+        code = errno;
+    return code;
+}
+
 int output_write(const char *path, const json_t *value, struct error *err)
 {
     char *json = xcheck(json_dumps(value, JSON_INDENT(2)));
     char *text = xasprintf("%s\n", json);
-    int standard = standard_descriptor(path);
-    int fd = standard >= 0 ? standard : open(path, OPEN_FLAGS | O_TRUNC, 0666);
-    int rc = 0;
+    int code = write_through(path, text);
 
-    if (fd < 0 || descriptors_write(fd, text, strlen(text)) < 0)
-        rc = fail(path, errno, err);
-    if (standard < 0 && fd >= 0 && close(fd) < 0 && rc == 0)
-        rc = fail(path, errno, err);
     free(text);
     free(json);
-    return rc;
+    return code ? fail(path, code, err) : 0;
+}
+
+int output_write_page(const char *path, const char *page, struct error *err)
+{
+    int code = write_through(path, page);
+
+    return code ? error_set(err, "cannot write the page to '%s': %s", path,
+                            strerror(code))
+                : 0;
 }

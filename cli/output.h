@@ -1,5 +1,5 @@
-/* output.h - where --json goes: a file, a device or FIFO, or "-" for standard
- * output. */
+/* output.h - where --json and --html go: a file, a device or FIFO, or "-" for
+ * standard output. */
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
@@ -20,5 +20,8 @@ int output_check(const char *path, struct error *err);
 /* Writes through path and never replaces it, so links and devices survive.
  * What standard output or error already holds is kept. Returns 0 or -1. */
 int output_write(const char *path, const json_t *value, struct error *err);
+
+/* The same, for the text of an HTML page. */
+int output_write_page(const char *path, const char *page, struct error *err);
 
 #endif

@@ -3,8 +3,11 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "cli/activity.h"
 #include "cli/archives.h"
+#include "cli/html.h"
 #include "cli/inquiry.h"
+#include "cli/output.h"
 #include "common/base/log.h"
 #include "common/report/render.h"
 
@@ -126,10 +129,41 @@ static void print_report(const json_t *report, bool full)
     render_report(stdout, report, &style);
 }
 
+static int save_page(const struct inquiry *inquiry, const json_t *report,
+                     struct error *err)
+{
+    struct arena *arena = arena_create();
+    json_t *activity = activity_of(inquiry, report, err);
+    int rc;
+
+    if (!activity)
+        log_warning("the page lacks the job's activity: %s", err->text);
+    rc = output_write_page(inquiry->html_path,
+                           html_page(arena, report, activity), err);
+    json_decref(activity);
+    arena_destroy(arena);
+    return rc;
+}
+
+/* Saves the page, in place of the text. Takes over report. */
+static int finish_with_page(const struct inquiry *inquiry, json_t *report,
+                            struct error *err)
+{
+    int rc = save_page(inquiry, report, err);
+
+    if (rc == 0 && inquiry->json_path)
+        rc = output_write(inquiry->json_path, report, err);
+    if (rc < 0)
+        log_error("%s", err->text);
+    json_decref(report);
+    return rc < 0 ? STATUS_FAILED : STATUS_OK;
+}
+
 static int show_main(int argc, char **argv)
 {
     struct inquiry inquiry;
     struct error err;
+    json_t *report;
     int status;
 
     if (!inquiry_read(&inquiry, &command_show, argc, argv, &status))
@@ -138,12 +172,22 @@ static int show_main(int argc, char **argv)
         return command_misused(&command_show,
                                "name one run or job: an id from 'jobpulse "
                                "history', or 'last'");
-    return inquiry_finish(&inquiry, find(&inquiry, argv[optind], &err),
-                          print_report, &err);
+    if (inquiry.html_path && inquiry.format != EXPORT_NONE)
+        return command_misused(&command_show,
+                               "--html and --format exclude each other");
+    if (output_is_stdout(inquiry.html_path) &&
+        output_is_stdout(inquiry.json_path))
+        return command_misused(&command_show,
+                               "--html and --json cannot both be printed");
+    report = find(&inquiry, argv[optind], &err);
+    if (report && inquiry.html_path)
+        return finish_with_page(&inquiry, report, &err);
+    return inquiry_finish(&inquiry, report, print_report, &err);
 }
 
 static const struct option options[] = {
     {"json", required_argument, NULL, 'j'},
+    {"html", required_argument, NULL, 'H'},
     {"full", no_argument, NULL, 'f'},
     {"format", required_argument, NULL, 'F'},
     {"attempt", required_argument, NULL, 'a'},
@@ -172,6 +216,8 @@ const struct command command_show = {
         "  --attempt N    of a requeued job, from 0; by default the last\n"
         "  --user USER    whose job, if several users have one with this id\n"
         "  --json FILE    also write the report as JSON; - prints it instead\n"
+        "  --html FILE    save it instead as one page for a browser or a "
+        "ticket\n"
         "  --config FILE  the services' settings, if not in the usual place\n"
         "\n"
         "Exit status: 0; 1 if there is no such job, or on another "
@@ -181,6 +227,7 @@ const struct command command_show = {
         "Examples:\n"
         "  jobpulse show last\n"
         "  jobpulse show 4711 --full\n"
+        "  jobpulse show 4711 --html 4711.html\n"
         "  jobpulse show last --format dot | dot -Tsvg >stacks.svg\n"
         "  jobpulse show last --json - | jq '.incidents[].kind'\n",
 };
