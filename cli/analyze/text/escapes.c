@@ -7,18 +7,24 @@
 #include "cli/analyze/text/prefix.h"
 #include "cli/analyze/text/shape.h"
 
+#define MAX_MARGIN 48 /* of quoting and prefixes */
+
 static bool packs_trace(const char *text)
 {
-    static const char *const margins[] = {"~\\t", "~%d: ", "~[%d] ", "~> ",
-                                          NULL};
-
     for (const char *p = text; (p = strstr(p, "\\n"));) {
-        const char *margin = pattern_any(p += 2, margins);
-        const char *line = margin ? margin : p;
-        struct shape shape = shape_of(line += strspn(line, " "));
+        const char *line = p += 2;
 
-        if (shape.sure || shape_is_frame(shape.kind) || prefix_sure(line))
-            return true;
+        for (; *p && *p != '\\' && p - line < MAX_MARGIN; p++) {
+            struct shape shape;
+
+            if (*p == '"')
+                break;
+            if (p > line && !char_among(p[-1], " :"))
+                continue;
+            shape = shape_of(p);
+            if (shape.sure || shape_is_frame(shape.kind) || prefix_sure(p))
+                return true;
+        }
     }
     return false;
 }

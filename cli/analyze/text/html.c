@@ -52,8 +52,10 @@ static const char *take_tag(struct html *html, char **out, const char *text,
         !span_among(name, " br wbr div span o:p blockquote ") &&
         !memmem(text, reach, "</", 2))
         return NULL;
-    if (!end && reach == MAX_TAG)
+    /* A terminal may have cut "<unavailable>" after its first letter. */
+    if (!end && (reach == MAX_TAG || (!html->tagged && !strchr(text, '='))))
         return NULL;
+    html->tagged = true;
     html->tag_lines = end ? 0 : 8;
     if (span_among(name, " style script title "))
         html->hidden = !closing;

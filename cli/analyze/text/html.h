@@ -9,6 +9,7 @@
 /* What lasts from line to line. Starts as zeros. */
 struct html {
     unsigned tag_lines; /* for how many more a tag may stay open */
+    bool tagged;        /* a tag has been seen */
     bool hidden;        /* within a style sheet or a script */
 };
 

@@ -179,7 +179,7 @@ static const char *take_name(struct prefix_habits *habits, const char *text,
     const char *numbered;
 
     if (end && !pattern_match(text, "%d:") && *end != ':' &&
-        !char_among(*text, "[(#")) {
+        !char_among(*text, "[(#") && !span_has(fields[0], "<std")) {
         bool file = (*end && *end != ' ') || span_has(fields[0], "/") ||
                     span_has(fields[0], "_") || span_has(fields[0], ".out") ||
                     span_has(fields[0], ".txt") || span_has(fields[0], ".log");
@@ -187,7 +187,7 @@ static const char *take_name(struct prefix_habits *habits, const char *text,
         numbered = file ? pattern_match(end, "%d:") : NULL;
         if (numbered && *numbered != ' ')
             end = numbered;
-        /* "tide.c:31 #4 ..." is the tail of a frame. */
+
         if (!is_label(habits, fields[0], end + (!file && *end == ' ')))
             return NULL;
         if (file)
@@ -230,8 +230,9 @@ static const char *take_number(const struct prefix_habits *habits,
     prefix->number = text + bracket;
     if (lacks_index(skip_spaces(end)) && habits->indexed)
         return NULL;
-    /* Open MPI may write an index apart from its frame. */
-    if (bracket && prefix->writer.rank >= 0 && !pattern_match(end, "~#"))
+    /* Open MPI may write an index apart from its frame, behind the same tag. */
+    if (bracket && prefix->writer.rank >= 0 && !prefix->loose &&
+        !pattern_match(end, "~#"))
         return NULL;
     if (!habits->listed)
         prefix->writer.rank = number_at(prefix->number);

@@ -5,8 +5,6 @@
 
 #include "cli/analyze/text/pattern.h"
 
-#define MIN_MAIL_WIDTH 56
-
 void opening_extend(struct opening *opening, const char *text)
 {
     for (const char *p = text; *p; p++) {
@@ -105,7 +103,7 @@ static bool is_next_part(const struct opening *opening, const char *next)
     static const char *const bare[] = {"#%d 0x%x$",          "%d 0x%x$",
                                        "frame #%d:$",        "frame #%d: 0x%x$",
                                        "* frame #%d: 0x%x$", NULL};
-    static const char *const names[] = {"in%e", "%p$", "%p - ",
+    static const char *const names[] = {"in%e", "%p$", "%p -%e",
                                         "%p(",  "%p`", NULL};
     static const char *const python[] = {"line%e", "in %p$", "in$", NULL};
     const char *text = opening->text;
@@ -157,9 +155,15 @@ static bool frame_goes_on(const struct opening *opening, const char *next)
 static bool message_goes_on(const struct opening *opening, const char *next,
                             bool strayed)
 {
-    static const char *const open_ends[] = {
-        "Image PC Routine$", "Image PC Routine Line$", "Signal code:$",
-        "Signal:$",          "Failing at address:$",   NULL};
+    static const char *const open_ends[] = {"Image PC Routine$",
+                                            "Image PC Routine Line$",
+                                            "Signal code:$",
+                                            "Signal:$",
+                                            "Signal$",
+                                            "Failing$",
+                                            "Failing at$",
+                                            "Failing at address:$",
+                                            NULL};
     static const char *const lldb[] = {"thread #", "* thread #", NULL};
     const char *text = opening->text;
     char last = text[opening->length - 1];
@@ -195,6 +199,9 @@ enum seam seam_judge(const struct opening *opening, const char *next,
     struct shape shape = shape_of(next);
 
     if (pattern_match(opening->text, "#%d$") && pattern_match(next, "0x"))
+        return SEAM_SPACE;
+    if (strayed && shape.kind == SHAPE_GLIBC &&
+        pattern_match(opening->text, "%d$"))
         return SEAM_SPACE;
     if (shape.sure || shape.kind == SHAPE_HASH || shape.kind == SHAPE_BRACKET ||
         shape.kind == SHAPE_PYTHON || shape.kind == SHAPE_HEADING)

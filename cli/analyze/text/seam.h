@@ -7,6 +7,8 @@
 
 #include "cli/analyze/text/shape.h"
 
+#define MIN_MAIL_WIDTH 56 /* no mail program wraps narrower */
+
 /* The line before a seam, trimmed. Its end is a terminator. */
 struct opening {
     const char *text;

@@ -12,12 +12,14 @@ const char shape_keywords[] =
     " operator (anonymous <optimized <signal handler <error <value optimized"
     " [clone [inlined] <repeats ";
 
-/* The first that fits counts. */
-static const struct {
+struct start {
     const char *pattern;
     enum shape_kind kind;
     bool sure;
-} starts[] = {
+};
+
+/* The first that fits counts. */
+static const struct start named[] = {
     {"#%d 0x%x", SHAPE_HASH, true},
     {"#%d <signal", SHAPE_HASH, true},
     {"#%d %p ()", SHAPE_HASH, true},
@@ -79,6 +81,10 @@ static const struct {
     {"= KILLED BY", SHAPE_HEADING, true},
     {"= CLEANING UP", SHAPE_HEADING, true},
     {"YOUR APPLICATION TERMINATED", SHAPE_HEADING, true},
+};
+
+/* These may begin with any character. */
+static const struct start unnamed[] = {
     {"%h noticed that process", SHAPE_SENTENCE, true},
     {"%d 0x%X%e", SHAPE_UCX, false},
     {"%d /%p", SHAPE_UCX, false},
@@ -93,25 +99,39 @@ static const struct {
     {"%p (lib%p)%e", SHAPE_PYSPY, false},
 };
 
-struct shape shape_of(const char *text)
+static struct shape look_up(const struct start *starts, size_t count,
+                            const char *text)
 {
-    struct span word = span_first_word(text);
-    const char *after = text + word.length + strspn(text + word.length, " ");
-    /* Spares most words the patterns that open with %p. */
-    bool framelike = *after == '(' || *after == '0' || *after == 'F' ||
-                     span_has(word, "0x") || memchr(text, '(', word.length);
+    for (size_t i = 0; i < count; i++) {
+        const char *end = pattern_match(text, starts[i].pattern);
 
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        const char *pattern = starts[i].pattern;
-        const char *end;
-
-        if (pattern[0] == '%' && pattern[1] == 'p' && !framelike)
-            break;
-        end = pattern_match(text, pattern);
         if (end)
             return (struct shape){starts[i].kind, starts[i].sure, end};
     }
     return (struct shape){SHAPE_NONE, false, text};
+}
+
+struct shape shape_of(const char *text)
+{
+    struct shape shape = look_up(named, COUNT_OF(named), text);
+    struct span word;
+    const char *after;
+
+    if (shape.kind != SHAPE_NONE)
+        return shape;
+    word = span_first_word(text);
+    after = text + word.length + strspn(text + word.length, " ");
+    /* Spares most words the slow patterns. */
+    if (char_among(*after, "n/.(0F") || span_has(word, "0x"))
+        return look_up(unnamed, COUNT_OF(unnamed), text);
+    return shape;
+}
+
+const char *shape_sure(const char *text)
+{
+    struct shape shape = shape_of(text);
+
+    return shape.sure ? shape.end : NULL;
 }
 
 /* FILE:LINE, with or without a column. */

@@ -31,6 +31,9 @@ struct shape {
 /* What begins at text, which has no leading space. */
 struct shape shape_of(const char *text);
 
+/* The end of a sure shape at text, or NULL.  */
+const char *shape_sure(const char *text);
+
 static inline bool shape_is_frame(enum shape_kind kind)
 {
     return kind >= SHAPE_HASH;

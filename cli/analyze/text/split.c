@@ -46,12 +46,15 @@ static bool begins_line(const struct stretch *stretch, const char *at)
         return kind == SHAPE_LLDB ? shape_is_prose(at) : !char_among(*at, ",)");
     if (kind == SHAPE_HASH)
         return next.kind == SHAPE_HASH ||
-               (pattern_match(at - 3, "() ") && shape_is_prose(at));
+               (pattern_match(at - 3, "() ") && shape_is_prose(at)) ||
+               (pattern_match(stretch->body, "#%d 0x%X %p ") == at &&
+                (shape_is_prose(at) || pattern_match(at, "%p:%d")));
     if (kind == SHAPE_SENTENCE)
         return at[-2] == '.';
     /* Other frames are too plain to be known, except where one is due. */
     return kind == SHAPE_HEADING &&
-           (next.kind == SHAPE_HEADING || next.kind > SHAPE_PYTHON);
+           (next.kind == SHAPE_HEADING || next.kind > SHAPE_PYTHON ||
+            (at[-2] == '*' && at[-3] == '*'));
 }
 
 static const char *find_end(const struct stretch *stretch)
@@ -72,7 +75,7 @@ static const char *find_end(const struct stretch *stretch)
         if (prefix_sure(at) || begins_loose_prefix(stretch, at))
             break;
         /* A progress bar leaves no space before what comes next. */
-        if (word ? begins_line(stretch, at) : shape_of(at).sure)
+        if (word ? begins_line(stretch, at) : shape_sure(at) != NULL)
             break;
     }
     return at;
