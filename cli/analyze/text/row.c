@@ -45,7 +45,7 @@ static bool ends_in_half_a_word(const struct row *row, const struct row *next)
 
     if ((!row->labelled && row->shape.kind == SHAPE_NONE) || end[-1] == ' ' ||
         !row_may_follow(row, next) || shape_is_prose(next->text) ||
-        row_start_straddles(row, next, true))
+        row_start_straddles(row, next, true) || row_runs_together(row))
         return false;
     if (row_start_straddles(row, next, false))
         return true;
@@ -89,8 +89,9 @@ bool row_start_straddles(const struct row *row, const struct row *next,
     char both[2 * REACH + 2];
     const char *beyond = both + kept + spaced + strspn(next->text, " ");
 
-    if (next->shape.sure || next->place.depth > row->place.depth ||
-        next->body - next->text >= REACH || is_whole(row))
+    if ((next->shape.sure && !next->labelled) ||
+        next->place.depth > row->place.depth ||
+        strspn(next->text, " ") >= REACH || is_whole(row))
         return false;
     memcpy(both, row->text + row->length - kept, kept);
     both[kept] = ' ';
@@ -121,8 +122,9 @@ bool row_is_full(const struct row *row, const struct row *next)
 
 bool row_runs_together(const struct row *row)
 {
-    static const char *const starts[] = {" #%d 0x",      " File \"", " frame #",
-                                         " Thread %w (", " TID %d:", NULL};
+    static const char *const starts[] = {
+        " #%d 0x",  " File \"",      " frame #",  " Thread %w (",
+        " TID %d:", " Thread %d \"", " 0x%X in ", NULL};
     static const char *const ends[] = {"] [%h:%d] ",  "] [%d] ",    ") [%d] ",
                                        "] [%a %a %d", ".py:%d) %p", NULL};
 

@@ -122,7 +122,7 @@ struct shape shape_of(const char *text)
     word = span_first_word(text);
     after = text + word.length + strspn(text + word.length, " ");
     /* Spares most words the slow patterns. */
-    if (char_among(*after, "n/.(0F") || span_has(word, "0x"))
+    if (char_among(*after, "n/.([0F") || span_has(word, "0x"))
         return look_up(unnamed, COUNT_OF(unnamed), text);
     return shape;
 }

@@ -23,7 +23,9 @@ static bool begins_loose_prefix(const struct stretch *stretch, const char *at)
     if (stretch->label.length == 0 ||
         (*at != *stretch->label.start && !isdigit((unsigned char)*at)))
         return false;
-    if (strncmp(at, stretch->label.start, stretch->label.length) == 0)
+    if (strncmp(at, stretch->label.start, stretch->label.length) == 0 ||
+        (strncmp(at, stretch->label.start, stretch->label.length - 1) == 0 &&
+         !at[stretch->label.length - 1]))
         return true;
     prefix_parse(stretch->habits, at, &prefix);
     if (prefix.body == at)
@@ -40,8 +42,9 @@ static bool begins_line(const struct stretch *stretch, const char *at)
     if (next.sure)
         return true;
     if (kind == SHAPE_NONE)
-        return pattern_match(at, "Process %d: %p") &&
-               memmem(at, strnlen(at, 256), "Python v", 8);
+        return pattern_match(stretch->body, "at %p:%d ") == at ||
+               (pattern_match(at, "Process %d: %p") &&
+                memmem(at, strnlen(at, 256), "Python v", 8));
     if (shape_is_whole(kind, stretch->body, at))
         return kind == SHAPE_LLDB ? shape_is_prose(at) : !char_among(*at, ",)");
     if (kind == SHAPE_HASH)
@@ -108,8 +111,9 @@ void split_line(struct weave *weave, struct prefix_habits *habits,
         stretch.shape = shape_of(stretch.body);
         if (stretch.shape.end - stretch.body > LINE_MAX_TEXT / 2)
             stretch.shape.end = stretch.body;
-        /* What is cut off a labelled line has the same writer. */
-        if (piece.first || prefix.body != text) {
+        /* What is cut off a line has the same writer, unless it is mpirun's. */
+        if (piece.first || prefix.body != text ||
+            pattern_match(stretch.body, "%h noticed")) {
             piece.writer = prefix.writer;
             stretch.label = (struct span){start, 0};
             if (prefix.loose)

@@ -8,10 +8,8 @@
 #include "cli/analyze/text/split.h"
 
 #define MAX_ROWS 1024
-48 /* of a prefix, or a frame's start, to either side of a seam            \
-    */
 
-    struct unwrap {
+struct unwrap {
     struct weave *weave;
     struct prefix_habits habits;
     struct row rows[MAX_ROWS];
