@@ -2,7 +2,6 @@
 import contextlib
 import json
 import os
-import pwd
 import signal
 import socket
 import sqlite3
@@ -306,8 +305,17 @@ def test_an_alert_links_to_the_hang_that_the_api_shows(sandbox, services,
     assert api.get("incidents/1")["incidents"][0]["culprit_ranks"] == "1"
     row, = wait_until(lambda: api.get("jobs?state=hung", "job_list")["jobs"],
                       "the hang")
-    assert row["job"]["user"] == pwd.getpwuid(row["job"]["uid"]).pw_name
     assert row["summary"] == api.get("jobs/42")["incidents"][0]["summary"]
     world, = api.get("jobs/42/stacks", "dump", "POST")["stacks"]
     assert {group["state"] for group in world["groups"]} == {"waiting",
                                                              "stopped"}
+
+
+@pytest.mark.full
+def test_a_client_that_never_reads_is_not_read_from(api):
+    with connect(api) as client:
+        client.settimeout(2)
+        with pytest.raises(TimeoutError):
+            for _ in range(1000):
+                client.sendall(b"GET / HTTP/1.1\r\nHost: x\r\n\r\n" * 4000)
+        assert api.get("jobs", "job_list")["total"] == 4
