@@ -147,15 +147,13 @@ static const json_t *worlds_of(struct sql *sql, json_int_t serial)
 
 /* After its incidents. */
 static void put_job(struct sql *sql, struct arena *arena, json_int_t serial,
-                    const json_t *job, const json_t *worlds, bool has_incidents)
+                    const json_t *job, const json_t *worlds)
 {
-    const json_t *incidents =
-        has_incidents ? sql_rows(sql,
-                                 "SELECT DISTINCT executable, mpi_library"
-                                 " FROM incidents JOIN incident_digests"
-                                 " ON incident = id WHERE job = ?1",
-                                 "[I]", serial)
-                      : NULL;
+    const json_t *incidents = sql_rows(sql,
+                                       "SELECT DISTINCT executable, mpi_library"
+                                       " FROM incidents JOIN incident_digests"
+                                       " ON incident = id WHERE job = ?1",
+                                       "[I]", serial);
 
     sql_rows(sql,
              "INSERT OR REPLACE INTO job_digests"
@@ -177,67 +175,48 @@ int digest_put(struct store *store, int64_t serial, const json_t *report,
 
     json_array_foreach (json_object_get(report, "incidents"), i, each)
         put_incident(sql, arena, sql_number(each, "id"), each, worlds);
-    put_job(sql, arena, serial, json_object_get(report, "job"), worlds, true);
+    put_job(sql, arena, serial, json_object_get(report, "job"), worlds);
     arena_destroy(arena);
     return sql_end(sql, NULL, err) ? 0 : -1;
 }
 
-static int catch_up_on(struct store *store, const json_t *job,
-                       struct error *err)
+static void catch_up_on(struct sql *sql, struct arena *arena, const json_t *job)
 {
-    struct arena *arena = arena_create();
-    struct sql *sql = sql_begin(store);
     json_int_t serial = sql_number(job, "serial");
     const json_t *worlds = worlds_of(sql, serial);
-    const json_t *incidents =
-        sql_number(job, "troubled")
-            ? sql_rows(sql, "SELECT id, body FROM incidents WHERE job = ?1",
-                       "[I]", serial)
-            : NULL;
     const json_t *each;
+    const json_t *incidents = sql_rows(
+        sql, "SELECT id, body FROM incidents WHERE job = ?1", "[I]", serial);
     size_t i;
 
     json_array_foreach (incidents, i, each)
         put_incident(sql, arena, sql_number(each, "id"),
                      json_object_get(each, "body"), worlds);
-    put_job(sql, arena, serial, json_object_get(job, "body"), worlds,
-            incidents != NULL);
-    arena_destroy(arena);
-    return sql_end(sql, NULL, err) ? 0 : -1;
-}
-
-static json_t *next_batch(struct store *store, json_int_t after,
-                          struct error *err)
-{
-    struct sql *sql = sql_begin(store);
-
-    return sql_end(
-        sql,
-        sql_rows(sql,
-                 "SELECT serial, body, EXISTS (SELECT 1 FROM incidents"
-                 "  WHERE job = serial) AS troubled FROM jobs WHERE serial > ?1"
-                 " AND NOT EXISTS (SELECT 1 FROM job_digests"
-                 "  WHERE job = serial) ORDER BY serial LIMIT ?2",
-                 "[Ii]", after, CATCH_UP_BATCH),
-        err);
+    put_job(sql, arena, serial, json_object_get(job, "body"), worlds);
 }
 
 int digest_catch_up(struct store *store, struct error *err)
 {
     size_t count = CATCH_UP_BATCH;
     json_int_t after = 0;
-    int rc = 0;
 
-    while (rc == 0 && count == CATCH_UP_BATCH) {
-        json_t *jobs = next_batch(store, after, err);
+    while (count == CATCH_UP_BATCH) {
+        struct arena *arena = arena_create();
+        struct sql *sql = sql_begin(store);
+        const json_t *jobs =
+            sql_rows(sql,
+                     "SELECT serial, body FROM jobs WHERE serial > ?1"
+                     " AND NOT EXISTS (SELECT 1 FROM job_digests"
+                     "  WHERE job = serial) ORDER BY serial LIMIT ?2",
+                     "[Ii]", after, CATCH_UP_BATCH);
 
         count = json_array_size(jobs);
-        rc = jobs ? 0 : -1;
-        for (size_t i = 0; i < count && rc == 0; i++) {
-            after = sql_number(json_array_get(jobs, i), "serial");
-            rc = catch_up_on(store, json_array_get(jobs, i), err);
-        }
-        json_decref(jobs);
+        for (size_t i = 0; i < count; i++)
+            catch_up_on(sql, arena, json_array_get(jobs, i));
+        after = sql_number(json_array_get(jobs, count - 1), "serial");
+        arena_destroy(arena);
+        if (!sql_end(sql, NULL, err))
+            return -1;
     }
-    return rc;
+    return 0;
 }

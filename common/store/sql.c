@@ -7,11 +7,14 @@
 #include "common/base/text.h"
 #include "common/store/database.h"
 
+#define KEPT_STATEMENTS 8
+
 struct sql {
     sqlite3 *db;
     bool owns_transaction;
     json_t *results;
-    int failure; /* an errno value, or 0 */
+    sqlite3_stmt *kept[KEPT_STATEMENTS]; /* for loops to use again */
+    int failure;                         /* an errno value, or 0 */
     struct error cause;
 };
 
@@ -65,11 +68,28 @@ static json_t *read_row(sqlite3_stmt *stmt)
     return row;
 }
 
+/* The statement stays sql's. */
+static int prepare(struct sql *sql, const char *text, sqlite3_stmt **stmt)
+{
+    sqlite3_stmt **slot = sql->kept;
+    int code = SQLITE_OK;
+
+    while (slot < &sql->kept[KEPT_STATEMENTS - 1] && *slot &&
+           !text_equal(sqlite3_sql(*slot), text))
+        slot++;
+    if (!*slot || !text_equal(sqlite3_sql(*slot), text)) {
+        sqlite3_finalize(*slot);
+        code = sqlite3_prepare_v2(sql->db, text, -1, slot, NULL);
+    }
+    *stmt = *slot;
+    return code;
+}
+
 static void run(struct sql *sql, const char *text, const json_t *parameters,
                 json_t *rows)
 {
     sqlite3_stmt *stmt = NULL;
-    int code = sqlite3_prepare_v2(sql->db, text, -1, &stmt, NULL);
+    int code = prepare(sql, text, &stmt);
 
     for (size_t i = 0; code == SQLITE_OK && i < json_array_size(parameters);
          i++)
@@ -82,7 +102,10 @@ static void run(struct sql *sql, const char *text, const json_t *parameters,
         database_error(sql->db, &sql->cause);
         sql->failure = errno;
     }
-    sqlite3_finalize(stmt);
+    if (stmt) {
+        sqlite3_reset(stmt);
+        sqlite3_clear_bindings(stmt);
+    }
 }
 
 json_t *sql_rows(struct sql *sql, const char *text, const char *format, ...)
@@ -115,6 +138,8 @@ json_t *sql_end(struct sql *sql, json_t *result, struct error *err)
 {
     int failure = sql->failure;
 
+    for (size_t i = 0; i < KEPT_STATEMENTS; i++)
+        sqlite3_finalize(sql->kept[i]);
     if (sql->owns_transaction &&
         database_finish(sql->db, failure ? -1 : 0, &sql->cause) < 0 && !failure)
         failure = errno;

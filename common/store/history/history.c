@@ -158,6 +158,14 @@ static void keep_only(json_t *array, const char *member, json_int_t id)
     }
 }
 
+/* An open incident is only rewritten when its verdict changes. */
+static void bring_up_to_date(json_t *incident, int64_t open_ms, int64_t live_ms)
+{
+    if (open_ms > 0 && live_ms > open_ms)
+        json_object_set_new(incident, "stalled_seconds",
+                            json_integer((live_ms - open_ms) / 1000));
+}
+
 json_t *history_incident(struct store *store, const json_t *arguments,
                          struct error *err)
 {
@@ -172,7 +180,10 @@ json_t *history_incident(struct store *store, const json_t *arguments,
     if (text_to_number(field_raw(arguments, "id"), INT64_MAX, &number))
         id = (json_int_t)number;
     found = sql_row(reading.sql,
-                    "SELECT job FROM incidents AS i JOIN jobs ON serial = job"
+                    "SELECT job, CASE WHEN lasting AND ended_ms IS NULL"
+                    " THEN began_ms END AS open_ms"
+                    " FROM incidents AS i JOIN jobs ON serial = job"
+                    " LEFT JOIN incident_digests ON incident = i.id"
                     " WHERE i.id = ?1 AND ?2 IN (uid, -1)"
                     " AND coalesce(?3, cluster) = cluster",
                     "[IIs?]", id, (json_int_t)reading.filter.owner,
@@ -180,6 +191,8 @@ json_t *history_incident(struct store *store, const json_t *arguments,
     report = found ? store_get_report(store, sql_number(found, "job"), err)
                    : json_null();
     keep_only(json_object_get(report, "incidents"), "id", id);
+    bring_up_to_date(json_array_get(json_object_get(report, "incidents"), 0),
+                     sql_number(found, "open_ms"), reading.filter.live_ms);
     keep_only(json_object_get(report, "actions"), "incident", id);
     if (json_array_size(json_object_get(report, "actions")) == 0)
         json_object_del(report, "actions");

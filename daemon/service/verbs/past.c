@@ -1,9 +1,11 @@
 #include "daemon/service/verbs/past.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "common/base/clock.h"
 #include "common/report/field.h"
+#include "common/store/history/filter.h"
 #include "common/store/history/history.h"
 #include "daemon/service/verbs/lookup.h"
 
@@ -16,6 +18,11 @@ enum {
     MAX_WAITING = 64,
 };
 
+struct search {
+    struct query *query;
+    history_fn *answer;
+};
+
 static void on_done(void *query, const json_t *result, const char *failure)
 {
     if (result)
@@ -24,10 +31,36 @@ static void on_done(void *query, const json_t *result, const char *failure)
         query_fail(query, "%s", failure);
 }
 
+/* Off the event loop, since a long host list takes a while. */
+static json_t *check(struct store *store, const json_t *arguments,
+                     struct error *err)
+{
+    struct filter filter;
+    int rc = filter_read(&filter, arguments, err);
+
+    (void)store;
+    filter_clear(&filter);
+    return rc == 0 ? json_null() : NULL;
+}
+
+static void on_checked(void *owner, const json_t *result, const char *failure)
+{
+    struct search *search = owner;
+    struct query *query = search->query;
+
+    if (result)
+        recorder_do(query->service->searcher, search->answer, query->arguments,
+                    on_done, query);
+    else
+        query_refuse(query, QUERY_MISTAKEN, "%s", failure);
+    free(search);
+}
+
 /* Overwrites whatever the caller said under the names that it sets. */
 static void search(struct query *query, history_fn *answer)
 {
     struct service *service = query->service;
+    struct search *pending;
 
     if (recorder_backlog(service->searcher) >= MAX_WAITING) {
         query_fail(query, "jobpulsed is busy with other questions; try again");
@@ -40,7 +73,10 @@ static void search(struct query *query, history_fn *answer)
     json_object_set(query->arguments, "admin", json_boolean(query->admin));
     json_object_set_new(query->arguments, "live_ms",
                         json_integer(clock_wall_ms()));
-    recorder_do(service->searcher, answer, query->arguments, on_done, query);
+    pending = xcalloc(1, sizeof(*pending));
+    *pending = (struct search){query, answer};
+    recorder_do(service->searcher, check, query->arguments, on_checked,
+                pending);
 }
 
 static void abridge(json_t *report)

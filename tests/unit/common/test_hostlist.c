@@ -50,11 +50,45 @@ static void numbers_sort_as_numbers(void **state UNUSED)
     assert_int_equal(hostlist_compare("n2", "n2"), 0);
 }
 
+static void lists_are_expanded_or_refused(void **state UNUSED)
+{
+    static const char *const cases[][2] = {
+        {"n1", "n1"},
+        {" n[08-10, 12]-ib,gpu7\tlogin,", "gpu7,login,n[08-10,12]-ib"},
+        {"r[1-2]n[9-10]", "r1n[9-10],r2n[9-10]"},
+        {"n[1-65536]", "n[1-65536]"},
+        {"n[1-65536],x", NULL},
+        {"r[1-999]n[1-999]", NULL},
+        {"n[1-99999999999999999999]", NULL},
+        {",", NULL},
+        {"n[", NULL},
+        {"n[]", NULL},
+        {"n[1", NULL},
+        {"n[1,", NULL},
+        {"n[2-1]", NULL},
+        {"n1]", NULL},
+    };
+    struct arena *arena = arena_create();
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        size_t count;
+        char **names = hostlist_expand(cases[i][0], &count, arena, NULL);
+
+        assert_int_equal(names != NULL, cases[i][1] != NULL);
+        if (names)
+            assert_string_equal(hostlist_text((const char *const *)names, count,
+                                              SIZE_MAX, arena),
+                                cases[i][1]);
+    }
+    arena_destroy(arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_are_folded_and_cut),
         cmocka_unit_test(numbers_sort_as_numbers),
+        cmocka_unit_test(lists_are_expanded_or_refused),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
