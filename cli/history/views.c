@@ -239,7 +239,8 @@ void views_nodes(const json_t *answer)
     }
     if (json_array_size(rows) > 0) {
         table_print(table, stdout, views_width());
-        printf("\n%s\nSCORE is the least ratio that the counts bear out.\n",
+        printf("\n%s\nSCORE is the ratio, discounted where the counts are "
+               "small.\n",
                any_stands_out
                    ? "* Implicated more often than chance is likely to explain."
                    : "Chance could explain each of these.");

@@ -30,9 +30,9 @@ def recurring(uid):
             + [job(hour, uid, [f"n{hour - 53}", "n17"], incident())
                for hour in range(54, 60)]
             + [job(60, uid, ["n7", "n9"], incident()),
-               job(61, uid, ["n8", "rare"], executable="/opt/other", *[
-                   incident("crash", "c" * 16, stalled_seconds=0,
-                            culprit_nodes=["rare"])])])
+               job(61, uid, ["n8", "rare"], incident(
+                   "crash", "c" * 16, stalled_seconds=0, culprit_nodes=["rare"]),
+                   executable="/opt/other")])
 
 
 def ask(sandbox, view, *arguments, **options):
