@@ -108,10 +108,3 @@ bool span_has(struct span span, const char *part)
 {
     return memmem(span.start, span.length, part, strlen(part));
 }
-
-bool char_among(char c, const char *set)
-{
-    while (*set && *set != c)
-        set++;
-    return *set;
-}

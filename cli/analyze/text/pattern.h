@@ -46,6 +46,11 @@ bool span_among(struct span word, const char *words);
 bool span_has(struct span span, const char *part);
 
 /* As strchr(), but the terminator is in no set. */
-bool char_among(char c, const char *set);
+static inline bool char_among(char c, const char *set)
+{
+    while (*set && *set != c)
+        set++;
+    return *set;
+}
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/analyze/text/shape.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <string.h>
 
 #include "cli/analyze/text/pattern.h"
@@ -11,6 +12,8 @@ const char shape_keywords[] =
     " int char void bool float double struct virtual non-virtual thunk to"
     " operator (anonymous <optimized <signal handler <error <value optimized"
     " [clone [inlined] <repeats ";
+
+#define NOTICED "%h noticed that process"
 
 struct start {
     const char *pattern;
@@ -85,18 +88,12 @@ static const struct start named[] = {
 
 /* These may begin with any character. */
 static const struct start unnamed[] = {
-    {"%h noticed that process", SHAPE_SENTENCE, true},
-    {"%d 0x%X%e", SHAPE_UCX, false},
-    {"%d /%p", SHAPE_UCX, false},
-    {"%d ./%p", SHAPE_UCX, false},
-    {"%p %X%e", SHAPE_INTEL, false},
-    {"%p(%p)~[0x%x]", SHAPE_GLIBC, false},
-    {"%p()~[0x%x]", SHAPE_GLIBC, false},
-    {"%p[0x%x]", SHAPE_GLIBC, false},
-    {"%p(%p+0x%x)", SHAPE_GLIBC, false},
-    {"%p(+0x%x)", SHAPE_GLIBC, false},
-    {"%p (%p:%d)%e", SHAPE_PYSPY, false},
-    {"%p (lib%p)%e", SHAPE_PYSPY, false},
+    {NOTICED, SHAPE_SENTENCE, true},      {"%d 0x%X%e", SHAPE_UCX, false},
+    {"%d /%p", SHAPE_UCX, false},         {"%d ./%p", SHAPE_UCX, false},
+    {"%p %X%e", SHAPE_INTEL, false},      {"%p(%p)~[0x%x]", SHAPE_GLIBC, false},
+    {"%p()~[0x%x]", SHAPE_GLIBC, false},  {"%p[0x%x]", SHAPE_GLIBC, false},
+    {"%p(%p+0x%x)", SHAPE_GLIBC, false},  {"%p(+0x%x)", SHAPE_GLIBC, false},
+    {"%p (%p:%d)%e", SHAPE_PYSPY, false}, {"%p (lib%p)%e", SHAPE_PYSPY, false},
 };
 
 static struct shape look_up(const struct start *starts, size_t count,
@@ -111,9 +108,30 @@ static struct shape look_up(const struct start *starts, size_t count,
     return (struct shape){SHAPE_NONE, false, text};
 }
 
+/* Looks only at the patterns that have the first character of text. */
+static struct shape look_up_named(const char *text)
+{
+    static struct {
+        unsigned char first;
+        unsigned char end;
+    } ranges[UCHAR_MAX + 1];
+    unsigned char c = *text;
+
+    if (ranges['#'].end == 0)
+        for (size_t i = 0; i < COUNT_OF(named); i++) {
+            unsigned char initial = *named[i].pattern;
+
+            if (ranges[initial].end == 0)
+                ranges[initial].first = i;
+            ranges[initial].end = i + 1;
+        }
+    return look_up(named + ranges[c].first, ranges[c].end - ranges[c].first,
+                   text);
+}
+
 struct shape shape_of(const char *text)
 {
-    struct shape shape = look_up(named, COUNT_OF(named), text);
+    struct shape shape = look_up_named(text);
     struct span word;
     const char *after;
 
@@ -129,9 +147,9 @@ struct shape shape_of(const char *text)
 
 const char *shape_sure(const char *text)
 {
-    struct shape shape = shape_of(text);
+    struct shape shape = look_up_named(text);
 
-    return shape.sure ? shape.end : NULL;
+    return shape.sure ? shape.end : pattern_match(text, NOTICED);
 }
 
 /* FILE:LINE, with or without a column. */

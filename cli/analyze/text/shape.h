@@ -31,7 +31,7 @@ struct shape {
 /* What begins at text, which has no leading space. */
 struct shape shape_of(const char *text);
 
-/* The end of a sure shape at text, or NULL.  */
+/* The end of a sure shape at text, or NULL. Quicker than shape_of(). */
 const char *shape_sure(const char *text);
 
 static inline bool shape_is_frame(enum shape_kind kind)

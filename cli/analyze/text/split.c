@@ -37,9 +37,9 @@ static bool begins_loose_prefix(const struct stretch *stretch, const char *at)
 static bool begins_line(const struct stretch *stretch, const char *at)
 {
     enum shape_kind kind = stretch->shape.kind;
-    struct shape next = shape_of(at);
+    struct shape next;
 
-    if (next.sure)
+    if (shape_sure(at))
         return true;
     if (kind == SHAPE_NONE)
         return pattern_match(stretch->body, "at %p:%d ") == at ||
@@ -47,6 +47,7 @@ static bool begins_line(const struct stretch *stretch, const char *at)
                 memmem(at, strnlen(at, 256), "Python v", 8));
     if (shape_is_whole(kind, stretch->body, at))
         return kind == SHAPE_LLDB ? shape_is_prose(at) : !char_among(*at, ",)");
+    next = shape_of(at);
     if (kind == SHAPE_HASH)
         return next.kind == SHAPE_HASH ||
                (pattern_match(at - 3, "() ") && shape_is_prose(at)) ||
