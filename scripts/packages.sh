@@ -32,6 +32,7 @@ BENCH_PACKAGES=(
     "${DEMO_PACKAGES[@]}"
     libmpich-dev
     mpich
+    time
 )
 DEB_PACKAGES=(
     build-essential
