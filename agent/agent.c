@@ -87,6 +87,13 @@ static void add_setup(struct agent *agent, const struct config *config)
     LL_PREPEND(agent->setups, setup);
 }
 
+static bool has_tripwires(void *owner)
+{
+    const struct agent *agent = owner;
+
+    return agent->setups->world.means.tripwires;
+}
+
 static struct watcher *find_watcher(const struct agent *agent,
                                     const Pb__JobKey *job, const char *world)
 {
@@ -372,7 +379,7 @@ static int connect_agent(struct agent *agent, const struct config *config,
     if (agent->uplink)
         agent->desk =
             desk_create(agent->base, config->agent.socket, agent->uplink,
-                        &(struct desk_owner){on_hook, agent}, err);
+                        &(struct desk_owner){on_hook, has_tripwires, agent}, err);
     if (!agent->desk)
         return -1;
     agent->tenancy = tenancy_create(

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agent/agent.h"
+#include "agent/trial.h"
 #include "agent/worker/worker.h"
 #include "common/base/text.h"
 #include "common/config/program.h"
@@ -67,6 +68,7 @@ static const struct program program = {
                 [READY_FD] = "ready-fd",
                 [SLURM_JOB] = "slurm-job"},
     .run = run,
+    .self_test = trial_run,
 };
 
 int main(int argc, char **argv)

@@ -2,6 +2,7 @@
 #include "common/config/program.h"
 #include "daemon/server.h"
 #include "daemon/service/service.h"
+#include "daemon/service/verbs/health.h"
 
 enum {
     AGENT_FD,
@@ -55,6 +56,7 @@ static const struct program program = {
                 [ARCHIVE] = "archive",
                 [STEP_FD] = "step-fd"},
     .run = run,
+    .self_test = health_try_webhooks,
 };
 
 int main(int argc, char **argv)

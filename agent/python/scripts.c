@@ -5,6 +5,7 @@
 #include <uthash.h>
 
 #include "agent/python/pyspy.h"
+#include "agent/python/trust.h"
 #include "agent/watch/stance.h"
 #include "common/base/clock.h"
 #include "common/base/hash.h"
@@ -168,13 +169,12 @@ static const Pb__WorkerReply *ask(const struct scripts *scripts,
 {
     Pb__WorkerRequest request = PB__WORKER_REQUEST__INIT;
     Pb__PythonRequest python = PB__PYTHON_REQUEST__INIT;
-    char *search = getenv("PATH");
     uint32_t pids[PYSPY_AT_ONCE];
 
     for (size_t i = 0; i < count; i++)
         pids[i] = (uint32_t)wishes[i].rank->process.pid;
     python.program = scripts->program;
-    python.search = search ? search : "/usr/local/bin:/usr/bin";
+    python.search = (char *)trust_own_search();
     python.timeout_ms = RUN_TIMEOUT_MS;
     python.pids = pids;
     python.n_pids = count;

@@ -96,3 +96,10 @@ const char *trust_find(const char *name, const char *search,
     errno = EPERM;
     return NULL;
 }
+
+const char *trust_own_search(void)
+{
+    const char *search = getenv("PATH");
+
+    return search ? search : "/usr/local/bin:/usr/bin";
+}

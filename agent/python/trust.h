@@ -13,4 +13,7 @@
 const char *trust_find(const char *name, const char *search,
                        struct arena *arena, struct error *err);
 
+/* This process's PATH, or the usual one. */
+const char *trust_own_search(void);
+
 #endif

@@ -1,6 +1,7 @@
 #include "agent/service/desk.h"
 
 #include <errno.h>
+#include <jansson.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "common/base/text.h"
 #include "common/wire/listener.h"
 
 enum {
@@ -80,6 +82,27 @@ static void relay(struct caller *caller, const Pb__Query *asked)
     caller->id = query.id;
 }
 
+/* The one query that the agent answers itself, also without a daemon. */
+static void tell_health(struct caller *caller, uint64_t id)
+{
+    const struct desk *desk = caller->desk;
+    const struct keyfile *key = uplink_key(desk->uplink);
+    char *daemon = text_scrub(xstrdup(key->daemon));
+    char fingerprint[KEYFILE_FINGERPRINT_SIZE];
+    Pb__Answer answer = PB__ANSWER__INIT;
+    json_t *health = xcheck(
+        json_pack("{ss ss ss sb}", "version", JOBPULSE_VERSION, "daemon", daemon,
+                  "key", keyfile_fingerprint(key, fingerprint), "tripwires",
+                  desk->owner.has_tripwires(desk->owner.owner)));
+
+    answer.id = id;
+    answer.json = xcheck(json_dumps(health, JSON_COMPACT));
+    channel_send(caller->channel, &answer.base, NULL);
+    free(answer.json);
+    json_decref(health);
+    free(daemon);
+}
+
 static void on_message(void *owner, const ProtobufCMessage *message)
 {
     const Pb__Query *query = MESSAGE_AS(message, Query, query);
@@ -87,7 +110,9 @@ static void on_message(void *owner, const ProtobufCMessage *message)
     const struct desk_owner *to = &caller->desk->owner;
     struct error err;
 
-    if (query)
+    if (query && text_equal(query->verb, "health.agent"))
+        tell_health(caller, query->id);
+    else if (query)
         relay(caller, query);
     else
         reply(caller, 0,

@@ -14,6 +14,8 @@ struct desk_owner {
     /* Any message but a Query. Returns 0, or -1 to refuse it. */
     int (*on_hook)(void *owner, uid_t caller, const ProtobufCMessage *message,
                    struct error *err);
+    /* Whether ranks are watched through tripwires. */
+    bool (*has_tripwires)(void *owner);
     void *owner;
 };
 

@@ -266,3 +266,8 @@ const char *uplink_trouble(const struct uplink *uplink)
                ? uplink->trouble.text
                : "the agent is still connecting to jobpulsed";
 }
+
+const struct keyfile *uplink_key(const struct uplink *uplink)
+{
+    return &uplink->key;
+}

@@ -45,4 +45,7 @@ bool uplink_is_flushed(const struct uplink *uplink);
 /* Why the connection is down, for a user. */
 const char *uplink_trouble(const struct uplink *uplink);
 
+/* The key and the daemon's address that are in force. */
+const struct keyfile *uplink_key(const struct uplink *uplink);
+
 #endif

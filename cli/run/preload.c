@@ -16,7 +16,6 @@
 #include "common/scheduler.h"
 #include "probe/last_words/layout.h"
 
-#define LIBRARY "libjobpulse-probe.so"
 #define SEPARATORS " :"
 /* What the loader, or the shell at the far end of ssh, would interpret. */
 #define SPECIAL SEPARATORS "\t\n!\"#$&'()*;<>?[\\]^`{|}~"
@@ -65,7 +64,7 @@ char *preload_list(const char *list, const char *probe)
     while ((entry = strsep(&rest, SEPARATORS))) {
         if (!*after && is_sanitizer(text_basename(entry)))
             before = join(arena, before, entry);
-        else if (!text_equal(text_basename(entry), LIBRARY))
+        else if (!text_equal(text_basename(entry), PRELOAD_LIBRARY))
             after = join(arena, after, entry);
     }
     result = xstrdup(join(arena, join(arena, before, probe), after));
@@ -73,7 +72,7 @@ char *preload_list(const char *list, const char *probe)
     return result;
 }
 
-static bool perf_is_refused(void)
+bool preload_is_needed(void)
 {
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .size = sizeof(attributes),
@@ -103,7 +102,7 @@ static void make_parents(char *path)
 static const char *alias(struct arena *arena, const char *probe,
                          struct error *err)
 {
-    char *name = arena_printf(arena, "probes/%016" PRIx64 "/" LIBRARY,
+    char *name = arena_printf(arena, "probes/%016" PRIx64 "/" PRELOAD_LIBRARY,
                               hash_text(HASH_START, probe));
     char *link = arena_take(arena, paths_state(name, err));
 
@@ -155,9 +154,9 @@ int preload_export(enum preload_mode mode, struct exports *exports,
     /* For Slurm's TaskProlog, which is to agree with us. */
     if (mode == PRELOAD_OFF)
         exports_add(exports, "JOBPULSE_PROBE", "off");
-    if (mode == PRELOAD_OFF || (mode == PRELOAD_AUTO && !perf_is_refused()))
+    if (mode == PRELOAD_OFF || (mode == PRELOAD_AUTO && !preload_is_needed()))
         return 0;
-    probe = arena_take(arena, paths_library(LIBRARY, err));
+    probe = arena_take(arena, paths_library(PRELOAD_LIBRARY, err));
     if (probe && strpbrk(probe, SPECIAL))
         probe = alias(arena, probe, err);
     if (!probe)

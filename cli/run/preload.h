@@ -8,6 +8,8 @@
 #include "cli/run/exports.h"
 #include "common/base/error.h"
 
+#define PRELOAD_LIBRARY "libjobpulse-probe.so"
+
 enum preload_mode {
     PRELOAD_AUTO,
     PRELOAD_ON,
@@ -21,6 +23,9 @@ bool preload_parse(const char *text, enum preload_mode *mode);
  * pass calls on to other tools, but behind a sanitizer's runtime. list may be
  * NULL. The caller frees the result. */
 char *preload_list(const char *list, const char *probe);
+
+/* Whether PRELOAD_AUTO asks for the probe: the kernel refuses perf events. */
+bool preload_is_needed(void);
 
 /* Adds the variables that mode asks for. Returns 0, or -1 with nothing added if
  * the probe is wanted and cannot be had. */

@@ -1,10 +1,12 @@
 #include "common/config/program.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -13,15 +15,18 @@
 enum {
     OPTION_CONFIG = 256,
     OPTION_SET,
+    OPTION_SELF_TEST,
     OPTION_HELP,
     OPTION_VERSION,
     OPTION_OWN,
+    SHARED_OPTIONS = OPTION_OWN - OPTION_CONFIG,
     ANSWERED = 1,
 };
 
 static const char shared_usage[] =
     "  --config FILE    read settings from FILE\n"
     "  --set KEY=VALUE  override one setting\n"
+    "  --self-test      only try what it needs, and print that for 'jobpulse doctor'\n"
     "  --help           show this text\n"
     "  --version        show the version\n";
 
@@ -29,6 +34,7 @@ static struct arguments {
     const char *config;
     char **overrides;
     size_t override_count;
+    bool self_test;
     char *values[PROGRAM_MAX_OPTIONS];
 } given;
 
@@ -42,6 +48,9 @@ static int take(const struct program *program, int option, const char *word,
         return 0;
     case OPTION_SET:
         arguments->overrides[arguments->override_count++] = optarg;
+        return 0;
+    case OPTION_SELF_TEST:
+        arguments->self_test = true;
         return 0;
     case OPTION_HELP:
         printf("%s%s", program->usage, shared_usage);
@@ -67,16 +76,17 @@ static int take(const struct program *program, int option, const char *word,
 static int parse(const struct program *program, int argc, char **argv,
                  struct arguments *arguments, struct error *err)
 {
-    struct option options[4 + PROGRAM_MAX_OPTIONS + 1] = {
+    struct option options[SHARED_OPTIONS + PROGRAM_MAX_OPTIONS + 1] = {
         {"config", required_argument, NULL, OPTION_CONFIG},
         {"set", required_argument, NULL, OPTION_SET},
+        {"self-test", no_argument, NULL, OPTION_SELF_TEST},
         {"help", no_argument, NULL, OPTION_HELP},
         {"version", no_argument, NULL, OPTION_VERSION},
     };
     int option;
 
     for (int i = 0; i < PROGRAM_MAX_OPTIONS && program->options[i]; i++)
-        options[4 + i] = (struct option){program->options[i], required_argument,
+        options[SHARED_OPTIONS + i] = (struct option){program->options[i], required_argument,
                                          NULL, OPTION_OWN + i};
     while ((option = getopt_long(argc, argv, ":", options, NULL)) != -1) {
         int rc = take(program, option, argv[optind - 1], arguments, err);
@@ -115,6 +125,20 @@ struct config *program_load_config(struct error *err)
     return config;
 }
 
+static int test_self(const struct program *program, const struct config *config,
+                     struct error *err)
+{
+    json_t *outcomes = xcheck(json_pack("{ss}", "version", JOBPULSE_VERSION));
+    int rc = 0;
+
+    program->self_test(config, outcomes);
+    if (json_dumpf(outcomes, stdout, 0) < 0 || puts("") < 0 ||
+        fflush(stdout) != 0)
+        rc = error_set(err, "writing to standard output: %s", strerror(errno));
+    json_decref(outcomes);
+    return rc;
+}
+
 int program_main(const struct program *program, int argc, char **argv)
 {
     /* Threads that are stuck may use it to the end, so it is never freed. */
@@ -131,7 +155,7 @@ int program_main(const struct program *program, int argc, char **argv)
     }
     if (rc == 0) {
         prepare_process();
-        rc = program->run(config, given.values, &err);
+        rc = given.self_test ? test_self(program, config, &err) : program->run(config, given.values, &err);
     }
     if (rc == PROGRAM_MISUSED)
         log_error("%s (see '%s --help')", err.text, program->name);

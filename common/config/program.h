@@ -1,7 +1,9 @@
 /* program.h - the start-up that the agent and the daemon share: --config,
- * --set, --help and --version, logging, and the exit status. */
+ * --set, --self-test, --help and --version, logging, and the exit status. */
 #ifndef COMMON_PROGRAM_H
 #define COMMON_PROGRAM_H
+
+#include <jansson.h>
 
 #include "common/config/config.h"
 
@@ -16,6 +18,8 @@ struct program {
     /* values[N] belongs to options[N], and is NULL if that was not given.
      * Returns 0, -1, or PROGRAM_MISUSED. */
     int (*run)(struct config *config, char *const *values, struct error *err);
+    /* Tries what run would need, and adds the outcomes to an object. */
+    void (*self_test)(const struct config *config, json_t *outcomes);
 };
 
 #define PROGRAM_MISUSED (-2)

@@ -5,6 +5,7 @@
 #include <grp.h>
 #include <libgen.h>
 #include <openssl/crypto.h>
+#include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -142,4 +143,17 @@ int keyfile_create(const char *path, const char *daemon, const char *group,
     if (fd >= 0)
         close(fd);
     return rc;
+}
+
+char *keyfile_fingerprint(const struct keyfile *file,
+                          char text[KEYFILE_FINGERPRINT_SIZE])
+{
+    static const unsigned char purpose[] = "jobpulse key fingerprint";
+    unsigned char digest[EVP_MAX_MD_SIZE];
+
+    xcheck(HMAC(EVP_sha256(), file->key, sizeof(file->key), purpose,
+                sizeof(purpose) - 1, digest, NULL));
+    for (size_t i = 0; i < KEYFILE_FINGERPRINT_SIZE / 2; i++)
+        snprintf(text + 2 * i, 3, "%02x", digest[i]);
+    return text;
 }

@@ -22,4 +22,10 @@ int keyfile_read(const char *path, struct keyfile *file, struct error *err);
 int keyfile_create(const char *path, const char *daemon, const char *group,
                    struct error *err);
 
+#define KEYFILE_FINGERPRINT_SIZE 17
+
+/* Text that tells keys apart and gives none away. Returns text. */
+char *keyfile_fingerprint(const struct keyfile *file,
+                          char text[KEYFILE_FINGERPRINT_SIZE]);
+
 #endif

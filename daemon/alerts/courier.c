@@ -224,3 +224,8 @@ char *courier_arrears(const struct courier *courier)
     return xasprintf("Could not deliver every alert to web hook %s at %s: %s.",
                      courier->name, courier->endpoint->host, cause);
 }
+
+const char *courier_trouble(const struct courier *courier)
+{
+    return courier->failures ? courier->trouble.text : NULL;
+}

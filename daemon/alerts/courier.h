@@ -41,6 +41,9 @@ bool courier_is_idle(const struct courier *courier);
 /* A sentence about what is undelivered, or NULL. The caller frees it. */
 char *courier_arrears(const struct courier *courier);
 
+/* Why its latest attempt failed, or NULL if that was delivered. */
+const char *courier_trouble(const struct courier *courier);
+
 /* The pause after that many failures in a row, given any random number. */
 int64_t courier_pause_ms(unsigned failures, uint32_t random);
 

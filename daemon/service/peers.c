@@ -15,6 +15,7 @@ enum {
     MAX_LISTENERS = 4,
     /* Past this, the oldest connection that has not shown the key must go. */
     MAX_STRANGERS = 2048,
+    MAX_DEPARTED = 100000,
     COMPLAINT_MS = 1000,
 };
 
@@ -40,6 +41,7 @@ struct peers {
     struct peer *strangers; /* a list, oldest first */
     size_t stranger_count;
     int64_t complained_ms;
+    json_t *departed; /* when each node that is not connected left */
 };
 
 static void unlist_stranger(struct peer *peer)
@@ -79,6 +81,9 @@ static void on_close(void *owner, const char *reason)
     if (peer->node) {
         log_write(reason ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO, "%s left: %s",
                   peer->node, reason ? reason : "it hung up");
+        if (json_object_size(peer->peers->departed) < MAX_DEPARTED)
+            json_object_set_new(peer->peers->departed, peer->node,
+                                json_integer(now_ms));
     } else if (reason && now_ms - peer->peers->complained_ms >= COMPLAINT_MS) {
         log_warning("refused %s: %s", peer->address, reason);
         peer->peers->complained_ms = now_ms;
@@ -102,6 +107,7 @@ static void on_open(void *owner)
                     peer->address, node);
     if (earlier)
         drop(earlier);
+    json_object_del(peer->peers->departed, node);
     unlist_stranger(peer);
     peer->node = node;
     peer->connected_ms = clock_now_ms();
@@ -219,6 +225,7 @@ struct peers *peers_create(struct event_base *base, const struct config *config,
 
     peers->base = base;
     peers->owner = *owner;
+    peers->departed = xcheck(json_object());
     if (peers_load_key(peers, config, err) == 0 &&
         listen_on(peers, config->daemon.listen, err) == 0)
         return peers;
@@ -234,6 +241,7 @@ void peers_destroy(struct peers *peers)
         listener_destroy(peers->listeners[i]);
     drop_all(peers);
     tls_destroy(peers->tls);
+    json_decref(peers->departed);
     free(peers);
 }
 
@@ -256,4 +264,9 @@ int64_t peers_connected_ms(const struct peers *peers, const char *node)
     const struct peer *peer = find(peers, node);
 
     return peer ? peer->connected_ms : -1;
+}
+
+json_t *peers_departed(const struct peers *peers)
+{
+    return peers->departed;
 }

@@ -2,6 +2,8 @@
 #ifndef DAEMON_PEERS_H
 #define DAEMON_PEERS_H
 
+#include <jansson.h>
+
 #include "common/config/config.h"
 #include "common/wire/channel.h"
 
@@ -34,5 +36,8 @@ int peers_send(struct peers *peers, const char *node,
 
 /* When the node's present connection began, or -1 if it has none. */
 int64_t peers_connected_ms(const struct peers *peers, const char *node);
+
+/* For each node that has left and is not back, when it left. Only to read. */
+json_t *peers_departed(const struct peers *peers);
 
 #endif

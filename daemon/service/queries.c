@@ -9,6 +9,7 @@
 #include "daemon/alerts/verbs.h"
 #include "daemon/service/verbs/activity.h"
 #include "daemon/service/verbs/admins.h"
+#include "daemon/service/verbs/health.h"
 #include "daemon/service/verbs/listing.h"
 #include "daemon/service/verbs/overview.h"
 #include "daemon/service/verbs/past.h"
@@ -35,6 +36,9 @@ static const struct verb {
     {"incident", false, past_incident},
     {"signatures", false, past_signatures},
     {"nodes", false, past_nodes},
+    {"history", false, listing_history},
+    {"health", false, health_query},
+    {"health.database", false, health_query_database},
     {"alert.test", true, verbs_alert_test},
     {"silence.add", true, verbs_silence_add},
     {"silence.list", true, verbs_silence_list},
