@@ -377,9 +377,9 @@ static int connect_agent(struct agent *agent, const struct config *config,
     }
     agent->uplink = uplink_create(config, &owner, err);
     if (agent->uplink)
-        agent->desk =
-            desk_create(agent->base, config->agent.socket, agent->uplink,
-                        &(struct desk_owner){on_hook, has_tripwires, agent}, err);
+        agent->desk = desk_create(
+            agent->base, config->agent.socket, agent->uplink,
+            &(struct desk_owner){on_hook, has_tripwires, agent}, err);
     if (!agent->desk)
         return -1;
     agent->tenancy = tenancy_create(

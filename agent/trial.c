@@ -44,7 +44,8 @@ static pid_t start_subject(void)
     _exit(0);
 }
 
-static void on_sample(void *has_stack, size_t index, const struct sample *sample)
+static void on_sample(void *has_stack, size_t index,
+                      const struct sample *sample)
 {
     (void)index;
     *(bool *)has_stack = sample->stack_bytes > 0;
@@ -120,11 +121,11 @@ static void try_py_spy(const char *name, json_t *outcomes)
     const char *path = trust_find(name, trust_own_search(), arena, &err);
     bool exposed = !path && errno == EPERM;
 
-    json_object_set_new(
-        outcomes, "py_spy",
-        json_pack("{ss? ss? sb}", "path", text_scrub(arena_strdup(arena, path)),
-                  "trouble", path ? NULL : text_scrub(err.text), "exposed",
-                  exposed));
+    json_object_set_new(outcomes, "py_spy",
+                        json_pack("{ss? ss? sb}", "path",
+                                  text_scrub(arena_strdup(arena, path)),
+                                  "trouble", path ? NULL : text_scrub(err.text),
+                                  "exposed", exposed));
     arena_destroy(arena);
 }
 

@@ -15,13 +15,23 @@ struct call {
     struct error *err;
 };
 
+static bool config_was_wrong;
+
 struct config *caller_config(const char *path, struct error *err)
 {
     const char *chosen = getenv("JOBPULSE_CONFIG");
+    struct config *config;
 
     if (!path)
         path = chosen && *chosen ? chosen : config_service_file();
-    return config_load(path, NULL, 0, err);
+    config = config_load(path, NULL, 0, err);
+    config_was_wrong |= !config;
+    return config;
+}
+
+bool caller_config_was_wrong(void)
+{
+    return config_was_wrong;
 }
 
 static void on_message(void *owner, const ProtobufCMessage *message)

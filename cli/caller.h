@@ -11,6 +11,9 @@
  * path, else $JOBPULSE_CONFIG, else the services' file. NULL on failure. */
 struct config *caller_config(const char *path, struct error *err);
 
+/* Whether caller_config() has failed in this process. */
+bool caller_config_was_wrong(void);
+
 /* Sends message and awaits the Answer, for timeout_ms in all. Returns the
  * answer's JSON, which the caller owns: JSON null if it has none. Returns NULL
  * on failure, with errno ENOENT if no agent runs here. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/caller.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/config/spelling.h"
@@ -14,9 +15,14 @@
 
 static const struct command *const commands[] = {
     &command_run,     &command_jobs,   &command_history, &command_show,
-    &command_stacks,  &command_web,    &command_audit,   &command_alert,
-    &command_silence, &command_backup, &command_key,     &command_hook,
+    &command_stacks,  &command_web, &command_doctor,    &command_audit,   &command_alert,
+    &command_silence, &command_backup, &command_key,     &command_hook, &command_completion,
 };
+
+const struct command *command_at(size_t index)
+{
+    return index < COUNT_OF(commands) ? commands[index] : NULL;
+}
 
 static void print_overview(FILE *out)
 {
@@ -31,7 +37,9 @@ static void print_overview(FILE *out)
           "  --version  show the version\n\n"
           "Examples:\n"
           "  jobpulse run -- mpirun -np 8 ./app\n"
-          "  jobpulse show last\n",
+          "  jobpulse show last\n"
+          "  jobpulse doctor\n"
+          "  jobpulse help run\n",
           out);
 }
 
@@ -66,6 +74,21 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+static bool is_help(const char *word)
+{
+    return text_equal(word, "--help") || text_equal(word, "-h") ||
+           text_equal(word, "help");
+}
+
+/* A wrong setting is a misuse, however deep in a command it comes to light. */
+static int run_command(const struct command *command, int argc, char **argv)
+{
+    int status = command->main(argc, argv);
+
+    return status == STATUS_FAILED && caller_config_was_wrong() ? STATUS_USAGE
+                                                                : status;
+}
+
 int command_dispatch(int argc, char **argv)
 {
     const struct command *command;
@@ -79,9 +102,8 @@ int command_dispatch(int argc, char **argv)
         puts("jobpulse " JOBPULSE_VERSION);
         return STATUS_OK;
     }
-    help = text_equal(argv[1], "--help") || text_equal(argv[1], "-h") ||
-           text_equal(argv[1], "help");
-    if (help && argc == 2) {
+    help = is_help(argv[1]);
+    if (help && (argc == 2 || is_help(argv[2]))) {
         print_overview(stdout);
         return STATUS_OK;
     }
@@ -89,7 +111,7 @@ int command_dispatch(int argc, char **argv)
     if (!command)
         return STATUS_USAGE;
     return help ? command_stop_at(command, 'h')
-                : command->main(argc - 1, argv + 1);
+                : run_command(command, argc - 1, argv + 1);
 }
 
 static void explain_unknown_option(const struct command *command,

@@ -24,6 +24,9 @@ struct command {
     const char *help;
     /* Long options alone, with --help as 'h'. Ends with zeros. */
     const struct option *options;
+    /* For completion, the words that options take: "probe auto on off". Ends
+     * with NULL, or is NULL. The help tells the rest: see complete/offer.h. */
+    const char *const *choices;
     /* argv[0] is the subcommand's name. Returns the exit status. */
     int (*main)(int argc, char **argv);
 };
@@ -40,6 +43,11 @@ extern const struct command command_key;
 extern const struct command command_hook;
 extern const struct command command_audit;
 extern const struct command command_web;
+extern const struct command command_doctor;
+extern const struct command command_completion;
+
+/* The table's row, or NULL past its end. */
+const struct command *command_at(size_t index);
 
 /* Runs the subcommand that argv names. Returns the exit status. */
 int command_dispatch(int argc, char **argv);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/complete/offer.h"
 #include "cli/run/outpost.h"
 #include "common/base/log.h"
 
@@ -32,6 +33,8 @@ int main(int argc, char **argv)
     log_init("jobpulse", LOG_LEVEL_WARNING);
     if (argc > 1 && strcmp(argv[1], OUTPOST_OPTION) == 0)
         return outpost_main(argc - 2, argv + 2);
+    if (argc > 1 && strcmp(argv[1], OFFER_OPTION) == 0)
+        return offer_main(argc - 2, argv + 2);
     status = command_dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         log_error("writing to standard output: %s", strerror(errno));

@@ -27,5 +27,17 @@ file(GENERATE OUTPUT ${GENERATED_DIR}/migrations.c CONTENT
      "const char *const database_migrations[] = {\n${strings}    0,\n};\n")
 list(APPEND generated_sources ${GENERATED_DIR}/migrations.c)
 
+# The shells' completion scripts, each as a string named after its shell.
+set(strings "")
+foreach(shell bash zsh fish)
+  set(script ${CMAKE_SOURCE_DIR}/packaging/completion/jobpulse.${shell})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  file(READ ${script} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND strings "const char completion_${shell}[] = \"${bytes}\";\n")
+endforeach()
+file(GENERATE OUTPUT ${GENERATED_DIR}/completion.c CONTENT "${strings}")
+list(APPEND generated_sources ${GENERATED_DIR}/completion.c)
+
 add_library(generated STATIC ${generated_sources})
 target_link_libraries(generated PUBLIC PkgConfig::PROTOBUF_C)

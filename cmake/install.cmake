@@ -38,6 +38,15 @@ foreach(unit jobpulse-agent.service jobpulsed.service)
 endforeach()
 install(FILES packaging/systemd/jobpulse.conf DESTINATION lib/sysusers.d)
 
+# Where each shell looks by itself. Debian's zsh has a directory of its own,
+# which packaging/debian/rules sees to.
+install(FILES packaging/completion/jobpulse.bash RENAME jobpulse
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES packaging/completion/jobpulse.zsh RENAME _jobpulse
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+install(FILES packaging/completion/jobpulse.fish
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+
 # What applications report their steps with.
 install(FILES include/jobpulse.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES include/jobpulse.f90 include/jobpulse.py

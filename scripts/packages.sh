@@ -41,8 +41,10 @@ DEB_PACKAGES=(
 )
 TEST_PACKAGES=(
     "${DEB_PACKAGES[@]}"
+    bash-completion
     clang
     e2fsprogs
+    fish
     gdb
     gfortran
     graphviz
@@ -76,6 +78,7 @@ TEST_PACKAGES=(
     slurm-client
     slurmctld
     slurmd
+    zsh
 )
 LINT_PACKAGES=(
     clang-format

@@ -91,9 +91,9 @@ static void tell_health(struct caller *caller, uint64_t id)
     char fingerprint[KEYFILE_FINGERPRINT_SIZE];
     Pb__Answer answer = PB__ANSWER__INIT;
     json_t *health = xcheck(
-        json_pack("{ss ss ss sb}", "version", JOBPULSE_VERSION, "daemon", daemon,
-                  "key", keyfile_fingerprint(key, fingerprint), "tripwires",
-                  desk->owner.has_tripwires(desk->owner.owner)));
+        json_pack("{ss ss ss sb}", "version", JOBPULSE_VERSION, "daemon",
+                  daemon, "key", keyfile_fingerprint(key, fingerprint),
+                  "tripwires", desk->owner.has_tripwires(desk->owner.owner)));
 
     answer.id = id;
     answer.json = xcheck(json_dumps(health, JSON_COMPACT));

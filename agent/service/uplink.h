@@ -6,6 +6,7 @@
 #include "common/base/mailbox.h"
 #include "common/config/config.h"
 #include "common/wire/channel.h"
+#include "common/wire/keyfile.h"
 
 struct uplink;
 

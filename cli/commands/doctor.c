@@ -10,9 +10,9 @@
 
 static int examine(struct visit *visit, const char *json_path)
 {
-    json_t *checkup =
-        chart_gather(visit_examine, visit,
-                     TIMEOUT_MS + (visit->test_webhooks ? VISIT_TEST_ALERT_MS : 0));
+    json_t *checkup = chart_gather(
+        visit_examine, visit,
+        TIMEOUT_MS + (visit->test_webhooks ? VISIT_TEST_ALERT_MS : 0));
     int status =
         field_is(checkup, "status", "problem") ? STATUS_FAILED : STATUS_OK;
     struct error err;
@@ -66,16 +66,22 @@ const struct command command_doctor = {
     .help =
         "Usage: jobpulse doctor [OPTION]...\n"
         "\n"
-        "Tries what the kernel allows, and checks the programs, the settings and, where\n"
-        "they are set up, the key, the agent, the daemon, Slurm's hooks and the web\n"
-        "hooks. It changes nothing, and gives up after 10 s. Run it where your jobs run.\n"
+        "Tries what the kernel allows, and checks the programs, the settings "
+        "and, where\n"
+        "they are set up, the key, the agent, the daemon, Slurm's hooks and "
+        "the web\n"
+        "hooks. It changes nothing, and gives up after 10 s. Run it where your "
+        "jobs run.\n"
         "\n"
         "Options:\n"
-        "  --test-webhooks  have the daemon post a test alert to each; for admins\n"
-        "  --json FILE      also write the findings as JSON; - prints them instead\n"
+        "  --test-webhooks  have the daemon post a test alert to each; for "
+        "admins\n"
+        "  --json FILE      also write the findings as JSON; - prints them "
+        "instead\n"
         "  --config FILE    check the settings in FILE, not the usual ones\n"
         "\n"
-        "Exit status: 0, also with warnings; 1 if there is a problem; 2 for a wrong\n"
+        "Exit status: 0, also with warnings; 1 if there is a problem; 2 for a "
+        "wrong\n"
         "option.\n"
         "\n"
         "Examples:\n"

@@ -187,6 +187,8 @@ const struct command command_run = {
     .name = "run",
     .summary = "run a command, and report if it hangs or crashes",
     .options = options,
+    .choices = (const char *const[]){"on-hang report kill kill-suspected",
+                                     "probe auto on off", NULL},
     .main = run_main,
     .help =
         "Usage: jobpulse run [OPTION]... [--] COMMAND [ARGUMENT]...\n"

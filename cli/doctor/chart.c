@@ -132,10 +132,11 @@ static json_t *describe(struct finding *findings)
         if (each->grade > worst && each->grade != GRADE_SKIPPED)
             worst = each->grade;
         json_array_append_new(
-            list, json_pack("{ss ss ss ss ss?}", "name", checks[i].name, "group",
-                            checks[i].group, "status", grades[each->grade],
-                            "message", text_scrub(each->message), "mend",
-                            *each->mend ? text_scrub(each->mend) : NULL));
+            list,
+            json_pack("{ss ss ss ss ss?}", "name", checks[i].name, "group",
+                      checks[i].group, "status", grades[each->grade], "message",
+                      text_scrub(each->message), "mend",
+                      *each->mend ? text_scrub(each->mend) : NULL));
     }
     return xcheck(json_pack("{si ss ss so}", "format", 1, "version",
                             JOBPULSE_VERSION, "status", grades[worst], "checks",
@@ -157,8 +158,9 @@ json_t *chart_gather(void (*examine)(void *owner), void *owner, int timeout_ms)
         child = start(examine, owner);
     }
     if (child < 0) {
-        findings[0] = (struct finding){
-            0, GRADE_PROBLEM, "", "Raise the limits that 'ulimit -u -n' shows."};
+        findings[0] =
+            (struct finding){0, GRADE_PROBLEM, "",
+                             "Raise the limits that 'ulimit -u -n' shows."};
         snprintf(findings[0].message, sizeof(findings[0].message),
                  "cannot start a process: %s", strerror(errno));
     }

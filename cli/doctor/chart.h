@@ -55,7 +55,8 @@ void chart_note(enum check check, enum grade grade, const char *mend,
                 const char *format, ...) PRINTF_LIKE(4, 5);
 
 #define chart_ok(check, ...) chart_note(check, GRADE_OK, NULL, __VA_ARGS__)
-#define chart_skip(check, ...) chart_note(check, GRADE_SKIPPED, NULL, __VA_ARGS__)
+#define chart_skip(check, ...)                                                 \
+    chart_note(check, GRADE_SKIPPED, NULL, __VA_ARGS__)
 #define chart_warn(check, ...) chart_note(check, GRADE_WARNING, __VA_ARGS__)
 #define chart_fail(check, ...) chart_note(check, GRADE_PROBLEM, __VA_ARGS__)
 

@@ -1,5 +1,5 @@
-/* hooks.c - whether Slurm runs our prolog and epilog. It reads slurm.conf, since
- * scontrol would wait for a controller that is down. */
+/* hooks.c - whether Slurm runs our prolog and epilog. It reads slurm.conf,
+ * since scontrol would wait for a controller that is down. */
 #include <errno.h>
 #include <glob.h>
 #include <libgen.h>
@@ -68,9 +68,9 @@ static void read_line(struct search *search, char *line)
 
     if (value && strcasecmp(key, "include") == 0) {
         if (*value != '/')
-            value = arena_printf(arena, "%s/%s",
-                                 dirname(arena_strdup(arena, search->conf)),
-                                 value);
+            value =
+                arena_printf(arena, "%s/%s",
+                             dirname(arena_strdup(arena, search->conf)), value);
         ARENA_APPEND(arena, search->files, search->file_count, value);
     }
     for (size_t i = 0; value && i < COUNT_OF(search->hooks); i++) {
@@ -83,7 +83,8 @@ static void read_line(struct search *search, char *line)
 
 static void read_conf(struct search *search)
 {
-    ARENA_APPEND(search->arena, search->files, search->file_count, search->conf);
+    ARENA_APPEND(search->arena, search->files, search->file_count,
+                 search->conf);
     for (size_t i = 0; i < search->file_count && i < MAX_FILES; i++) {
         glob_t found = {0};
 
@@ -140,14 +141,15 @@ static bool check_script(struct arena *arena, const char *path)
 
     if (stat(path, &status) < 0)
         chart_fail(CHECK_HOOKS, "Install it, or correct its path" RECONFIGURE,
-                   "%s: %s; Slurm drains a node for that", path, strerror(errno));
+                   "%s: %s; Slurm drains a node for that", path,
+                   strerror(errno));
     else if (!(status.st_mode & S_IXUSR))
         chart_fail(CHECK_HOOKS, arena_printf(arena, "chmod 755 %s", path),
                    "%s is not executable; Slurm drains a node for that", path);
     else if (exposed)
         chart_fail(CHECK_HOOKS,
-                   arena_printf(arena, "chown root %s && chmod go-w %s", exposed,
-                                exposed),
+                   arena_printf(arena, "chown root %s && chmod go-w %s",
+                                exposed, exposed),
                    "root runs %s, but others can change %s", path,
                    text_equal(path, exposed) ? "it" : exposed);
     else
@@ -172,12 +174,14 @@ static enum presence look_into(struct arena *arena, const struct hook *hook,
 
     if (!rest && errno == EACCES)
         return UNREADABLE;
-    if (!rest && (strstr(path, "jobpulse") || text_equal(text_basename(path), name)))
+    if (!rest &&
+        (strstr(path, "jobpulse") || text_equal(text_basename(path), name)))
         return check_script(arena, path) ? UNREADABLE : REPORTED;
     for (char *line; (line = next_line(&rest));) {
         if (strstr(line, call))
             return check_script(arena, path) ? PRESENT : REPORTED;
-        for (const char *word; (word = strtok_r(line, SPACE "\"';&|()", &line));) {
+        for (const char *word;
+             (word = strtok_r(line, SPACE "\"';&|()", &line));) {
             if (!text_equal(text_basename(word), name))
                 continue;
             return check_script(arena, path) &&
@@ -216,7 +220,8 @@ static const char *advise(struct arena *arena, const struct hook *hook)
                      program ? dirname(dirname(program)) : "/usr", hook->word);
 
     if (hook->pattern_count > 0)
-        return arena_printf(arena, "call %s from %s", script, hook->patterns[0]);
+        return arena_printf(arena, "call %s from %s", script,
+                            hook->patterns[0]);
     return arena_printf(arena, "set %s=%s", hook->key, script);
 }
 
@@ -236,13 +241,17 @@ static void judge(const struct search *search)
         if (presence != ABSENT)
             continue;
         missing = missing ? "prolog or epilog" : hook->word;
-        mend = arena_printf(arena, "%s %s", mend ? arena_printf(arena, "%s and", mend) : "On all hosts,", advise(arena, hook));
+        mend = arena_printf(arena, "%s %s",
+                            mend ? arena_printf(arena, "%s and", mend)
+                                 : "On all hosts,",
+                            advise(arena, hook));
     }
     if (missing)
-        chart_warn(CHECK_HOOKS,
-                   arena_printf(arena, "%s; then 'scontrol reconfigure'.", mend),
-                   "%s runs no %s of jobpulse's, so less is known of jobs' ends",
-                   search->conf, missing);
+        chart_warn(
+            CHECK_HOOKS,
+            arena_printf(arena, "%s; then 'scontrol reconfigure'.", mend),
+            "%s runs no %s of jobpulse's, so less is known of jobs' ends",
+            search->conf, missing);
     else if (unreadable)
         chart_skip(CHECK_HOOKS, "only root can read Slurm's prolog or epilog");
     else
@@ -252,14 +261,14 @@ static void judge(const struct search *search)
 void hooks_examine(void *owner)
 {
     const struct visit *visit = owner;
-    struct search search = {
-        .arena = visit->arena,
-        .conf = find_conf(),
-        .hooks = {{.key = "Prolog", .word = "prolog"},
-                  {.key = "Epilog", .word = "epilog"}}};
+    struct search search = {.arena = visit->arena,
+                            .conf = find_conf(),
+                            .hooks = {{.key = "Prolog", .word = "prolog"},
+                                      {.key = "Epilog", .word = "epilog"}}};
 
     if (!search.conf) {
-        chart_skip(CHECK_HOOKS, "there is no slurm.conf; SLURM_CONF can name one");
+        chart_skip(CHECK_HOOKS,
+                   "there is no slurm.conf; SLURM_CONF can name one");
     } else if (!read_text(search.arena, search.conf)) {
         chart_skip(CHECK_HOOKS, "%s: %s", search.conf, strerror(errno));
     } else {

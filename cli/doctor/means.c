@@ -36,7 +36,8 @@ static void check_kernel(void)
 
     uname(&system);
     if (strverscmp(system.release, OLDEST_KERNEL) >= 0)
-        chart_ok(CHECK_KERNEL, "Linux %s on %s", system.release, system.machine);
+        chart_ok(CHECK_KERNEL, "Linux %s on %s", system.release,
+                 system.machine);
     else
         chart_warn(CHECK_KERNEL, "Upgrade to Linux " OLDEST_KERNEL " or later.",
                    "Linux %s is older than jobpulse is made for",
@@ -49,7 +50,8 @@ static void check_samples(struct arena *arena, const json_t *trial)
     const char *refusal = field_raw(trial, "samples");
 
     if (!refusal)
-        chart_ok(CHECK_SAMPLES, "perf events take stacks (perf_event_paranoid %s)",
+        chart_ok(CHECK_SAMPLES,
+                 "perf events take stacks (perf_event_paranoid %s)",
                  *paranoid ? paranoid : "unknown");
     else if (geteuid() != 0 && strtol(paranoid, NULL, 10) > MOST_PARANOID)
         chart_warn(CHECK_SAMPLES,
@@ -57,11 +59,12 @@ static void check_samples(struct arena *arena, const json_t *trial)
                    "perf events are refused: perf_event_paranoid is %s",
                    paranoid);
     else
-        chart_warn(CHECK_SAMPLES,
-                   "Allow perf_event_open in the container's seccomp profile or "
-                   "the security policy, and see that 'ulimit -l' is not 0.",
-                   "perf events do not work: %s (perf_event_paranoid %s)",
-                   refusal, *paranoid ? paranoid : "unknown");
+        chart_warn(
+            CHECK_SAMPLES,
+            "Allow perf_event_open in the container's seccomp profile or "
+            "the security policy, and see that 'ulimit -l' is not 0.",
+            "perf events do not work: %s (perf_event_paranoid %s)", refusal,
+            *paranoid ? paranoid : "unknown");
 }
 
 static void check_breakpoints(const json_t *trial)
@@ -69,7 +72,8 @@ static void check_breakpoints(const json_t *trial)
     const char *refusal = field_raw(trial, "breakpoints");
 
     if (!refusal)
-        chart_ok(CHECK_BREAKPOINTS, "a hardware breakpoint fires, as a tripwire");
+        chart_ok(CHECK_BREAKPOINTS,
+                 "a hardware breakpoint fires, as a tripwire");
     else if (field_raw(trial, "samples"))
         chart_skip(CHECK_BREAKPOINTS, "they need perf events");
     else
@@ -83,7 +87,8 @@ static void check_memory(struct arena *arena, const json_t *trial)
 {
     const char *scope = read_sysctl(arena, "yama/ptrace_scope");
     const char *yama =
-        *scope ? arena_printf(arena, "Yama's ptrace_scope %s", scope) : "no Yama";
+        *scope ? arena_printf(arena, "Yama's ptrace_scope %s", scope)
+               : "no Yama";
     const char *mend =
         strtol(scope, NULL, 10) > 0
             ? "As root, 'sysctl kernel.yama.ptrace_scope=0'" KEEP_IT
@@ -106,13 +111,15 @@ static void check_memory(struct arena *arena, const json_t *trial)
 static void check_processes(const json_t *trial)
 {
     if (field_raw(trial, "own_processes"))
-        chart_fail(CHECK_PROCESSES,
-                   "Mount this PID namespace's own: 'mount -t proc proc /proc'.",
-                   "/proc does not show your own processes");
+        chart_fail(
+            CHECK_PROCESSES,
+            "Mount this PID namespace's own: 'mount -t proc proc /proc'.",
+            "/proc does not show your own processes");
     else if (!field_raw(trial, "other_processes"))
         chart_ok(CHECK_PROCESSES, "/proc shows all");
     else if (geteuid() != 0)
-        chart_ok(CHECK_PROCESSES, "/proc shows only yours (hidepid), which will do");
+        chart_ok(CHECK_PROCESSES,
+                 "/proc shows only yours (hidepid), which will do");
     else
         chart_warn(CHECK_PROCESSES,
                    "Give root CAP_SYS_PTRACE, or mount /proc without hidepid.",
@@ -129,10 +136,11 @@ static void check_tracepoints(const json_t *trial)
     else if (field_raw(trial, "samples"))
         chart_skip(CHECK_TRACEPOINTS, "they need perf events");
     else
-        chart_warn(CHECK_TRACEPOINTS,
-                   "Run 'mount -t tracefs none /sys/kernel/tracing'. A container "
-                   "also needs CAP_SYS_ADMIN. Or use the probe.",
-                   "none can be opened, so a crash is told without its stack");
+        chart_warn(
+            CHECK_TRACEPOINTS,
+            "Run 'mount -t tracefs none /sys/kernel/tracing'. A container "
+            "also needs CAP_SYS_ADMIN. Or use the probe.",
+            "none can be opened, so a crash is told without its stack");
 }
 
 static void check_py_spy(const struct config *config, const json_t *trial)
@@ -148,10 +156,11 @@ static void check_py_spy(const struct config *config, const json_t *trial)
                    "Let only yourself or root own that, and 'chmod go-w' it.",
                    "%s", field_raw(found, "trouble"));
     else if (config_is_given(config, "agent.py_spy"))
-        chart_warn(CHECK_PY_SPY, "Correct agent.py_spy, or set it to off.", "%s",
-                   field_raw(found, "trouble"));
+        chart_warn(CHECK_PY_SPY, "Correct agent.py_spy, or set it to off.",
+                   "%s", field_raw(found, "trouble"));
     else
-        chart_skip(CHECK_PY_SPY, "not on PATH; for Python lines, install py-spy");
+        chart_skip(CHECK_PY_SPY,
+                   "not on PATH; for Python lines, install py-spy");
 }
 
 /* Loads it into a shell, as a job script would get it. */
@@ -166,9 +175,9 @@ static bool check_probe(struct arena *arena)
     /* LD_PRELOAD cannot name every path. */
     fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (path)
-        said = arena_take(arena, visit_run((char *[]){"/bin/sh", "-c", ":", NULL},
-                                           "LD_PRELOAD=/proc/self/fd/0", fd,
-                                           &err));
+        said = arena_take(arena,
+                          visit_run((char *[]){"/bin/sh", "-c", ":", NULL},
+                                    "LD_PRELOAD=/proc/self/fd/0", fd, &err));
     if (fd >= 0)
         close(fd);
     if (said && !*said)
@@ -185,18 +194,20 @@ static bool check_probe(struct arena *arena)
 static void check_rung(const struct config *config, const json_t *trial,
                        bool has_probe)
 {
-    const char *mend = has_probe ? "Use 'jobpulse run --probe on'."
-                                 : "Mend the checks above.";
+    const char *mend =
+        has_probe ? "Use 'jobpulse run --probe on'." : "Mend the checks above.";
 
     if (field_raw(trial, "child_memory") || field_raw(trial, "own_processes"))
         chart_skip(CHECK_RUNG, "none, while ranks cannot be read");
     else if (has_probe && preload_is_needed())
         chart_ok(CHECK_RUNG, "probe: run loads it, and can confirm a hang");
     else if (!config->agent.perf_events)
-        chart_warn(CHECK_RUNG, "Remove agent.perf_events from the settings.",
-                   "proc, as agent.perf_events is off: a hang is only suspected");
+        chart_warn(
+            CHECK_RUNG, "Remove agent.perf_events from the settings.",
+            "proc, as agent.perf_events is off: a hang is only suspected");
     else if (field_raw(trial, "samples") || field_raw(trial, "breakpoints"))
-        chart_warn(CHECK_RUNG, mend, "proc: a hang is only suspected, and late");
+        chart_warn(CHECK_RUNG, mend,
+                   "proc: a hang is only suspected, and late");
     else
         chart_ok(CHECK_RUNG, "tripwires: run can confirm a hang");
 }
@@ -233,8 +244,9 @@ static json_t *check_programs(const struct visit *visit)
     if (!trial || check_version(arena, "jobpulsed", &err) < 0)
         chart_fail(CHECK_PROGRAMS, REINSTALL, "%s", err.text);
     else
-        chart_ok(CHECK_PROGRAMS,
-                 "jobpulse, jobpulse-agent and jobpulsed are " JOBPULSE_VERSION);
+        chart_ok(
+            CHECK_PROGRAMS,
+            "jobpulse, jobpulse-agent and jobpulsed are " JOBPULSE_VERSION);
     return trial;
 }
 
@@ -246,7 +258,8 @@ void means_examine(void *owner)
 
     check_kernel();
     trial = check_programs(visit);
-    for (enum check each = CHECK_SAMPLES; !trial && each <= CHECK_RUNG; each++) {
+    for (enum check each = CHECK_SAMPLES; !trial && each <= CHECK_RUNG;
+         each++) {
         if (each != CHECK_PROGRAMS)
             chart_skip(each, "this takes a working jobpulse-agent");
     }

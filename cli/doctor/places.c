@@ -64,8 +64,8 @@ void places_examine_history(void *owner)
         chart_fail(CHECK_HISTORY, mend,
                    "runs cannot be kept: %s is not a directory", nearest);
     else if (access(nearest, W_OK | X_OK) < 0)
-        chart_fail(CHECK_HISTORY, mend, "runs cannot be kept in %s: %s", nearest,
-                   strerror(errno));
+        chart_fail(CHECK_HISTORY, mend, "runs cannot be kept in %s: %s",
+                   nearest, strerror(errno));
     else if (check_disk(arena, CHECK_HISTORY, nearest, "XDG_STATE_HOME"))
         chart_ok(CHECK_HISTORY, "kept in %s", runs);
 }
@@ -117,8 +117,8 @@ static bool check_owners(struct arena *arena, const char *path, uid_t owner)
         if (stat(file, &status) == 0 &&
             (status.st_uid != owner || !(status.st_mode & S_IWUSR))) {
             chart_fail(CHECK_DATABASE,
-                       arena_printf(arena, "chown %u %s* && chmod u+w %s*", owner,
-                                    path, path),
+                       arena_printf(arena, "chown %u %s* && chmod u+w %s*",
+                                    owner, path, path),
                        "the owner of its directory cannot write to %s", file);
             return false;
         }

@@ -84,8 +84,8 @@ static void check_key(const struct visit *visit, const struct reply *agent,
                    "Let root own the key and its directory, with modes 640 and "
                    "755. If it is damaged, copy it from another node.",
                    "%s", err.text);
-    else if (agent->value &&
-             !field_is(agent->value, "key", keyfile_fingerprint(&key, fingerprint)))
+    else if (agent->value && !field_is(agent->value, "key",
+                                       keyfile_fingerprint(&key, fingerprint)))
         chart_warn(CHECK_KEY,
                    "Give all hosts the same key, and 'systemctl reload' "
                    "jobpulsed and each jobpulse-agent.",
@@ -107,9 +107,9 @@ static void explain_silent_agent(const struct visit *visit,
         mend = "As root, 'systemctl start jobpulse-agent'. If it does not stay "
                "up, 'journalctl -u jobpulse-agent' says why.";
     else if (agent->cause == EACCES)
-        mend = arena_printf(visit->arena,
-                            "As root, 'chmod 666 %s', and 755 for its directory.",
-                            visit->services->agent.socket);
+        mend = arena_printf(
+            visit->arena, "As root, 'chmod 666 %s', and 755 for its directory.",
+            visit->services->agent.socket);
     chart_fail(CHECK_AGENT, mend, "%s", agent->err.text);
 }
 
@@ -124,10 +124,11 @@ static void check_agent(const struct visit *visit, const struct reply *agent)
                    "it runs %s, but jobpulse is " JOBPULSE_VERSION,
                    version ? version : "an earlier release");
     else if (!field_flag(agent->value, "tripwires"))
-        chart_warn(CHECK_AGENT,
-                   "Leave agent.perf_events on, and mend what 'jobpulse doctor' "
-                   "shows root about the kernel. Or add the probe's TaskProlog.",
-                   "it has no tripwires, so hangs are only suspected");
+        chart_warn(
+            CHECK_AGENT,
+            "Leave agent.perf_events on, and mend what 'jobpulse doctor' "
+            "shows root about the kernel. Or add the probe's TaskProlog.",
+            "it has no tripwires, so hangs are only suspected");
     else
         chart_ok(CHECK_AGENT, "%s answers, and has tripwires", version);
 }
@@ -140,7 +141,8 @@ static const char *mend_link(const struct reply *daemon)
         return "On the daemon's host, 'systemctl start jobpulsed'. If it runs, "
                "compare daemon.listen with that address.";
     if (says(daemon, "no connection") || says(daemon, "still connecting"))
-        return "See that this node knows that name, and that no firewall closes "
+        return "See that this node knows that name, and that no firewall "
+               "closes "
                "the port. The address is in the key file, or daemon.address.";
     return DAEMON_LOG " If it is stuck, 'systemctl restart jobpulsed'.";
 }
@@ -159,10 +161,11 @@ static void check_daemon(const struct reply *agent, const struct reply *daemon)
     else if (!daemon->value && !is_from_older_release(daemon))
         chart_fail(CHECK_DAEMON, mend_link(daemon), "%s", daemon->err.text);
     else if (!text_equal(version, JOBPULSE_VERSION))
-        chart_warn(CHECK_DAEMON,
-                   "Install one release on all hosts, and restart the services.",
-                   "it runs %s, but jobpulse is " JOBPULSE_VERSION,
-                   version ? version : "an earlier release");
+        chart_warn(
+            CHECK_DAEMON,
+            "Install one release on all hosts, and restart the services.",
+            "it runs %s, but jobpulse is " JOBPULSE_VERSION,
+            version ? version : "an earlier release");
     else
         chart_ok(CHECK_DAEMON, "%s answers%s%s", version, address ? " at " : "",
                  address ? address : "");
@@ -178,12 +181,14 @@ static void ask_about_database(const struct visit *visit, const json_t *health)
 
     if (!reply.value)
         chart_fail(CHECK_DATABASE, mend, "the daemon cannot write to it: %s",
-                   blames_agent(&reply) ? "it does not answer" : reply.err.text);
+                   blames_agent(&reply) ? "it does not answer"
+                                        : reply.err.text);
     else if (json_is_integer(room) &&
              json_integer_value(room) < PLACES_LEAST_FREE_BYTES)
-        chart_fail(CHECK_DATABASE,
-                   "Make room on the daemon's host, and lower retention.max_size.",
-                   "the file system of %s is full", path);
+        chart_fail(
+            CHECK_DATABASE,
+            "Make room on the daemon's host, and lower retention.max_size.",
+            "the file system of %s is full", path);
     else if (field_count(health, "lost_reports") > 0)
         chart_warn(CHECK_DATABASE, DAEMON_LOG,
                    "it works now, but %u reports were lost since the daemon's "
@@ -211,10 +216,11 @@ static void check_nodes(struct arena *arena, const json_t *health)
     else if (json_array_size(json_object_get(health, "silent_nodes")) == 0)
         chart_ok(CHECK_NODES, "none has fallen silent");
     else
-        chart_warn(CHECK_NODES,
-                   "Unless they are meant to be down, run 'jobpulse doctor' there.",
-                   "silent: %s",
-                   field_nodes(arena, health, "silent_nodes", NODES_BYTES));
+        chart_warn(
+            CHECK_NODES,
+            "Unless they are meant to be down, run 'jobpulse doctor' there.",
+            "silent: %s",
+            field_nodes(arena, health, "silent_nodes", NODES_BYTES));
 }
 
 /* The packages install the services everywhere; these show that they are used.
@@ -265,7 +271,8 @@ void services_examine(void *owner)
     check_database(visit, daemon.value);
     if (daemon.value)
         webhooks_examine(visit, daemon.value);
-    else if (geteuid() == 0 && places_may_exist(visit->services->daemon.database))
+    else if (geteuid() == 0 &&
+             places_may_exist(visit->services->daemon.database))
         webhooks_examine_files(visit, visit->services);
     else
         chart_skip(CHECK_WEBHOOKS, "the daemon has not answered");

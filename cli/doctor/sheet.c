@@ -43,7 +43,8 @@ static void add_wrapped(struct page *page, const char *lead, const char *text)
             lead = arena_printf(page->arena, "%*s", MARGIN, "");
             line = "";
         }
-        line = arena_printf(page->arena, "%s%s%s", line, *line ? " " : "", word);
+        line =
+            arena_printf(page->arena, "%s%s%s", line, *line ? " " : "", word);
     }
     page_line(page, arena_printf(page->arena, "%s%s", lead, line));
 }
@@ -56,8 +57,8 @@ static void add_check(struct page *page, const json_t *check, const char *name)
 
     add_wrapped(page,
                 arena_printf(arena, "  %s %-*s ",
-                             page_paint(page, tone_of(check), status), NAME_WIDTH,
-                             name),
+                             page_paint(page, tone_of(check), status),
+                             NAME_WIDTH, name),
                 field_raw(check, "message"));
     if (field_raw(check, "mend"))
         add_wrapped(page,
@@ -81,7 +82,8 @@ static size_t count_alike(const json_t *checks, size_t first)
     for (; agree(head, json_array_get(checks, end), "group"); end++) {
         const json_t *each = json_array_get(checks, end);
 
-        if (!field_is(each, "status", "skipped") || !agree(head, each, "message"))
+        if (!field_is(each, "status", "skipped") ||
+            !agree(head, each, "message"))
             return 0;
     }
     return end - first;
@@ -101,11 +103,12 @@ static void add_summary(struct page *page, const json_t *checks)
                          problems   ? TONE_ALARM
                          : warnings ? TONE_WARNING
                                     : TONE_RELIEF,
-                         arena_printf(arena, "%s, %s.",
-                                      problems ? phrase_count(arena, problems, "problem")
-                                               : "No problems",
-                                      warnings ? phrase_count(arena, warnings, "warning")
-                                               : "no warnings")));
+                         arena_printf(
+                             arena, "%s, %s.",
+                             problems ? phrase_count(arena, problems, "problem")
+                                      : "No problems",
+                             warnings ? phrase_count(arena, warnings, "warning")
+                                      : "no warnings")));
 }
 
 void sheet_print(const json_t *checkup, FILE *out)

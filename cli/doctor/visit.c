@@ -110,8 +110,8 @@ static const struct config *load(const char *path)
     config = config_load(path, NULL, 0, &err);
     if (!config)
         chart_fail(CHECK_SETTINGS,
-                   "Correct the file; 'man jobpulse.yaml' lists the keys.", "%s",
-                   err.text);
+                   "Correct the file; 'man jobpulse.yaml' lists the keys.",
+                   "%s", err.text);
     return config;
 }
 

@@ -43,6 +43,7 @@ json_t *visit_self_test(const char *program, const struct config *config,
 /* Runs argv with variable as its whole environment, or with ours for NULL.
  * input is a descriptor, or -1. Returns the start of its output and error,
  * which the caller frees; or NULL if it fails. */
-char *visit_run(char *const *argv, char *variable, int input, struct error *err);
+char *visit_run(char *const *argv, char *variable, int input,
+                struct error *err);
 
 #endif

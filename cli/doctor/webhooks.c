@@ -38,7 +38,8 @@ static void judge(struct arena *arena, const json_t *webhooks, const char *mend,
                              title_of(arena, each));
         /* With no host it could not be loaded, and the trouble names it. */
         if (trouble && field_raw(each, "host"))
-            trouble = arena_printf(arena, "%s: %s", title_of(arena, each), trouble);
+            trouble =
+                arena_printf(arena, "%s: %s", title_of(arena, each), trouble);
         if (trouble)
             troubles = arena_printf(arena, "%s%s%s", troubles,
                                     *troubles ? "; " : "", trouble);
@@ -63,8 +64,8 @@ static void send_test(const struct visit *visit)
     if (outcomes)
         judge(visit->arena, outcomes, MEND_DELIVERY, "a test was delivered");
     else
-        chart_fail(CHECK_WEBHOOKS, "Try again with 'jobpulse alert test'.", "%s",
-                   err.text);
+        chart_fail(CHECK_WEBHOOKS, "Try again with 'jobpulse alert test'.",
+                   "%s", err.text);
     json_decref(outcomes);
 }
 

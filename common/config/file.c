@@ -8,12 +8,12 @@
 #include <yaml.h>
 
 #include "common/config/keys.h"
+#include "common/config/source.h"
 
 #define MAX_DEPTH 8
 
 struct reader {
-    const unsigned char *bytes;
-    size_t size;
+    struct source source;
     yaml_parser_t parser;
     yaml_event_t event;
     size_t line; /* the one to blame for an error */
@@ -21,27 +21,13 @@ struct reader {
     void *owner;
 };
 
-/* These two look at bytes, which suits UTF-16 too if zeros are skipped. */
 static size_t line_at(const struct reader *reader, size_t offset)
 {
     size_t line = 1;
 
-    for (size_t i = 0; i < offset && i < reader->size; i++)
-        line += reader->bytes[i] == '\n';
+    for (size_t i = 0; i < offset && i < reader->source.size; i++)
+        line += reader->source.text[i] == '\n';
     return line;
-}
-
-static bool indented_by_tab(const struct reader *reader, size_t line)
-{
-    for (size_t i = 0; i < reader->size; i++) {
-        unsigned char byte = reader->bytes[i];
-
-        if (line > 1)
-            line -= byte == '\n';
-        else if (byte != ' ' && byte != '\0')
-            return byte == '\t';
-    }
-    return false;
 }
 
 static int explain_syntax(struct reader *reader, struct error *err)
@@ -54,8 +40,6 @@ static int explain_syntax(struct reader *reader, struct error *err)
         return error_set(err, "%s: save the file as UTF-8 text", problem);
     }
     reader->line = parser->problem_mark.line + 1;
-    if (indented_by_tab(reader, reader->line))
-        return error_set(err, "YAML forbids tabs here: indent with spaces");
     if (parser->context)
         return error_set(err, "not valid YAML: %s %s from line %zu", problem,
                          parser->context, parser->context_mark.line + 1);
@@ -264,7 +248,7 @@ static int read_documents(struct reader *reader, struct error *err)
     return 0;
 }
 
-static int read_bytes(const char *path, unsigned char *bytes, size_t *size,
+static int read_bytes(const char *path, char *bytes, size_t *size,
                       struct error *err)
 {
     FILE *file = fopen(path, "re");
@@ -286,24 +270,33 @@ static int read_bytes(const char *path, unsigned char *bytes, size_t *size,
 int config_file_read(const char *path, config_file_visitor *visit, void *owner,
                      struct error *err)
 {
-    unsigned char *bytes = xcalloc(CONFIG_FILE_MAX_BYTES + 1, 1);
-    struct reader reader = {.bytes = bytes, .visit = visit, .owner = owner};
+    char *bytes = xcalloc(CONFIG_FILE_MAX_BYTES + 1, 1);
+    struct reader reader = {.visit = visit, .owner = owner};
     struct error why;
+    size_t size = 0;
     int rc = -1;
 
-    if (read_bytes(path, bytes, &reader.size, err) < 0)
+    if (read_bytes(path, bytes, &size, err) < 0)
         goto out;
+    if (source_prepare(bytes, size, &reader.source) < 0) {
+        error_set(err, "%s:%zu: invalid UTF-16: save the file as UTF-8 text",
+                  path, line_at(&reader, reader.source.size));
+        goto out;
+    }
     if (!yaml_parser_initialize(&reader.parser)) {
         error_set(err, "reading configuration %s: out of memory", path);
         goto out;
     }
-    yaml_parser_set_input_string(&reader.parser, bytes, reader.size);
+    yaml_parser_set_input_string(&reader.parser,
+                                 (unsigned char *)reader.source.text,
+                                 reader.source.size);
     rc = read_documents(&reader, &why);
     if (rc < 0)
         error_set(err, "%s:%zu: %s", path, reader.line, why.text);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
 out:
+    free(reader.source.text);
     free(bytes);
     return rc;
 }

@@ -26,7 +26,8 @@ enum {
 static const char shared_usage[] =
     "  --config FILE    read settings from FILE\n"
     "  --set KEY=VALUE  override one setting\n"
-    "  --self-test      only try what it needs, and print that for 'jobpulse doctor'\n"
+    "  --self-test      only try what it needs, and print that for 'jobpulse "
+    "doctor'\n"
     "  --help           show this text\n"
     "  --version        show the version\n";
 
@@ -86,8 +87,8 @@ static int parse(const struct program *program, int argc, char **argv,
     int option;
 
     for (int i = 0; i < PROGRAM_MAX_OPTIONS && program->options[i]; i++)
-        options[SHARED_OPTIONS + i] = (struct option){program->options[i], required_argument,
-                                         NULL, OPTION_OWN + i};
+        options[SHARED_OPTIONS + i] = (struct option){
+            program->options[i], required_argument, NULL, OPTION_OWN + i};
     while ((option = getopt_long(argc, argv, ":", options, NULL)) != -1) {
         int rc = take(program, option, argv[optind - 1], arguments, err);
 
@@ -155,7 +156,8 @@ int program_main(const struct program *program, int argc, char **argv)
     }
     if (rc == 0) {
         prepare_process();
-        rc = given.self_test ? test_self(program, config, &err) : program->run(config, given.values, &err);
+        rc = given.self_test ? test_self(program, config, &err)
+                             : program->run(config, given.values, &err);
     }
     if (rc == PROGRAM_MISUSED)
         log_error("%s (see '%s --help')", err.text, program->name);

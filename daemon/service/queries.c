@@ -36,7 +36,6 @@ static const struct verb {
     {"incident", false, past_incident},
     {"signatures", false, past_signatures},
     {"nodes", false, past_nodes},
-    {"history", false, listing_history},
     {"health", false, health_query},
     {"health.database", false, health_query_database},
     {"alert.test", true, verbs_alert_test},

@@ -135,9 +135,9 @@ void health_try_webhooks(const struct config *config, json_t *outcomes)
         struct error err;
         struct endpoint *endpoint = endpoint_create(&config->webhooks[i], &err);
 
-        json_array_append_new(list,
-                              describe_webhook(config->webhooks[i].name, endpoint,
-                                               endpoint ? NULL : err.text));
+        json_array_append_new(
+            list, describe_webhook(config->webhooks[i].name, endpoint,
+                                   endpoint ? NULL : err.text));
         endpoint_destroy(endpoint);
     }
     json_object_set_new(outcomes, "webhooks", list);
