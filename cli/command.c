@@ -31,7 +31,7 @@ static void print_overview(FILE *out)
           "cause.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nOptions:\n"
           "  --help     show this text; after a command, that command's\n"
           "  --version  show the version\n\n"

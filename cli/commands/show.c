@@ -201,6 +201,7 @@ const struct command command_show = {
     .name = "show",
     .summary = "show the report of a job or an earlier run",
     .options = options,
+    .choices = (const char *const[]){"format text dot folded", NULL},
     .main = show_main,
     .help =
         "Usage: jobpulse show JOB [OPTION]...\n"

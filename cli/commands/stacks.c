@@ -46,6 +46,7 @@ const struct command command_stacks = {
     .name = "stacks",
     .summary = "show where a running job's ranks are now",
     .options = options,
+    .choices = (const char *const[]){"format text dot folded", NULL},
     .main = stacks_main,
     .help =
         "Usage: jobpulse stacks JOB [OPTION]...\n"

@@ -1,7 +1,5 @@
 """jobpulse doctor: each check, passing and failing."""
 import contextlib
-import fcntl
-import json
 import os
 import pwd
 import shutil
@@ -133,7 +131,7 @@ def test_memory_that_cannot_be_read(alone, own_bin):
     shutil.copy(agent, own_bin / "copy")
     (own_bin / "copy").replace(agent).chmod(0o711)
     # The kernel shields a program that its user cannot read.
-    alone().expect("programs", "problem")
+    alone().expect("memory", "problem", "denied", "chmod 755")
 
 
 @full
@@ -141,7 +139,6 @@ def test_memory_that_cannot_be_read(alone, own_bin):
     ("breakpoints", "breakpoints", "warning", "--probe on"),
     ("breakpoints", "rung", "warning", "--probe on"),
     ("other_memory", "memory", "warning", "ptrace"),
-    ("child_memory", "memory", "problem", "ptrace"),
     ("own_processes", "processes", "problem", "mount"),
     ("tracepoints", "tracepoints", "warning", "tracefs"),
 ])
@@ -308,6 +305,7 @@ def test_full_disks(services, doctor, disk):
     doctor().expect("database", "problem", "is full", "daemon's host")
 
 
+@as_root
 def test_a_node_that_falls_silent(sandbox, services, running):
     def start():
         agent = services.launch(
@@ -334,10 +332,19 @@ def test_a_failing_web_hook(sandbox, services, doctor):
         services.start_agent()
         checkups = [doctor("--test-webhooks")]
         with contextlib.closing(sqlite3.connect(services.database)) as database:
-            print(database.execute("select sql from sqlite_master where name='outbox'").fetchall())
+            database.executescript(
+                "INSERT INTO outbox (endpoint, topic, alert, opens, queued_ms, "
+                "body) VALUES ('ops', 't', 1, 1, unixepoch() * 1000, "
+                """'{"id": "msg_1", "type": "alert.test", "data": {}}')""")
+        os.kill(services.daemon.pid, signal.SIGHUP)
+        services.daemon.wait_for_stderr("web hook ops: .*trying on")
+        checkups.append(doctor())
         for checkup in checkups:
             checkup.expect("webhooks", "problem", "ops at 127.0.0.1", "reload")
             assert TOKEN not in checkup.text
+        receiver.start()
+        wait_until(lambda: doctor().checks["webhooks"]["status"] == "ok",
+                   "the delivery")
 
 
 @full

@@ -143,25 +143,87 @@ static void check_sample(const char *bytes, size_t size)
     config_destroy(config);
 }
 
+/* In either order, with and without a mark. */
+static void check_as_utf16(const char *ascii)
+{
+    for (size_t big = 0; big < 2; big++) {
+        char wide[400] = "";
+        size_t size = 2;
+
+        wide[big] = '\xff';
+        wide[!big] = '\xfe';
+        for (const char *p = ascii; *p; p++, size += 2)
+            wide[size + big] = *p;
+        check_sample(wide, size);
+        check_sample(wide + 2, size - 2);
+    }
+}
+
 static void ordinary_forms_mean_the_same(UNUSED void **state)
 {
     static const char *const forms[] = {
         "detect:\n  blocked_after: 90s\nagent:\n  ptrace: false\n",
         "detect.blocked_after: 90\nagent.ptrace: no",
+        "detect:\t\r\n\tblocked_after:\t90\t\r\n\t\r\n\t# "
+        "c\r\nagent:\r\n\t\tptrace: no",
+        "detect:\n    io_after: 1\n\tblocked_after: 90\nagent:\n\tptrace: no\n",
+        "daemon.admins:\n\t-\ta\n\t- b\ndetect.blocked_after: "
+        "90\nagent.ptrace: no",
         "\xef\xbb\xbf"
         "Detect:\r\n  BLOCKED_AFTER: 1M 30S  \r\nAgent.Ptrace: OFF\r\n",
         "---\n# note\nlog:\ndetect: {blocked_after: ' 1.5m '}\n"
         "agent.ptrace:\tFalse # why\n---\n",
         "{\"detect\": {\"blocked_after\": 90}, \"agent\": {\"ptrace\": false}}",
     };
-    char wide[200] = "\xff\xfe";
-    size_t size = 2;
 
-    for (size_t i = 0; i < COUNT_OF(forms); i++)
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
         check_sample(forms[i], strlen(forms[i]));
-    for (const char *p = forms[0]; *p; p++, size += 2)
-        wide[size] = *p;
-    check_sample(wide, size);
+        if (*forms[i] != '\xef')
+            check_as_utf16(forms[i]);
+    }
+}
+
+static int keep_value(void *value, const char *name, const char *text,
+                      UNUSED size_t line, UNUSED struct error *err)
+{
+    if (strcmp(name, "node") == 0)
+        *(char **)value = xstrdup(text);
+    return 0;
+}
+
+static void tabs_in_values_stay(UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"\tnode:\t\"a\tb \"\t\n", "a\tb "},
+        {"\tnode: 'a\n\t\t-\tb'\n", "a -\tb"},
+        {"\tnode: |\n\t\ta\tb  \n\n\t\t\tc\n\t\t-\td\n\tcluster: x\n",
+         "a\tb  \n\n\tc\n-\td\n"},
+        {"node: |-\r\n  a\r\n  \tb\r\nlog:\r\n\tlevel: info", "a\n\tb"},
+        {"log:\n\tlevel: info\nnode: |2\n  \ta\n   \tb", "\ta\n \tb"},
+        {"# \xe2\x80\xa8node: >\n\ta\n\t\tb\n", "a\n\tb\n"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        int fd = memfd_create("config", 0);
+        char *path = xasprintf("/proc/self/fd/%d", fd);
+        char *value = NULL;
+
+        assert_true(write(fd, cases[i][0], strlen(cases[i][0])) > 0);
+        assert_int_equal(config_file_read(path, keep_value, &value, NULL), 0);
+        assert_string_equal(value, cases[i][1]);
+        free(value);
+        free(path);
+        close(fd);
+    }
+}
+
+static void damaged_utf16_names_its_line(UNUSED void **state)
+{
+    static const char half_a_pair[] = "\xff\xfe#\0\n\0\0\xd8#\0";
+    struct error err;
+
+    assert_null(load_bytes(half_a_pair, sizeof(half_a_pair) - 1, &err));
+    assert_holds(err.text, ":2: invalid UTF-16");
 }
 
 static void mistakes_name_line_and_cause(UNUSED void **state)
@@ -193,7 +255,7 @@ static void mistakes_name_line_and_cause(UNUSED void **state)
         {"- a\n", "'key: value'"},
         {"agent:\n  ptrace: no\nAGENT.ptrace: no\n",
          ":3: agent.ptrace is set twice, first on line 2"},
-        {"detect:\n\tblocked_after: 1\n\t\tio_after: 1\n",
+        {"detect:\n\t\tblocked_after: 1\n\tio_after: 1\n",
          ":3: not valid YAML"},
         {"node: a\n---\ncluster: b\n", ":3: a second YAML document"},
         {"node: &x a\ncluster: *x\n", ":2: aliases"},
@@ -359,6 +421,8 @@ int main(void)
         cmocka_unit_test(durations),
         cmocka_unit_test(sizes),
         cmocka_unit_test(ordinary_forms_mean_the_same),
+        cmocka_unit_test(tabs_in_values_stay),
+        cmocka_unit_test(damaged_utf16_names_its_line),
         cmocka_unit_test(mistakes_name_line_and_cause),
         cmocka_unit_test(unreadable_files),
         cmocka_unit_test(settings_rebuild_the_configuration),
