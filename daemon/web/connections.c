@@ -6,7 +6,6 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <utlist.h>
 
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
@@ -23,16 +22,18 @@ struct connection {
     struct bufferevent *stream;
     int64_t deadline_ms;
     bool cut;
-    struct connection *prev, *next;
+    struct connection *next;
 };
 
 struct connections {
-    struct connection *list;
+    struct connection *list; /* the newest first */
 };
 
-static void forget(struct connections *connections, struct connection *each)
+static void forget(struct connection **link)
 {
-    DL_DELETE(connections->list, each);
+    struct connection *each = *link;
+
+    *link = each->next;
     bufferevent_decref(each->stream);
     free(each);
 }
@@ -61,19 +62,24 @@ static size_t unsent_bytes(const struct connection *each)
 /* Leaves at most `most` connections open. */
 static void sweep(struct connections *connections, size_t most, int64_t now_ms)
 {
-    struct connection *each, *next, *stalest = NULL;
+    struct connection *stalest = NULL;
     size_t count = 0, bytes = 0;
 
-    DL_FOREACH_SAFE (connections->list, each, next) {
+    for (struct connection **link = &connections->list; *link;) {
+        struct connection *each = *link;
+
         if (evhttp_has_let_go(each)) {
-            forget(connections, each);
-        } else if (each->cut || now_ms >= each->deadline_ms ||
-                   (unsent_bytes(each) && bytes > MAX_UNSENT_BYTES)) {
+            forget(link);
+            continue;
+        }
+        link = &each->next;
+        if (each->cut || now_ms >= each->deadline_ms ||
+            (unsent_bytes(each) && bytes > MAX_UNSENT_BYTES)) {
             cut(each);
         } else {
             count++;
             bytes += unsent_bytes(each);
-            if (!stalest || each->deadline_ms < stalest->deadline_ms)
+            if (!stalest || each->deadline_ms <= stalest->deadline_ms)
                 stalest = each;
         }
     }
@@ -93,7 +99,8 @@ static struct bufferevent *on_accept(struct event_base *base, void *owner)
     added->deadline_ms = now_ms + CONNECTIONS_REQUEST_MS;
     bufferevent_setwatermark(added->stream, EV_READ, 0, MAX_UNREAD_BYTES);
     bufferevent_incref(added->stream);
-    DL_APPEND(connections->list, added);
+    added->next = connections->list;
+    connections->list = added;
     return added->stream;
 }
 
@@ -110,7 +117,7 @@ struct connections *connections_create(struct evhttp *http)
 void connections_destroy(struct connections *connections)
 {
     while (connections->list)
-        forget(connections, connections->list);
+        forget(&connections->list);
     free(connections);
 }
 
@@ -127,9 +134,10 @@ void connections_note_request(struct connections *connections,
 {
     struct bufferevent *stream = evhttp_connection_get_bufferevent(
         evhttp_request_get_connection(request));
-    struct connection *connection;
+    struct connection *connection = connections->list;
 
-    DL_SEARCH_SCALAR(connections->list, connection, stream, stream);
+    while (connection && connection->stream != stream)
+        connection = connection->next;
     if (!connection)
         return;
     connection->deadline_ms = clock_now_ms() + CONNECTIONS_REPLY_MS;
