@@ -49,8 +49,8 @@ endfunction()
 
 folder_library(common generated m PkgConfig::EVENT PkgConfig::JANSSON
                PkgConfig::OPENSSL PkgConfig::SQLITE PkgConfig::SYSTEMD
-               PkgConfig::YAML Threads::Threads m)
-program(jobpulse-agent agent PkgConfig::DW PkgConfig::MNL ${CXX_RUNTIME})
+               PkgConfig::YAML Threads::Threads m ${CXX_RUNTIME})
+program(jobpulse-agent agent PkgConfig::DW PkgConfig::MNL)
 program(jobpulsed daemon PkgConfig::CURL)
 program(jobpulse cli)
 

@@ -38,6 +38,7 @@ extern const struct command command_show;
 extern const struct command command_alert;
 extern const struct command command_silence;
 extern const struct command command_stacks;
+extern const struct command command_analyze;
 extern const struct command command_backup;
 extern const struct command command_key;
 extern const struct command command_hook;

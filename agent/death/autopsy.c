@@ -12,6 +12,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/stack/classify.h"
+#include "common/stack/names.h"
 #include "common/wire/codec.h"
 
 /* An end within this time of a request to end is the answer to it. */
@@ -318,7 +319,7 @@ Pb__Context *autopsy_context(const struct life *life, struct arena *arena)
         if (names_is_transport(path) &&
             context->n_transports < REPLY_MAX_TRANSPORTS)
             ARENA_APPEND(arena, context->transports, context->n_transports,
-                         frames_module_name(path, arena));
+                         names_module(path, arena));
     }
     return context;
 }

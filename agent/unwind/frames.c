@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "agent/unwind/calls.h"
-#include "agent/unwind/elf/demangle.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
+#include "common/stack/demangle.h"
 #include "common/stack/names.h"
 #include "common/wire/codec.h"
 
@@ -22,20 +22,6 @@ struct builder {
     bool lines;
     Pb__UnwindReply *reply;
 };
-
-char *frames_module_name(const char *path, struct arena *arena)
-{
-    char *name = path ? arena_strdup(arena, text_basename(path)) : NULL;
-    char *version = name ? strstr(name, ".so.") : NULL;
-
-    if (version) {
-        version += strlen(".so.");
-        version += strspn(version, "0123456789");
-        if (*version == '.' && !version[strspn(version, ".0123456789")])
-            *version = '\0';
-    }
-    return name;
-}
 
 static Pb__Layer layer_at(struct builder *builder, uint64_t address)
 {
@@ -81,7 +67,7 @@ static Pb__Frame *append(struct builder *builder, const struct raw_frame *raw,
         name_signal(builder, raw, frame);
     frame->offset = address;
     if (mapping) {
-        frame->module = frames_module_name(mapping->path, builder->arena);
+        frame->module = names_module(mapping->path, builder->arena);
         frame->offset -= mapping->bias;
         frame->layer = mapping->layer;
     }

@@ -14,7 +14,4 @@ Pb__UnwindReply *frames_describe(struct process *process, struct memory *memory,
                                  const struct walk *walk, bool lines,
                                  struct arena *arena);
 
-/* "libmpi.so.40" for "/usr/lib/libmpi.so.40.30.4". Accepts NULL. */
-char *frames_module_name(const char *path, struct arena *arena);
-
 #endif

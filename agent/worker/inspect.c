@@ -39,7 +39,7 @@ static char *read_link(int proc, const char *name, struct arena *arena)
 static void note_transport(Pb__Context *context, const char *path,
                            struct arena *arena)
 {
-    char *name = frames_module_name(path, arena);
+    char *name = names_module(path, arena);
 
     for (size_t i = 0; i < context->n_transports; i++) {
         if (text_equal(context->transports[i], name))

@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/hostlist.h"
+#include "common/report/phrase.h"
 
 const char *field_string(struct arena *arena, const json_t *value)
 {
@@ -54,14 +55,40 @@ struct rankset field_ranks(struct arena *arena, const json_t *object,
 const char *field_nodes(struct arena *arena, const json_t *object,
                         const char *key, size_t max_bytes)
 {
-    const json_t *list = json_object_get(object, key);
-    const char **names =
-        arena_alloc(arena, json_array_size(list), sizeof(*names));
-    size_t count = 0;
+    size_t count;
+    const char **names = field_list(arena, object, key, &count);
 
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        names[count] = field_string(arena, json_array_get(list, i));
-        count += names[count] != NULL;
-    }
     return hostlist_text(names, count, max_bytes, arena);
+}
+
+const char **field_list(struct arena *arena, const json_t *object,
+                        const char *key, size_t *count)
+{
+    const json_t *array = json_object_get(object, key);
+    const char **texts =
+        arena_alloc(arena, json_array_size(array), sizeof(*texts));
+
+    *count = 0;
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        texts[*count] = field_string(arena, json_array_get(array, i));
+        *count += texts[*count] != NULL;
+    }
+    return texts;
+}
+
+const char *field_culprits(struct arena *arena, const json_t *incident)
+{
+    struct rankset ranks = field_ranks(arena, incident, "culprit_ranks");
+    uint32_t total = field_count(incident, "culprit_count");
+    uint32_t known = rankset_count(&ranks);
+    size_t count;
+    const char **names =
+        field_list(arena, incident, "culprit_processes", &count);
+
+    if (total <= known)
+        return phrase_ranks(arena, &ranks);
+    return arena_printf(arena, "%s%s%s",
+                        known ? phrase_ranks(arena, &ranks) : "",
+                        known ? " and " : "",
+                        phrase_processes(arena, total - known, names, count));
 }

@@ -35,4 +35,11 @@ struct rankset field_ranks(struct arena *arena, const json_t *object,
 const char *field_nodes(struct arena *arena, const json_t *object,
                         const char *key, size_t max_bytes);
 
+/* Scrubbed copies of the strings in an array. Sets *count. */
+const char **field_list(struct arena *arena, const json_t *object,
+                        const char *key, size_t *count);
+
+/* "ranks 0-1", or for a paste "2 processes (pid 51, pid 52)". */
+const char *field_culprits(struct arena *arena, const json_t *incident);
+
 #endif

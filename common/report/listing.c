@@ -1,6 +1,9 @@
 #include "common/report/listing.h"
 
+#include <ctype.h>
+
 #include "common/report/field.h"
+#include "common/report/phrase.h"
 
 /* before and the member's text, or "" if it is missing. */
 static const char *optional(struct arena *arena, const char *before,
@@ -30,7 +33,31 @@ static void add_frame(struct page *page, size_t index, const json_t *frame)
     page_line(page, page_paint(page, foreign ? TONE_FAINT : TONE_PLAIN, text));
 }
 
-static void add_group(struct page *page, const char *title, const json_t *group)
+/* "Ranks 0-1" or "Another thread of one process (pid 51)". */
+static const char *title_of(struct arena *arena, bool thread,
+                            const json_t *group)
+{
+    const char *ranks = optional(arena, " ", group, "ranks");
+    struct rankset known = field_ranks(arena, group, "ranks");
+    uint32_t total = field_count(group, "count");
+    size_t count;
+    const char **names = field_list(arena, group, "processes", &count);
+    const char *title =
+        arena_printf(arena, "rank%s%s", total == 1 ? "" : "s", ranks);
+    char *line;
+
+    if (count > 0)
+        title = arena_printf(
+            arena, "%s%s%s", *ranks ? title : "", *ranks ? " and " : "",
+            phrase_processes(arena, total - rankset_count(&known), names,
+                             count));
+    line =
+        arena_printf(arena, "%s%s", thread ? "another thread of " : "", title);
+    *line = (char)toupper((unsigned char)*line);
+    return line;
+}
+
+static void add_group(struct page *page, bool thread, const json_t *group)
 {
     struct arena *arena = page->arena;
     const json_t *frames = json_object_get(group, "frames");
@@ -39,10 +66,9 @@ static void add_group(struct page *page, const char *title, const json_t *group)
     page_line(page, "");
     page_wrap(
         page, TONE_STRONG,
-        arena_printf(arena, "%s%s%s%s%s%s%s%s%s%s", title,
-                     field_count(group, "count") == 1 ? "" : "s",
-                     optional(arena, " ", group, "ranks"), *nodes ? " on " : "",
-                     nodes, optional(arena, ": ", group, "state"),
+        arena_printf(arena, "%s%s%s%s%s%s%s%s", title_of(arena, thread, group),
+                     *nodes ? " on " : "", nodes,
+                     optional(arena, ": ", group, "state"),
                      optional(arena, " in ", group, "call"),
                      optional(arena, ", transport ", group, "transport"),
                      field_flag(group, "working") ? ", at work" : "",
@@ -96,7 +122,7 @@ void listing_draw(struct page *page, const json_t *incident)
 
     add_context(page, incident);
     for (size_t i = 0; i < json_array_size(groups); i++)
-        add_group(page, "Rank", json_array_get(groups, i));
+        add_group(page, false, json_array_get(groups, i));
     for (size_t i = 0; i < json_array_size(threads); i++)
-        add_group(page, "Another thread of rank", json_array_get(threads, i));
+        add_group(page, true, json_array_get(threads, i));
 }

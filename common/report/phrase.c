@@ -8,6 +8,7 @@
 
 enum {
     RANKS_WIDTH = 20,
+    NAMES_WIDTH = 30,
     FUNCTION_WIDTH = 48,
 };
 
@@ -85,6 +86,31 @@ const char *phrase_ranks(struct arena *arena, const struct rankset *ranks)
         return arena_printf(arena, "%u ranks (%s)", count,
                             phrase_rank_list(arena, ranks, RANKS_WIDTH / 2));
     return arena_printf(arena, "rank%s %s", count == 1 ? "" : "s", list);
+}
+
+const char *phrase_names(struct arena *arena, const char *const *names,
+                         size_t count, int width)
+{
+    const char *list =
+        count > 0 ? phrase_cut(arena, names[0], NAMES_WIDTH) : "";
+
+    for (size_t i = 1; i < count; i++) {
+        const char *longer = arena_printf(arena, "%s, %s", list, names[i]);
+
+        if (phrase_width(longer) > width)
+            return arena_printf(arena, "%s, ...", list);
+        list = longer;
+    }
+    return list;
+}
+
+const char *phrase_processes(struct arena *arena, uint32_t count,
+                             const char *const *names, size_t name_count)
+{
+    const char *list = phrase_names(arena, names, name_count, NAMES_WIDTH);
+
+    return count == 1 ? arena_printf(arena, "one process (%s)", list)
+                      : arena_printf(arena, "%u processes (%s)", count, list);
 }
 
 /* The place after the bracket that closes the one at text. */

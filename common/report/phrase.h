@@ -28,6 +28,14 @@ const char *phrase_rank_list(struct arena *arena, const struct rankset *ranks,
 /* "rank 3", "ranks 0-3,7" or "500 ranks (0,2,4,...)". */
 const char *phrase_ranks(struct arena *arena, const struct rankset *ranks);
 
+/* "one process (pid 51)" or "9 processes (pid 51, pid 52, ...)". */
+const char *phrase_processes(struct arena *arena, uint32_t count,
+                             const char *const *names, size_t name_count);
+
+/* "pid 51, pid 52, ...": at least one name, and as many as fit in width. */
+const char *phrase_names(struct arena *arena, const char *const *names,
+                         size_t count, int width);
+
 /* A function's name without return type, template arguments, parameters or
  * symbol version. */
 const char *phrase_function(struct arena *arena, const char *function);

@@ -160,7 +160,6 @@ static bool add_death_headline(struct page *page, const json_t *job,
                                const json_t *incident)
 {
     struct arena *arena = page->arena;
-    struct rankset culprits = field_ranks(arena, incident, "culprit_ranks");
     const char *nodes =
         field_nodes(arena, incident, "culprit_nodes", NAME_WIDTH);
     bool crashed = field_is(incident, "kind", "crash");
@@ -170,8 +169,9 @@ static bool add_death_headline(struct page *page, const json_t *job,
     page_wrap(page, TONE_ALARM,
               arena_printf(arena, "%s %s: %s%s%s %s", job_title(arena, job),
                            crashed ? "crashed" : "failed",
-                           phrase_ranks(arena, &culprits), *nodes ? " on " : "",
-                           nodes, crashed ? "failed first" : "lost"),
+                           field_culprits(arena, incident),
+                           *nodes ? " on " : "", nodes,
+                           crashed ? "failed first" : "lost"),
               2);
     return true;
 }
@@ -229,8 +229,10 @@ static void add_incident(struct page *page, const json_t *job,
     struct arena *arena = page->arena;
     const char *summary = field_text(arena, incident, "summary");
     const char *next = field_text(arena, incident, "next_step");
-    const char *more = arena_printf(arena, "jobpulse show %s --full",
-                                    name_of(arena, job, "id", "JOB"));
+    const char *more = field_flag(incident, "pasted")
+                           ? "add --full"
+                           : arena_printf(arena, "jobpulse show %s --full",
+                                          name_of(arena, job, "id", "JOB"));
     struct page head = page_start(arena, &page->style);
     struct page notes = head;
     struct page foot = head;
@@ -238,6 +240,9 @@ static void add_incident(struct page *page, const json_t *job,
 
     if (field_is(incident, "kind", "checkpoint_incomplete"))
         add_incomplete_headline(&head, job, incident);
+    else if (field_is(incident, "kind", "unknown"))
+        page_wrap(&head, TONE_WARNING,
+                  "the text does not tell whether the job is hung, or why", 2);
     else if (field_is(incident, "kind", "straggler"))
         add_slow_headline(&head, job, incident);
     else if (!add_death_headline(&head, job, incident))

@@ -110,12 +110,15 @@ static void add_fold(struct page *page, const json_t *incident,
     for (size_t i = shown; i < trails->count; i++)
         ranks += trails->items[i]->count;
     if (groups > 0)
-        page_wrap(page, TONE_FAINT,
-                  arena_printf(page->arena, "... and %s in %s%s%s",
-                               phrase_count(page->arena, ranks, "rank"),
-                               phrase_count(page->arena, groups, "more group"),
-                               pointer ? ": " : "", pointer ? more : ""),
-                  2);
+        page_wrap(
+            page, TONE_FAINT,
+            arena_printf(
+                page->arena, "... and %s in %s%s%s",
+                phrase_count(page->arena, ranks,
+                             field_flag(incident, "pasted") ? "stack" : "rank"),
+                phrase_count(page->arena, groups, "more group"),
+                pointer ? ": " : "", pointer ? more : ""),
+            2);
 }
 
 static void add_culprit_nodes(struct page *page, const json_t *incident,
@@ -152,7 +155,7 @@ static struct page draw_threads(const struct page *parent,
 
         page_line(&page, "");
         page_line(&page, arena_printf(page.arena, "Other threads of %s:",
-                                      phrase_ranks(page.arena, culprits)));
+                                      field_culprits(page.arena, incident)));
         draw_some(&page, &threads, count,
                   (struct tree_options){.threads = true});
         if (page.count <= max_lines)

@@ -148,7 +148,8 @@ static size_t frames_inside_start(const json_t *frames)
 
 static bool is_locked(const json_t *group)
 {
-    return json_string_length(json_object_get(group, "locked_ranks")) > 0;
+    return json_string_length(json_object_get(group, "locked_ranks")) > 0 ||
+           field_flag(group, "locked");
 }
 
 /* NULL for plain waiting, which needs no word. */
@@ -162,6 +163,10 @@ static const char *state_of(struct arena *arena, const json_t *group)
         return "on a lock";
     if (text_equal(state, "waiting"))
         return field_flag(group, "working") ? "at work" : NULL;
+    if (text_equal(state, "computing") &&
+        field_flag(json_array_get(json_object_get(group, "frames"), 0),
+                   "python"))
+        return "in Python";
     if (text_equal(state, "io"))
         return "file I/O";
     return state ? state : "unseen";
@@ -203,10 +208,13 @@ struct trail trail_read(struct arena *arena, const json_t *group,
     const char *end;
 
     trail->ranks = field_ranks(arena, group, "ranks");
-    trail->count = trail->ranks.range_count ? rankset_count(&trail->ranks)
-                                            : field_count(group, "count");
+    trail->unranked = json_array_size(json_object_get(group, "processes")) > 0;
+    trail->count = trail->ranks.range_count && !trail->unranked
+                       ? rankset_count(&trail->ranks)
+                       : field_count(group, "count");
     trail->culprits = common_ranks(arena, &trail->ranks, culprits);
-    trail->culprit = trail->culprits.range_count > 0;
+    trail->culprit =
+        trail->culprits.range_count > 0 || field_flag(group, "culprit");
     for (size_t i = frames_inside_start(frames); i-- > 0;)
         read_frame(&reader, json_array_get(frames, i));
     end = end_of(&reader, group);

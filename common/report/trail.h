@@ -25,6 +25,7 @@ struct trail {
     const json_t *group;
     struct rankset ranks;
     uint32_t count;
+    bool unranked; /* count includes processes of unknown rank */
     bool culprit;
     struct rankset culprits; /* among its ranks */
     struct step *steps;

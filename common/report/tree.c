@@ -1,5 +1,6 @@
 #include "common/report/tree.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "common/base/text.h"
@@ -114,24 +115,46 @@ static const char *mark_of(const struct tree *tree, const struct trail *trail)
                                          tree->page->style.columns / 8));
 }
 
+/* The ranks, and then the names of the processes that have none. */
+static const char *members_of(const struct tree *tree, const struct trail *leaf)
+{
+    int columns = tree->page->style.columns;
+    const char *ranks =
+        phrase_rank_list(tree->arena, &leaf->ranks, columns / 6);
+    size_t count;
+    const char **names =
+        field_list(tree->arena, leaf->group, "processes", &count);
+
+    if (count == 0)
+        return ranks;
+    return *ranks ? arena_printf(tree->arena, "%s, ...", ranks)
+                  : phrase_names(tree->arena, names, count, columns / 6);
+}
+
 static void add_facts(const struct tree *tree, struct row *row,
                       const struct branch *branch)
 {
     const struct trail *leaf = branch->trails[0];
     int columns = tree->page->style.columns;
     uint64_t count = 0;
+    bool unranked = false;
 
-    for (size_t i = 0; i < branch->count; i++)
+    for (size_t i = 0; i < branch->count; i++) {
         count += branch->trails[i]->count;
+        unranked |= branch->trails[i]->unranked;
+    }
     row->count = arena_printf(tree->arena, "%s%s",
                               phrase_count(tree->arena, count, "rank"),
                               count == 1 ? " " : "");
+    if (unranked)
+        row->count = arena_printf(tree->arena, "%" PRIu64 " process%s", count,
+                                  count == 1 ? "  " : "es");
     row->ranks = row->nodes = "";
     if (tree->options.threads && branch->count > 1)
         row->count = "";
     if (branch->count > 1)
         return;
-    row->ranks = phrase_rank_list(tree->arena, &leaf->ranks, columns / 6);
+    row->ranks = members_of(tree, leaf);
     if (tree->options.nodes)
         row->nodes = field_nodes(tree->arena, leaf->group, "nodes",
                                  (size_t)columns / 10);

@@ -8,6 +8,7 @@
 #include "common/verdict/describe.h"
 #include "common/verdict/ending.h"
 #include "common/verdict/finding.h"
+#include "common/verdict/paste.h"
 
 static struct rankset ranks_in_role(const struct picture *picture,
                                     enum death_role role)
@@ -66,7 +67,7 @@ static const char *next_step(const struct picture *picture,
                             death->node);
     if (record->signal == SIGXFSZ)
         return "raise the limit on the size of files (ulimit -f).";
-    if (toll_is_own_fault(record) && site)
+    if ((toll_is_own_fault(record) || death->exception) && site)
         return arena_printf(arena, "check the values that %s had at %s.", ranks,
                             site);
     if (toll_is_own_fault(record))
@@ -98,7 +99,8 @@ static uint64_t signature_of(const struct picture *picture,
             hash = hash_text(hash,
                              frame->function ? frame->function : frame->module);
     }
-    return hash;
+    return paste_omits_start(picture, death->stack) ? hash_text(hash, "_start")
+                                                    : hash;
 }
 
 static void add_notes(const struct picture *picture, struct finding *finding)
@@ -116,10 +118,11 @@ static void add_notes(const struct picture *picture, struct finding *finding)
         FINDING_NOTE(
             picture, finding,
             "%s %s: %s ended afterwards, whatever the launcher says.",
-            describe_capital(picture, phrase_ranks(picture->arena, &others)),
+            describe_capital(picture, paste_describe(picture, &others)),
             describe_verb(&others, "is a bystander", "are bystanders"),
             describe_verb(&others, "it", "they"));
-    if (first->stack || first->record->cause == PB__CAUSE__KILLED)
+    if (first->stack || picture->paste ||
+        first->record->cause == PB__CAUSE__KILLED)
         return;
     if (!first->record->traced)
         FINDING_NOTE(picture, finding,
@@ -151,15 +154,17 @@ static void blame_first(const struct picture *picture, struct finding *finding)
     struct rankset culprits = ranks_in_role(picture, DEATH_CULPRIT);
     const char *ranks = describe_ranks(picture, &culprits);
     bool left = first->record->cause == PB__CAUSE__EXITED &&
-                !first->record->torch_error;
+                !first->record->torch_error && !first->exception;
     json_t *ending = ending_json(first->record);
 
     finding->culprits = picture_side_of(picture, &culprits);
     finding->culprits_guessed = first->record->torch_error;
     finding->summary = arena_printf(
         picture->arena, "%s %s%s%s", ranks,
-        ending_action(first->record, rankset_count(&culprits) > 1,
-                      picture->arena),
+        first->exception
+            ? arena_printf(picture->arena, "raised \"%s\"", first->exception)
+            : ending_action(first->record, rankset_count(&culprits) > 1,
+                            picture->arena),
         place_of(picture, first), left ? " without MPI_Finalize" : "");
     add_waiters(picture, finding);
     finding->next_step = next_step(picture, first, ranks);

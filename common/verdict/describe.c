@@ -10,6 +10,7 @@
 #include "common/stack/merge.h"
 #include "common/stack/names.h"
 #include "common/verdict/parting.h"
+#include "common/verdict/paste.h"
 
 enum {
     NODES_BYTES = 24,
@@ -37,6 +38,8 @@ const char *describe_ranks(const struct picture *picture,
     uint32_t unseen = rankset_count(&picture->unseen);
     const char *all;
 
+    if (picture->paste)
+        return paste_describe(picture, ranks);
     if (count < 2 || count + unseen != picture->size ||
         rankset_overlaps(ranks, &picture->unseen))
         return phrase_ranks(picture->arena, ranks);
@@ -73,6 +76,9 @@ static const Pb__Frame *innermost(const Pb__Group *group)
 static const char *address_of(const struct picture *picture,
                               const Pb__Frame *frame)
 {
+    if (frame->offset & PASTE_NO_OFFSET)
+        return arena_printf(picture->arena, "address 0x...%03" PRIx64,
+                            frame->offset & ~PASTE_NO_OFFSET);
     return arena_printf(picture->arena, "%s+0x%" PRIx64,
                         frame->module ? frame->module : "?", frame->offset);
 }
@@ -156,6 +162,10 @@ static const char *action_of(const Pb__Group *group,
         [PB__STATE__GONE] = {"is gone", "are gone"},
     };
 
+    /* Only a paste has Python's frames without the native ones inside. */
+    if (group->state == PB__STATE__COMPUTING && group->n_frames > 0 &&
+        group->frames[0]->python)
+        return describe_verb(ranks, "is", "are");
     if (group->state == PB__STATE__SLEEPING && group->locked)
         return describe_verb(ranks, "is blocked on a lock",
                              "are blocked on a lock");

@@ -1,6 +1,7 @@
 #include "common/verdict/diagnose.h"
 
 #include "common/verdict/finding.h"
+#include "common/verdict/paste.h"
 #include "common/verdict/waitfor/waitfor.h"
 
 /* Where several kinds fit, the first wins. */
@@ -54,15 +55,24 @@ json_t *diagnose(const struct evidence *evidence)
 {
     struct arena *arena = arena_create();
     const struct picture *picture = picture_create(evidence, arena);
+    bool tells =
+        !picture->paste || picture->toll.first || paste_can_tell(picture);
     json_t *incident = NULL;
 
-    for (size_t i = 0; i < COUNT_OF(rules) && !incident; i++) {
+    for (size_t i = 0; i < COUNT_OF(rules) && tells && !incident; i++) {
         struct finding finding = {.kind = rules[i].kind};
 
         if (rules[i].fits(picture, &finding)) {
             waitfor_refine(picture, &finding, evidence->confirmed);
             incident = conclude(picture, &finding, evidence->confirmed);
         }
+        json_decref(finding.members);
+    }
+    if (!incident && picture->paste) {
+        struct finding finding = {.kind = "unknown"};
+
+        rule_unknown(picture, &finding);
+        incident = conclude(picture, &finding, false);
         json_decref(finding.members);
     }
     arena_destroy(arena);

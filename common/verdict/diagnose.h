@@ -9,6 +9,7 @@
 #include "wire.pb-c.h"
 
 struct death_list;
+struct paste;
 
 struct node_evidence {
     const char *node;
@@ -26,13 +27,15 @@ struct evidence {
     size_t node_count;
     bool advancing;                  /* on the nodes that are not lost */
     const struct death_list *deaths; /* or NULL */
+    const struct paste *paste;       /* NULL for a world that is watched */
 };
 
 /* Returns an incident as in report.schema.json, less the members that are the
  * daemon's to add: id, world, began, detected, resolved and stalled_seconds.
  * It is only suspected, whatever evidence says, while a rank is unseen, at work
  * or asleep. Returns NULL if the picture is no hang, as when every rank
- * computes. The caller owns the result. */
+ * computes; for a paste, that is of kind unknown. The caller owns the result.
+ */
 json_t *diagnose(const struct evidence *evidence);
 
 /* Whether two diagnoses have the same kind, certainty and culprits. */

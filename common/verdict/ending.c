@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <string.h>
 
 #include "common/base/signame.h"
 #include "common/base/text.h"
 #include "common/report/phrase.h"
+#include "common/verdict/paste.h"
 
 #define NAME_WIDTH 40
 #define ANY_CODE 0
@@ -41,6 +43,9 @@ const char *ending_label(const struct death *death, struct arena *arena)
         return "ended earlier";
     if (death->role == DEATH_BYSTANDER && !toll_is_own_fault(record))
         return "bystander";
+    if (death->exception)
+        return arena_printf(arena, "%.*s", (int)strcspn(death->exception, ":"),
+                            death->exception);
     switch (record->cause) {
     case PB__CAUSE__EXITED:
         return arena_printf(arena, "exit %u", record->exit_code);
@@ -108,6 +113,8 @@ const char *ending_frame(const Pb__Frame *frame, struct arena *arena)
                              : "unknown code";
     const char *line = "";
 
+    if (!frame->function && frame->offset & PASTE_NO_OFFSET)
+        return module;
     if (!frame->function)
         return arena_printf(arena, "%s+0x%" PRIx64, module, frame->offset);
     if (frame->file && frame->line)
@@ -115,6 +122,12 @@ const char *ending_frame(const Pb__Frame *frame, struct arena *arena)
             arena, ", %s:%u",
             phrase_cut(arena, text_basename(frame->file), NAME_WIDTH),
             frame->line);
+    if (!frame->module && !*line)
+        return phrase_function(arena, frame->function);
+    if (!frame->module) {
+        module = "";
+        line += strlen(", ");
+    }
     return arena_printf(arena, "%s (%s%s)",
                         phrase_function(arena, frame->function), module, line);
 }

@@ -8,6 +8,7 @@
 #include "common/verdict/describe.h"
 #include "common/verdict/finding.h"
 #include "common/verdict/parting.h"
+#include "common/verdict/paste.h"
 
 enum {
     MAX_GROUPS = 256,
@@ -61,7 +62,23 @@ static json_t *enum_json(const ProtobufCEnumDescriptor *type, int number)
 static json_t *ranks_json(const struct picture *picture,
                           const struct rankset *ranks)
 {
-    return json_string(rankset_text(ranks, picture->arena));
+    struct rankset known = paste_known(picture, ranks);
+
+    return json_string(rankset_text(&known, picture->arena));
+}
+
+static json_t *locked_json(const struct picture *picture,
+                           const Pb__Group *group)
+{
+    struct rankset ranks = {0};
+    json_t *json;
+
+    if (group->locked)
+        rankset_add_text(&ranks, group->locked_ranks ? group->locked_ranks
+                                                     : group->ranks);
+    json = ranks_json(picture, &ranks);
+    rankset_clear(&ranks);
+    return json;
 }
 
 static json_t *nodes_json(const struct picture *picture,
@@ -93,7 +110,7 @@ static json_t *frame_json(const Pb__Frame *frame)
     put(json, "layer", enum_json(&pb__layer__descriptor, frame->layer));
     if (frame->python)
         put(json, "python", json_true());
-    else
+    else if (!(frame->offset & PASTE_NO_OFFSET))
         put(json, "offset", json_sprintf("0x%" PRIx64, frame->offset));
     if (frame->guessed)
         put(json, "guessed", json_true());
@@ -106,12 +123,10 @@ static json_t *group_json(const struct picture *picture,
                           const struct party *party)
 {
     const Pb__Group *group = party->group;
-    const char *locked =
-        group->locked_ranks ? group->locked_ranks : group->ranks;
     json_t *json = json_object();
     json_t *frames = json_array();
 
-    put(json, "ranks", text_json(group->ranks));
+    put(json, "ranks", ranks_json(picture, &party->ranks));
     put(json, "count", json_integer(party->count));
     put(json, "state", enum_json(&pb__state__descriptor, group->state));
     put(json, "call", text_json(group->call));
@@ -120,7 +135,11 @@ static json_t *group_json(const struct picture *picture,
     if (group->ending)
         put(json, "ending", text_json(group->ending));
     put(json, "working", json_boolean(group->working));
-    put(json, "locked_ranks", text_json(group->locked ? locked : ""));
+    put(json, "locked_ranks", locked_json(picture, group));
+    if (picture->paste) {
+        put(json, "processes", paste_names_json(picture, &party->ranks));
+        put(json, "locked", json_boolean(group->locked));
+    }
     for (size_t i = 0; i < group->n_frames; i++)
         json_array_append_new(frames, frame_json(group->frames[i]));
     put(json, "frames", frames);
@@ -158,14 +177,23 @@ static void choose_side(struct choice *choice, const struct side *side,
 }
 
 static json_t *chosen_json(const struct picture *picture,
+                           const struct finding *finding,
                            const struct choice *choice, size_t total)
 {
     json_t *list = json_array();
 
     for (size_t i = 0; i < total; i++) {
-        if (choice->chosen[i])
-            json_array_append_new(list,
-                                  group_json(picture, &choice->parties[i]));
+        const struct party *party = &choice->parties[i];
+        json_t *group;
+
+        if (!choice->chosen[i])
+            continue;
+        group = group_json(picture, party);
+        if (picture->paste)
+            put(group, "culprit",
+                json_boolean(
+                    rankset_overlaps(&party->ranks, &finding->culprits.ranks)));
+        json_array_append_new(list, group);
     }
     return list;
 }
@@ -187,7 +215,7 @@ static void put_groups(json_t *json, const struct picture *picture,
     choose_side(&choice, &rest, SIZE_MAX);
     for (size_t i = 0; i < total; i++)
         omitted += choice.chosen[i] ? 0 : picture->parties[i].count;
-    put(json, "groups", chosen_json(picture, &choice, total));
+    put(json, "groups", chosen_json(picture, finding, &choice, total));
     put(json, "omitted",
         json_pack("{sIsI}", "groups", (json_int_t)(total - choice.count),
                   "ranks", (json_int_t)omitted));
@@ -216,7 +244,7 @@ static json_t *threads_json(const struct picture *picture,
                 choose(&choice, thread);
         }
     }
-    return chosen_json(picture, &choice, total);
+    return chosen_json(picture, finding, &choice, total);
 }
 
 /* Those of all nodes, since a node loads only what it has a use for. */
@@ -321,6 +349,13 @@ json_t *finding_json(const struct picture *picture,
     put(json, "context", context_json(picture));
     put_groups(json, picture, finding);
     put(json, "threads", threads_json(picture, finding));
+    if (picture->paste) {
+        json_object_del(json, "rung");
+        put(json, "pasted", json_true());
+        put(json, "culprit_count", json_integer(finding->culprits.count));
+        put(json, "culprit_processes",
+            paste_names_json(picture, &finding->culprits.ranks));
+    }
     if (finding->members)
         json_object_update(json, finding->members);
     return json;

@@ -3,6 +3,7 @@
 #include "common/report/phrase.h"
 #include "common/verdict/describe.h"
 #include "common/verdict/finding.h"
+#include "common/verdict/paste.h"
 #include "common/verdict/python.h"
 
 #define DIRECTORY_WIDTH 48
@@ -130,6 +131,12 @@ void finding_add_notes(const struct picture *picture, struct finding *finding)
     bool unshared =
         picture->spans_nodes && is_node_local(picture->context->file_system);
 
+    if (picture->paste) {
+        if (!finding->certain && picture->states & STATES_LIVE)
+            note_split(picture, finding);
+        paste_add_notes(picture, finding);
+        return;
+    }
     /* Without a live rank's stack there is nothing to remark on. */
     if (!(picture->states & STATES_LIVE) && finding->culprits.count == 0)
         return;

@@ -5,6 +5,7 @@
 #include "common/hostlist.h"
 #include "common/stack/merge.h"
 #include "common/verdict/ending.h"
+#include "common/verdict/paste.h"
 #include "common/verdict/python.h"
 #include "common/wire/codec.h"
 
@@ -212,18 +213,22 @@ struct picture *picture_create(const struct evidence *evidence,
 
     picture->arena = arena;
     picture->size = evidence->size;
+    picture->paste = evidence->paste;
     picture->advancing = evidence->advancing;
     picture->toll = toll_take(evidence->deaths, evidence->size, arena);
     picture->ended = evidence->deaths && evidence->deaths->ended;
     read_nodes(picture, evidence);
     merge_nodes(picture);
     add_with_names(picture, merge);
-    add_missing(picture, merge);
+    if (!picture->paste)
+        add_missing(picture, merge);
     picture->parties = parties_of(picture, merge, &picture->party_count);
     merge_destroy(merge);
     for (size_t i = 0; i < picture->party_count; i++)
         picture->states |= 1U << picture->parties[i].group->state;
-    picture->unseen = picture_side(picture, STATE_BIT(UNSEEN), NULL).ranks;
+    picture->unseen =
+        picture->paste ? picture->paste->unseen
+                       : picture_side(picture, STATE_BIT(UNSEEN), NULL).ranks;
     return picture;
 }
 

@@ -51,6 +51,7 @@ struct picture {
     const Pb__Context *context; /* of the first node with one; never NULL */
     Pb__Rung rung;              /* the weakest */
     struct toll toll;
+    const struct paste *paste; /* or NULL */
     bool ended;     /* the world is over, and only its deaths are left */
     bool unsampled; /* on some node, work inside a call cannot be seen */
     bool starting;

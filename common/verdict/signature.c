@@ -5,11 +5,14 @@
 #include "common/stack/merge.h"
 #include "common/verdict/finding.h"
 #include "common/verdict/parting.h"
+#include "common/verdict/paste.h"
 
 /* Hashes the names of the outermost depth application frames. */
-static uint64_t hash_functions(uint64_t hash, const Pb__Group *group,
-                               size_t depth)
+static uint64_t hash_functions(const struct picture *picture, uint64_t hash,
+                               const Pb__Group *group, size_t depth)
 {
+    if (depth > 0 && paste_omits_start(picture, group))
+        hash = hash_text(hash, "_start");
     for (size_t i = group->n_frames; i-- > 0 && depth > 0;) {
         const Pb__Frame *frame = group->frames[i];
 
@@ -25,21 +28,22 @@ static uint64_t hash_functions(uint64_t hash, const Pb__Group *group,
 /* Leaves out all that depends on the moment of the sample: where a rank was
  * stopped, which poll it was making, and which functions of a loop it was in.
  * The loop is at or below the frames shared with the ranks that wait. */
-static uint64_t hash_group(const Pb__Group *group, const Pb__Group *waiter)
+static uint64_t hash_group(const struct picture *picture,
+                           const Pb__Group *group, const Pb__Group *waiter)
 {
     switch (group->state) {
     case PB__STATE__STOPPED:
     case PB__STATE__GONE:
         return hash_number(HASH_START, group->state);
     case PB__STATE__COMPUTING:
-        return hash_functions(hash_number(HASH_START, group->state), group,
-                              waiter ? parting_depth(group, waiter) : 0);
+        return hash_functions(picture, hash_number(HASH_START, group->state),
+                              group, waiter ? parting_depth(group, waiter) : 0);
     case PB__STATE__POLLING:
-        return hash_functions(hash_number(HASH_START, group->state), group,
-                              SIZE_MAX);
+        return hash_functions(picture, hash_number(HASH_START, group->state),
+                              group, SIZE_MAX);
     default:
-        return hash_functions(hash_text(HASH_START, group->call), group,
-                              SIZE_MAX);
+        return hash_functions(picture, hash_text(HASH_START, group->call),
+                              group, SIZE_MAX);
     }
 }
 
@@ -59,7 +63,7 @@ static const Pb__Group *pick_waiter(const struct picture *picture)
     uint64_t least = UINT64_MAX;
 
     for (size_t i = 0; i < waiting.party_count; i++) {
-        uint64_t hash = hash_group(waiting.parties[i]->group, NULL);
+        uint64_t hash = hash_group(picture, waiting.parties[i]->group, NULL);
 
         if (hash <= least) {
             least = hash;
@@ -79,7 +83,7 @@ uint64_t finding_signature(const struct picture *picture,
     uint64_t signature = hash_text(HASH_START, finding->kind);
 
     for (size_t i = 0; i < seen.party_count; i++)
-        hashes[i] = hash_group(seen.parties[i]->group, waiter);
+        hashes[i] = hash_group(picture, seen.parties[i]->group, waiter);
     qsort(hashes, seen.party_count, sizeof(*hashes), by_value);
     for (size_t i = 0; i < seen.party_count; i++) {
         if (i == 0 || hashes[i] != hashes[i - 1])

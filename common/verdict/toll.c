@@ -286,6 +286,13 @@ struct toll toll_take(const struct death_list *list, uint32_t size,
     toll->deaths =
         arena_copy(arena, list->items, list->count * sizeof(struct death));
     qsort(toll->deaths, toll->count, sizeof(struct death), by_time);
+    if (list->judged) {
+        for (size_t i = toll->count; i-- > 0;) {
+            if (toll->deaths[i].role == DEATH_CULPRIT)
+                toll->first = &toll->deaths[i];
+        }
+        return *toll;
+    }
     for (size_t i = 0; i < toll->count; i++) {
         const char *call = toll->deaths[i].record->call;
 

@@ -20,9 +20,10 @@ struct death {
     const Pb__Group *stack; /* or NULL */
     const char *node;
     int64_t at_us;
-    bool outlived;        /* the world has made some progress since */
-    bool survived;        /* and has kept it up */
-    enum death_role role; /* toll_take() sets it */
+    bool outlived;         /* the world has made some progress since */
+    bool survived;         /* and has kept it up */
+    enum death_role role;  /* toll_take() sets it */
+    const char *exception; /* "ValueError: ...", if a paste shows one */
 };
 
 /* At most one for each rank, in any order. */
@@ -32,6 +33,7 @@ struct death_list {
     bool uses_mpi;
     bool ended;      /* no rank is left, or will be seen again */
     bool deliberate; /* somebody has ended the job on purpose */
+    bool judged;     /* the deaths come with their roles */
 };
 
 struct toll {

@@ -2,8 +2,8 @@
 
 #include <dwarf.h>
 
-#include "agent/unwind/elf/demangle.h"
 #include "common/base/text.h"
+#include "common/stack/demangle.h"
 
 enum {
     MAX_DEPTH = 32

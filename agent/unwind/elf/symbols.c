@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/unwind/elf/demangle.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+#include "common/stack/demangle.h"
 #include "common/stack/names.h"
 
 struct symbols {

@@ -141,7 +141,8 @@ static void roles_follow_from_the_deaths(void **state)
         struct arena *arena = arena_create();
         Pb__Death records[MAX_RANKS];
         struct death deaths[MAX_RANKS];
-        struct death_list list = {deaths, size, true, true, false};
+        struct death_list list = {
+            .items = deaths, .count = size, .uses_mpi = true, .ended = true};
         char roles[MAX_RANKS + 1] = "";
         struct toll toll;
 

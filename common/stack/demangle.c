@@ -1,4 +1,4 @@
-#include "agent/unwind/elf/demangle.h"
+#include "common/stack/demangle.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -77,15 +77,19 @@ static void cut_return_type(char *name)
     erase(name, start);
 }
 
+static void cut_tags(char *name)
+{
+    while ((name = strstr(name, "[abi:")) && strchr(name, ']'))
+        erase(name, strchr(name, ']') + 1);
+}
+
 static char *demangle_cxx(const char *symbol)
 {
     char *name = cxa_demangle(symbol, NULL, NULL, NULL);
-    char *tag;
 
     if (!name)
         return NULL;
-    while ((tag = strstr(name, "[abi:")) && strchr(tag, ']'))
-        erase(tag, strchr(tag, ']') + 1);
+    cut_tags(name);
     cut_parameters(name);
     cut_return_type(name);
     return name;
@@ -134,4 +138,32 @@ char *demangle(const char *symbol, bool fortran)
         return plain;
     free(plain);
     return name;
+}
+
+static bool ends_in_parameters(const char *name)
+{
+    const char *close = strrchr(name, ')');
+    const char *open = strrchr(name, '(');
+    size_t length = strlen("operator");
+
+    if (!close || !open || strpbrk(close, ":>}"))
+        return false;
+    return (size_t)(open - name) < length ||
+           !text_starts_with(open - length, "operator()");
+}
+
+char *demangle_printed(const char *name, bool fortran)
+{
+    char *plain = demangle(name, fortran);
+    char *clone = strstr(plain, " [clone");
+
+    if (text_starts_with(name, "_Z"))
+        return plain;
+    if (clone)
+        *clone = '\0';
+    cut_tags(plain);
+    if (ends_in_parameters(plain))
+        cut_parameters(plain);
+    cut_return_type(plain);
+    return plain;
 }

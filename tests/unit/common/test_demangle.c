@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "agent/unwind/elf/demangle.h"
+#include "common/stack/demangle.h"
 #include "tests/unit/unit.h"
 
 static void gives_the_programmers_name(UNUSED void **state)

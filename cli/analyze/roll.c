@@ -1,0 +1,380 @@
+#include "cli/analyze/roll.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "cli/analyze/formats/forms.h"
+#include "cli/analyze/owner.h"
+#include "common/base/hash.h"
+#include "common/stack/merge.h"
+
+/* Excerpts are looked for in mails, which have few traces, and not in logs. */
+#define MAX_EXCERPTED 256
+
+/* Processes that look the same, and how many of them a part of the text has. */
+struct twins {
+    struct process **processes;
+    size_t count;
+};
+
+struct caller {
+    struct roll *roll;
+    struct arena *arena;
+    struct index known; /* by pid or token: processes */
+    struct index twins;
+    struct index counts;
+};
+
+static uint64_t ranks_key(const struct rankset *ranks)
+{
+    return hash_bytes(HASH_START, ranks->ranges,
+                      ranks->range_count * sizeof(*ranks->ranges));
+}
+
+static uint64_t pid_key(uint32_t pid, const char *host)
+{
+    return hash_text(hash_number(HASH_START, pid), host);
+}
+
+struct process *roll_find(const struct roll *roll, const struct rankset *ranks)
+{
+    return index_get(&roll->ranked, ranks_key(ranks));
+}
+
+void roll_name(struct roll *roll, struct process *process,
+               const struct rankset *ranks)
+{
+    process->owner.ranks = *ranks;
+    *index_slot(&roll->ranked, ranks_key(ranks)) = process;
+}
+
+struct process *roll_add(struct roll *roll, const struct owner *owner)
+{
+    struct arena *arena = roll->traces->arena;
+    struct process *process = arena_alloc(arena, 1, sizeof(*process));
+
+    process->owner = *owner;
+    if (owner->ranks.range_count > 0)
+        roll_name(roll, process, &owner->ranks);
+    ARENA_APPEND(arena, roll->processes, roll->count, process);
+    return process;
+}
+
+/* Fills in what the frames and the threads' headers imply. */
+static void complete(struct trace *trace, struct index *postures)
+{
+    const struct trace_thread *telling;
+
+    for (size_t i = 0; i < trace->thread_count && !trace->owner.pid; i++) {
+        const struct trace_thread *thread = &trace->threads[i];
+
+        if (trace->format != &format_faulthandler && thread->id <= INT32_MAX &&
+            (thread->is_main || (thread->number == 1 && !trace->signal)))
+            trace->owner.pid = (uint32_t)thread->id;
+    }
+    if (trace->same && owner_differs(&trace->owner, &trace->same->owner))
+        trace->same = NULL;
+    if (trace->same) {
+        owner_complete(&trace->owner, &trace->same->owner);
+        owner_complete(&trace->same->owner, &trace->owner);
+    }
+    telling = posture_telling(trace, postures);
+    if (!telling || trace->signal || trace->exception)
+        return;
+    trace->exception = trace->format->failure;
+    if (posture_of(trace, telling, postures)->aborts)
+        trace->signal = SIGABRT;
+}
+
+static bool has_frame(const struct trace_thread *thread,
+                      const struct frame *frame)
+{
+    for (size_t i = 0; i < thread->frame_count; i++) {
+        if (thread->frames[i] == frame)
+            return true;
+    }
+    return false;
+}
+
+/* As a reply quotes a few frames, or a debugger shows one again. */
+static bool is_excerpt(const struct trace *part, const struct trace *whole)
+{
+    const struct trace_thread *few = part->threads;
+
+    if (part->thread_count != 1 || part->signal || part->exception ||
+        (part->copy == whole->copy && few->frame_count > 1))
+        return false;
+    for (size_t i = 0; i < whole->thread_count; i++) {
+        const struct trace_thread *many = &whole->threads[i];
+        size_t found = 0;
+
+        while (many->frame_count > few->frame_count &&
+               found < few->frame_count && has_frame(many, few->frames[found]))
+            found++;
+        if (found == few->frame_count)
+            return true;
+    }
+    return false;
+}
+
+static bool is_excerpted(const struct traces *traces, const struct trace *trace)
+{
+    for (size_t i = 0; traces->count <= MAX_EXCERPTED && i < traces->count;
+         i++) {
+        if (is_excerpt(trace, traces->items[i]) &&
+            !owner_differs(&trace->owner, &traces->items[i]->owner))
+            return true;
+    }
+    return false;
+}
+
+/* faulthandler prints no pid, but its threads' addresses last. */
+static uint64_t token_of(const struct trace *trace)
+{
+    uint64_t id = trace->format == &format_faulthandler && trace->thread_count
+                      ? trace->threads[trace->thread_count - 1].id
+                      : 0;
+
+    return id ? hash_text(hash_number(pid_key(0, trace->owner.host), id),
+                          trace->source)
+              : 0;
+}
+
+static struct process *recall(const struct caller *caller,
+                              const struct trace *trace)
+{
+    const struct owner *owner = &trace->owner;
+    struct process *process = NULL;
+
+    if (owner->ranks.range_count > 0)
+        return roll_find(caller->roll, &owner->ranks);
+    if (owner->pid) {
+        process = index_get(&caller->known, pid_key(owner->pid, owner->host));
+        if (!process)
+            process = index_get(&caller->known, pid_key(owner->pid, NULL));
+    } else if (trace->same) {
+        process = trace->same->process;
+    } else if (token_of(trace)) {
+        process = index_get(&caller->known, token_of(trace));
+    }
+    return process && !owner_differs(&process->owner, owner) ? process : NULL;
+}
+
+static void remember(struct caller *caller, const struct trace *trace)
+{
+    const struct owner *owner = &trace->owner;
+
+    if (owner->pid) {
+        *index_slot(&caller->known, pid_key(owner->pid, owner->host)) =
+            trace->process;
+        *index_slot(&caller->known, pid_key(owner->pid, NULL)) = trace->process;
+    } else if (token_of(trace)) {
+        *index_slot(&caller->known, token_of(trace)) = trace->process;
+    }
+}
+
+static uint64_t likeness(struct caller *caller, const struct trace *trace)
+{
+    const struct trace_thread *thread;
+
+    if (failure_is_fault(trace->signal))
+        return (uint64_t)trace->signal;
+    thread = posture_telling(trace, &caller->roll->postures);
+    return thread ? thread->path : HASH_START;
+}
+
+static void *get_or_make(struct index *index, uint64_t key, size_t size)
+{
+    void **slot = index_slot(index, key);
+
+    if (!*slot)
+        *slot = arena_alloc(index->arena, 1, size);
+    return *slot;
+}
+
+/* Whether this is the first call with key and process. */
+static bool is_news(struct caller *caller, uint64_t key,
+                    struct process *process)
+{
+    void **slot =
+        index_slot(&caller->counts, hash_number(key, (uintptr_t)process));
+    bool news = !*slot;
+
+    *slot = process;
+    return news;
+}
+
+/* Traces that look the same are of different processes if one mail has them in
+ * one format. Otherwise the nth of each mail and format is the same one. */
+static void place(struct caller *caller, struct trace *trace, bool anonymous)
+{
+    uint64_t key = likeness(caller, trace);
+    uint64_t part =
+        hash_number(hash_text(key, trace->format->name), trace->copy);
+    struct twins *twins = get_or_make(&caller->twins, key, sizeof(*twins));
+    size_t *seen = get_or_make(&caller->counts, part, sizeof(*seen));
+    struct process *process = recall(caller, trace);
+
+    if (!process && anonymous && *seen < twins->count &&
+        !owner_differs(&twins->processes[*seen]->owner, &trace->owner))
+        process = twins->processes[*seen];
+    if (!process)
+        process = roll_add(caller->roll, &trace->owner);
+    if (is_news(caller, key, process))
+        ARENA_APPEND(caller->arena, twins->processes, twins->count, process);
+    *seen += is_news(caller, part, process);
+    owner_complete(&process->owner, &trace->owner);
+    trace->process = process;
+    remember(caller, trace);
+}
+
+static size_t worth_of(const struct posture *posture)
+{
+    size_t worth = 1;
+
+    for (size_t i = 0; posture && i < posture->group.n_frames; i++) {
+        const Pb__Frame *frame = posture->group.frames[i];
+
+        if (merge_frame_counts(frame))
+            worth += 1U + (frame->function != NULL) + (frame->line > 0);
+    }
+    return posture ? worth : 0;
+}
+
+static bool is_script(const struct posture *posture)
+{
+    return posture && posture->group.n_frames > 0 &&
+           posture->group.frames[0]->python;
+}
+
+static void take_failure(struct process *process, const struct trace *trace)
+{
+    process->failure = failure_of(trace->signal, trace->exception);
+    process->signal = trace->signal;
+    process->fault_code = trace->fault_code;
+    process->exception = trace->exception;
+}
+
+/* Whether the trace says more than the process's own, which is earlier. */
+static bool outweighs(const struct process *process, const struct trace *trace,
+                      const struct posture *posture)
+{
+    enum failure failure = failure_of(trace->signal, trace->exception);
+
+    if (!posture || !process->posture)
+        return posture != NULL;
+    if (failure != process->failure &&
+        (failure > FAILURE_FOLLOWS || process->failure > FAILURE_FOLLOWS))
+        /* A debugger may print a failure's stack without saying so. */
+        return failure > process->failure ||
+               (trace->same && trace->same->format == trace->format);
+    if (is_script(posture) != is_script(process->posture) &&
+        failure <= FAILURE_FOLLOWS)
+        return !is_script(posture);
+    return worth_of(posture) >= worth_of(process->posture);
+}
+
+static void add_look(struct roll *roll, struct trace *trace)
+{
+    struct process *process = trace->process;
+    const struct trace_thread *thread = posture_telling(trace, &roll->postures);
+    struct posture *posture =
+        thread ? posture_of(trace, thread, &roll->postures) : NULL;
+    const struct trace *shown = process->shown;
+
+    roll->stacks += thread != NULL;
+    roll->repeats += thread && shown;
+    if (!process->first)
+        process->first = trace;
+    if (thread && shown && shown->format == trace->format && thread->is_main &&
+        process->posture->group.call && posture->group.call)
+        process->moved |=
+            posture_telling(shown, &roll->postures)->path != thread->path &&
+            posture_telling(shown, &roll->postures)->is_main;
+    if (is_script(posture))
+        process->script = trace;
+    if (outweighs(process, trace, posture)) {
+        process->shown = trace;
+        process->posture = posture;
+    }
+    if (failure_of(trace->signal, trace->exception) >= process->failure)
+        take_failure(process, trace);
+}
+
+static void name_by_notices(struct traces *traces, struct index *notices)
+{
+    for (size_t i = 0; i < traces->notice_count; i++) {
+        struct owner *owner = &traces->notices[i].owner;
+
+        if (owner->pid) {
+            *index_slot(notices, pid_key(owner->pid, owner->host)) = owner;
+            *index_slot(notices, pid_key(owner->pid, NULL)) = owner;
+        }
+    }
+    for (size_t i = 0; i < traces->count; i++) {
+        struct owner *owner = &traces->items[i]->owner;
+        const struct owner *named =
+            index_get(notices, pid_key(owner->pid, owner->host));
+
+        if (named && !owner_differs(owner, named))
+            owner_complete(owner, named);
+    }
+}
+
+enum pass {
+    PASS_RANKED,
+    PASS_KNOWN,
+    PASS_ANONYMOUS,
+};
+
+static enum pass pass_of(const struct trace *trace)
+{
+    if (trace->owner.ranks.range_count > 0)
+        return PASS_RANKED;
+    return trace->owner.pid ? PASS_KNOWN : PASS_ANONYMOUS;
+}
+
+static void call(struct caller *caller, struct trace *trace, enum pass pass)
+{
+    struct roll *roll = caller->roll;
+    bool has_frames = posture_telling(trace, &roll->postures) != NULL;
+
+    if (posture_is_no_rank(trace))
+        roll->no_ranks += has_frames;
+    else if (pass == PASS_ANONYMOUS && has_frames &&
+             is_excerpted(roll->traces, trace))
+        return;
+    else if (has_frames || (failure_of(trace->signal, NULL) != FAILURE_NONE &&
+                            (pass != PASS_ANONYMOUS || trace->begun)))
+        place(caller, trace, pass == PASS_ANONYMOUS);
+}
+
+struct roll *roll_take(struct traces *traces)
+{
+    struct arena *arena = traces->arena;
+    struct roll *roll = arena_alloc(arena, 1, sizeof(*roll));
+    struct index empty = {arena, NULL};
+    struct index notices = empty;
+    struct caller caller = {roll, arena, empty, empty, empty};
+
+    *roll = (struct roll){.traces = traces, .ranked = empty, .postures = empty};
+    for (size_t i = 0; i < traces->count; i++)
+        complete(traces->items[i], &roll->postures);
+    name_by_notices(traces, &notices);
+    for (enum pass pass = PASS_RANKED; pass <= PASS_ANONYMOUS; pass++) {
+        for (size_t i = 0; i < traces->count; i++) {
+            if (pass_of(traces->items[i]) == pass)
+                call(&caller, traces->items[i], pass);
+        }
+    }
+    roll->count = 0;
+    for (size_t i = 0; i < traces->count; i++) {
+        struct process *process = traces->items[i]->process;
+
+        if (process && !process->first)
+            roll->processes[roll->count++] = process;
+        if (process)
+            add_look(roll, traces->items[i]);
+    }
+    return roll;
+}
