@@ -276,6 +276,7 @@ const struct command command_history = {
     .name = "history",
     .summary = "list earlier runs and jobs, and what keeps going wrong",
     .options = options,
+    .choices = (const char *const[]){"by job incident signature node", NULL},
     .main = history_main,
     .help =
         "Usage: jobpulse history [OPTION]...\n"

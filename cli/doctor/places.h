@@ -8,8 +8,8 @@
 /* Less than this is as good as full. */
 #define PLACES_LEAST_FREE_BYTES (1 << 20)
 
-/* The user's directory of earlier runs. Takes a struct visit. */
-void places_examine_history(void *visit);
+/* The user's directory of earlier runs. owner is a struct visit. */
+void places_examine_history(void *owner);
 
 void places_examine_spool(const struct visit *visit);
 

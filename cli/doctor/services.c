@@ -138,7 +138,8 @@ static const char *mend_link(const struct reply *daemon)
     if (says(daemon, "same cluster key"))
         return COPY_KEY;
     if (says(daemon, strerror(ECONNREFUSED)))
-        return "On the daemon's host, 'systemctl start jobpulsed'. If it runs, "
+        return "On the daemon's host, 'systemctl start jobpulsed'; if it does "
+               "not stay up, 'journalctl -u jobpulsed' says why. If it runs, "
                "compare daemon.listen with that address.";
     if (says(daemon, "no connection") || says(daemon, "still connecting"))
         return "See that this node knows that name, and that no firewall "
@@ -240,11 +241,16 @@ static bool are_set_up(const struct config *config)
 
 static void skip_all(const struct visit *visit)
 {
+    const char *reason =
+        visit->services
+            ? arena_printf(
+                  visit->arena,
+                  "not set up, as there is no %s; run does not need them",
+                  visit->services->key_file)
+            : "the settings must be right first";
+
     for (enum check each = CHECK_KEY; each < CHECK_COUNT; each++)
-        chart_skip(each, "%s",
-                   visit->services
-                       ? "no services are set up here, and run needs none"
-                       : "the settings must be right first");
+        chart_skip(each, "%s", reason);
     if (visit->run->webhook_count > 0)
         webhooks_examine_files(visit, visit->run);
 }

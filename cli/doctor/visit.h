@@ -1,5 +1,5 @@
-/* visit.h - one examination: what its parts share, and the parts. All but
- * visit_examine() take a struct visit, and may block. See chart.h. */
+/* visit.h - one examination: what its parts share, and the parts. Their
+ * owner is a struct visit. All may block: see chart.h. */
 #ifndef CLI_DOCTOR_VISIT_H
 #define CLI_DOCTOR_VISIT_H
 
@@ -23,17 +23,17 @@ struct visit {
 };
 
 /* For chart_gather(): reads the settings, and runs the parts side by side. */
-void visit_examine(void *visit);
+void visit_examine(void *owner);
 
 /* The kernel, the programs, the probe, py-spy and the rung. */
-void means_examine(void *visit);
+void means_examine(void *owner);
 
 /* The key, the agent, the daemon, and what that says of the database, the nodes
  * and the web hooks. */
-void services_examine(void *visit);
+void services_examine(void *owner);
 
 /* The hooks in Slurm's configuration. */
-void hooks_examine(void *visit);
+void hooks_examine(void *owner);
 
 /* What a program of ours prints for --self-test under config. The caller owns
  * it. Returns NULL on failure. */

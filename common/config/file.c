@@ -30,6 +30,16 @@ static size_t line_at(const struct reader *reader, size_t offset)
     return line;
 }
 
+/* Web pages have them, and on a screen they pass for spaces. */
+static bool has_no_break_space(const struct reader *reader)
+{
+    const char *text = reader->source.text;
+
+    for (size_t line = 1; line < reader->line && strchr(text, '\n'); line++)
+        text = strchr(text, '\n') + 1;
+    return memmem(text, strcspn(text, "\n"), "\xc2\xa0", 2) != NULL;
+}
+
 static int explain_syntax(struct reader *reader, struct error *err)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -292,7 +302,11 @@ int config_file_read(const char *path, config_file_visitor *visit, void *owner,
                                  reader.source.size);
     rc = read_documents(&reader, &why);
     if (rc < 0)
-        error_set(err, "%s:%zu: %s", path, reader.line, why.text);
+        error_set(
+            err, "%s:%zu: %s%s", path, reader.line, why.text,
+            has_no_break_space(&reader)
+                ? "; this line has a no-break space, so type its spaces anew"
+                : "");
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
 out:

@@ -65,6 +65,7 @@ def test_every_command_has_help_with_examples(ask, helps):
 
 def test_exit_statuses(sandbox, ask, helps):
     wrong = sandbox.write("wrong.yaml", "detect.io_afer: 1\n")
+    sandbox.env |= {"SLURM_JOB_ID": 1, "SLURM_JOB_UID": 1}  # for hook
     assert ask().returncode == ask("help", "nothing").returncode == 2
     for name, text in helps.items():
         misused = ask(name, "--no-such-option")
@@ -73,8 +74,9 @@ def test_exit_statuses(sandbox, ask, helps):
         if "\n  --config " in text:
             result = ask(name, "--config", wrong, *ARGUMENTS.get(name, []))
             assert result.returncode == WITH_WRONG_SETTING.get(name, 2), name
-            assert "wrong.yaml:1" in result.stdout + result.stderr
-    for name in ("jobs", "show", "stacks", "audit", "alert", "silence", "backup"):
+            assert "wrong.yaml:1" in result.stdout + result.stderr, name
+    for name in ("jobs", "show", "stacks", "audit", "alert", "silence",
+                 "backup"):
         assert ask(name, *ARGUMENTS.get(name, [])).returncode == 1, name
 
 
@@ -135,13 +137,13 @@ def test_what_is_offered_is_accepted(ask, helps):
     for name, text in helps.items():
         for option, value in re.findall(r"^  (--[\w-]+) (\S+)", text, re.M):
             words = offered(ask, name, option, "")
-            if option == "--format" or value in ("ACTION", "MODE", "KIND"):
+            if option in ("--format", "--by") or value in ("ACTION", "MODE"):
                 assert words, f"{name} {option} needs choices in its command"
             if value == "FILE":
                 assert words == "files"
             if isinstance(words, str) or option == "--set":
                 continue
-            for word in words[:4]:
+            for word in words[:5]:
                 assert ask(name, option, word, "--help").returncode == 0, word
 
 
@@ -191,9 +193,8 @@ SHELLS = {
 
 
 @pytest.mark.parametrize("shell", [
-    "bash", "zsh", "fish",
-    pytest.param("bash-completion", marks=pytest.mark.full),
-    pytest.param("zsh-eval", marks=pytest.mark.full)])
+    pytest.param(name, marks=() if name == "bash" else pytest.mark.full)
+    for name in SHELLS])
 def test_tab_in_a_real_shell(sandbox, services, ask, shell):
     argv, set_up = SHELLS[shell]
     sandbox.write("share/_jobpulse", ask("completion", "zsh").stdout)
@@ -226,4 +227,5 @@ def test_tab_in_a_real_shell(sandbox, services, ask, shell):
             ("run -- cat sit", "run -- cat site one.yaml "),
         ]:
             # Tab, a mark, and Ctrl-A to put a command before the line.
-            assert enter(f"jobpulse {start}\t@\x01echo >typed \n") == f"{whole}@"
+            line = enter(f"jobpulse {start}\t@\x01echo >typed \n")
+            assert line == f"{whole}@"

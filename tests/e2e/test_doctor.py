@@ -97,11 +97,12 @@ def test_a_scientist_needs_no_services(sandbox, alone):
         checkup.expect(name, "ok")
     checkup.expect("rung", "ok", "tripwires")
     checkup.expect("tracepoints", "skipped", "--probe on")
-    checkup.expect("agent", "skipped", "no services")
+    checkup.expect("agent", "skipped", "not set up")
     lines = sandbox.jobpulse("doctor").stdout.splitlines()
     assert len(lines) <= 24 and lines[-1] == "No problems, no warnings."
 
 
+@full
 def test_without_perf_events_the_probe_serves(alone, programs, own_bin):
     refuse = [programs.build("refuse_perf.c")]
     (alone(prefix=refuse).expect("samples", "warning", "denied", "seccomp")
@@ -163,6 +164,7 @@ def test_hidepid(sandbox, alone):
         "processes", "ok", "hidepid")
 
 
+@full
 def test_missing_and_mismatched_programs(alone, own_bin):
     replace(own_bin / "jobpulsed", "echo jobpulsed 0.0.1")
     alone().expect("programs", "problem", "0.0.1").expect("samples", "ok")
@@ -305,6 +307,7 @@ def test_full_disks(services, doctor, disk):
     doctor().expect("database", "problem", "is full", "daemon's host")
 
 
+@full
 @as_root
 def test_a_node_that_falls_silent(sandbox, services, running):
     def start():
@@ -353,7 +356,8 @@ def test_a_scientists_own_web_hook(sandbox, services, alone):
     services.configure(**{"webhooks.me.url_file": str(path)})
     alone().expect("webhooks", "problem", "others can use", "640")
     path.chmod(0o600)
-    assert TOKEN not in alone().expect("webhooks", "ok", "nothing was sent").text
+    checkup = alone().expect("webhooks", "ok", "nothing was sent")
+    assert TOKEN not in checkup.text
 
 
 @full

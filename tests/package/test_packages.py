@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from harness.mpi import MPIS
+from harness.process import wait_until
 from machine import REPOSITORY, USER
 
 UNITS = ("jobpulsed.service", "jobpulse-agent.service")
@@ -45,6 +46,24 @@ def test_daemon_may_be_installed_after_the_key(machine, debs):
     machine.run("jobpulse", "key", "create")
     machine.install([daemon])
     assert machine.unit("jobpulsed")["ActiveState"] == "active"
+
+
+@pytest.mark.full
+def test_doctor_and_completion_as_installed(running):
+    def checks():
+        found = running.run("jobpulse", "doctor", "--json", "-", check=False)
+        return {each["name"]: each["status"]
+                for each in json.loads(found.stdout)["checks"]}
+
+    wait_until(lambda: checks()["daemon"] == "ok", "the agent's connection")
+    assert {name for name, status in checks().items()
+            if status != "ok"} <= {"py-spy", "hooks", "webhooks", "tracepoints"}
+    assert "doctor" in running.run("fish", "-c",
+                                   "complete -C 'jobpulse doc'").stdout
+    running.run("zsh", "-fc", "autoload compinit; compinit -D; "
+                "(($+_comps[jobpulse]))")
+    running.run("bash", "-c", ". /usr/share/bash-completion/bash_completion; "
+                "__load_completion jobpulse")
 
 
 def test_upgrade_removal_and_purge(running, debs):
@@ -100,6 +119,11 @@ def test_cmake_installs_units_and_manuals_under_any_prefix(build, tmp_path):
                       (REPOSITORY / "docs/configuration.md").read_text(), re.M)
     assert "detect.blocked_after" in keys
     assert set(keys) <= manual("jobpulse.yaml")
+    for shell, path in [("bash", "bash-completion/completions/jobpulse"),
+                        ("zsh", "zsh/site-functions/_jobpulse"),
+                        ("fish", "fish/vendor_completions.d/jobpulse.fish")]:
+        assert (tmp_path / "share" / path).read_text() == output_of(
+            jobpulse, "completion", shell)
 
 
 @pytest.mark.full

@@ -251,6 +251,7 @@ static void mistakes_name_line_and_cause(UNUSED void **state)
         {"cluster: [a]\n", "does not take a list"},
         {"cluster:\n  name: a\n", "takes one value"},
         {"detect:\n  blocked_after:5\n", "space after the colon"},
+        {"#\nnode:\xc2\xa0n1\n", "no-break space"},
         {"cluster=a\n", "'key: value'"},
         {"- a\n", "'key: value'"},
         {"agent:\n  ptrace: no\nAGENT.ptrace: no\n",
