@@ -9,6 +9,7 @@
 /* Longer numbers are taken as text. */
 #define MAX_DIGITS 9
 #define MAX_NAME_BYTES 255
+#define MAX_PART_BYTES 63 /* after brackets, which multiply it */
 #define MAX_PARTS 9
 #define SEPARATORS ", \t\r\n"
 
@@ -212,8 +213,8 @@ static int take_part(const char **text, struct expansion *stems,
 
     if (**text == ']')
         return error_set(err, "a ']' lacks its '['");
-    if (strlen(stems->names[0]) + length > MAX_NAME_BYTES)
-        return error_set(err, "a name is over %d bytes", MAX_NAME_BYTES);
+    if (length > (stems->count > 1 ? MAX_PART_BYTES : MAX_NAME_BYTES))
+        return error_set(err, "a name is too long");
     if (length > 0) {
         for (size_t i = 0; i < stems->count; i++)
             stems->names[i] = arena_printf(stems->arena, "%s%.*s",

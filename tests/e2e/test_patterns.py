@@ -25,14 +25,14 @@ def recurring(uid):
     crash of another program, on a node that was used once."""
     def pair(hour):
         return [f"n{1 + hour % 8}", f"n{9 + hour % 9}"]
+    crash = incident("crash", "c" * 16, stalled_seconds=0,
+                     culprit_nodes=["rare"])
     return ([job(hour, uid, pair(hour), library=MPICH) for hour in range(20)]
             + [job(hour, uid, pair(hour)) for hour in range(20, 54)]
             + [job(hour, uid, [f"n{hour - 53}", "n17"], incident())
                for hour in range(54, 60)]
             + [job(60, uid, ["n7", "n9"], incident()),
-               job(61, uid, ["n8", "rare"], incident(
-                   "crash", "c" * 16, stalled_seconds=0, culprit_nodes=["rare"]),
-                   executable="/opt/other")])
+               job(61, uid, ["n8", "rare"], crash, executable="/opt/other")])
 
 
 def ask(sandbox, view, *arguments, **options):

@@ -143,7 +143,7 @@ static void hours_are_counted_while_ranks_wait(void **state UNUSED)
         put(store, report);
         answer = ask(store, history_incidents,
                      json_pack("{sI}", "live_ms",
-                               (json_int_t)(clock_parse(BEGAN) + 2 * HOUR_MS)));
+                               (json_int_t)clock_parse(BEGAN) + 2 * HOUR_MS));
         assert_near(row_of(answer, "incidents", 0), "core_hours",
                     cases[i].hours);
         assert_int_equal(field_flag(row_of(answer, "incidents", 0), "open"),
@@ -162,7 +162,7 @@ static void one_incident_is_shown_to_its_owner_alone(void **state UNUSED)
         put(store, make_report(1, json_array(), make_incident(id, NULL)));
     answer = ask(store, history_incident,
                  json_pack("{ss si sI}", "id", "2", "owner", 1000, "live_ms",
-                           (json_int_t)(clock_parse(BEGAN) + HOUR_MS)));
+                           (json_int_t)clock_parse(BEGAN) + HOUR_MS));
     assert_int_equal(field_count(row_of(answer, "incidents", 0), "id"), 2);
     assert_near(row_of(answer, "incidents", 0), "stalled_seconds", 3600);
     assert_null(row_of(answer, "incidents", 1));
