@@ -52,7 +52,7 @@ folder_library(common generated m PkgConfig::EVENT PkgConfig::JANSSON
                PkgConfig::YAML Threads::Threads m ${CXX_RUNTIME})
 program(jobpulse-agent agent PkgConfig::DW PkgConfig::MNL)
 program(jobpulsed daemon PkgConfig::CURL)
-program(jobpulse cli)
+program(jobpulse cli PkgConfig::NCURSES)
 
 # A part of the agent in a program of its own, which alone loads libpmix.
 if(PMIX_FOUND)

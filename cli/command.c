@@ -14,10 +14,10 @@
 #define MAX_TYPOS 2
 
 static const struct command *const commands[] = {
-    &command_run,    &command_jobs,    &command_history,    &command_show,
-    &command_stacks, &command_analyze, &command_web,        &command_doctor,
-    &command_audit,  &command_alert,   &command_silence,    &command_backup,
-    &command_key,    &command_hook,    &command_completion,
+    &command_run,    &command_jobs,   &command_top,     &command_history,
+    &command_show,   &command_stacks, &command_analyze, &command_web,
+    &command_doctor, &command_audit,  &command_alert,   &command_silence,
+    &command_backup, &command_key,    &command_hook,    &command_completion,
 };
 
 const struct command *command_at(size_t index)

@@ -33,6 +33,7 @@ struct command {
 
 extern const struct command command_run;
 extern const struct command command_jobs;
+extern const struct command command_top;
 extern const struct command command_history;
 extern const struct command command_show;
 extern const struct command command_alert;

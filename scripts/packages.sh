@@ -13,6 +13,7 @@ BUILD_PACKAGES=(
     libevent-dev
     libjansson-dev
     libmnl-dev
+    libncurses-dev
     libpmix-dev
     libprotobuf-c-dev
     libsqlite3-dev
@@ -78,6 +79,7 @@ TEST_PACKAGES=(
     slurm-client
     slurmctld
     slurmd
+    tmux
     zsh
 )
 LINT_PACKAGES=(

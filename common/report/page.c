@@ -28,7 +28,7 @@ const char *page_paint(const struct page *page, enum tone tone,
 {
     static const char *const codes[] = {
         [TONE_STRONG] = "1",     [TONE_FAINT] = "2",   [TONE_ALARM] = "1;31",
-        [TONE_WARNING] = "1;33", [TONE_RELIEF] = "32",
+        [TONE_WARNING] = "1;33", [TONE_RELIEF] = "32", [TONE_CHOSEN] = "7",
     };
 
     if (!page->style.colour || tone == TONE_PLAIN)

@@ -13,6 +13,7 @@ enum tone {
     TONE_ALARM,
     TONE_WARNING,
     TONE_RELIEF,
+    TONE_CHOSEN,
 };
 
 /* The arena owns its lines. */

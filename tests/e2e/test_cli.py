@@ -12,8 +12,8 @@ import pytest
 from harness.process import wait_until
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "commands.md"
-# They print no result: a script, a screen, or nothing.
-WITHOUT_JSON = {"completion", "hook", "top"}
+# They print no result: a script, or nothing.
+WITHOUT_JSON = {"completion", "hook"}
 WITH_WRONG_SETTING = {"hook": 0, "history": 0, "doctor": 1}
 # What a command needs before it reads its settings.
 ARGUMENTS = {"run": ["true"], "show": ["1"], "stacks": ["1"], "alert": ["test"],
