@@ -127,6 +127,7 @@ const struct command command_analyze = {
     .name = "analyze",
     .summary = "diagnose backtraces from a mail or a job's log",
     .options = options,
+    .choices = (const char *const[]){"format text dot folded", NULL},
     .main = analyze_main,
     .help =
         "Usage: jobpulse analyze [OPTION]... [FILE]...\n"
