@@ -7,8 +7,8 @@
 #include "cli/inquiry.h"
 #include "cli/output.h"
 #include "cli/top/detail.h"
+#include "cli/top/joblist.h"
 #include "cli/top/live.h"
-#include "cli/top/roll.h"
 #include "cli/top/screen.h"
 #include "common/base/log.h"
 #include "common/report/field.h"
@@ -25,8 +25,8 @@ static void print_frame(const json_t *answer)
         detail_draw(&page, (struct extent){style.columns, PRINTED_ROWS}, answer,
                     0);
     else
-        roll_draw(&page, isatty(STDOUT_FILENO) ? style.columns : INT32_MAX,
-                  answer, &(struct roll_window){0, SIZE_MAX, SIZE_MAX});
+        joblist_draw(&page, isatty(STDOUT_FILENO) ? style.columns : INT32_MAX,
+                     answer, &(struct joblist_window){0, SIZE_MAX, SIZE_MAX});
     page_write(&page, stdout);
     arena_destroy(page.arena);
 }

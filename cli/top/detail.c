@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/top/joblist.h"
 #include "cli/top/past.h"
-#include "cli/top/roll.h"
 #include "common/report/field.h"
 #include "common/report/phrase.h"
 #include "common/report/status.h"
@@ -57,7 +57,7 @@ static void add_head(struct page *page, const json_t *report)
     const json_t *job = json_object_get(report, "job");
     const json_t *status = json_object_get(report, "status");
     const char *id = field_text(arena, job, "id");
-    const char *name = roll_name(arena, job);
+    const char *name = joblist_name(arena, job);
     const char *nodes = field_nodes(arena, job, "nodes", NODES_BYTES);
 
     page_line(page,
@@ -65,13 +65,13 @@ static void add_head(struct page *page, const json_t *report)
                   arena, "%s %s",
                   page_paint(page, TONE_STRONG,
                              arena_printf(arena, "Job %s:", id ? id : "?")),
-                  page_paint(page, roll_tone(status),
+                  page_paint(page, joblist_tone(status),
                              status ? status_text(arena, status) : "ended")));
-    page_line(page,
-              arena_printf(arena, "%s%s%s%s%s",
-                           phrase_cut(arena, name, NAME_WIDTH),
-                           *name ? ", by " : "By ", roll_owner(arena, job),
-                           *nodes ? " on " : "", nodes));
+    page_line(page, arena_printf(arena, "%s%s%s%s%s",
+                                 phrase_cut(arena, name, NAME_WIDTH),
+                                 *name ? ", of user " : "User ",
+                                 joblist_owner(arena, job),
+                                 *nodes ? " on " : "", nodes));
 }
 
 /* The bytes of line that fill width, ending at a space if there is one. */

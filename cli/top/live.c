@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "cli/top/detail.h"
-#include "cli/top/roll.h"
+#include "cli/top/joblist.h"
 #include "cli/top/screen.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
@@ -153,7 +153,7 @@ static void add_trouble(const struct live *live, const struct news *news,
 static void add_jobs(struct live *live, struct page *page, size_t rows)
 {
     size_t jobs = count_jobs(live->jobs.answer);
-    size_t above = page->count + ROLL_HEAD_LINES;
+    size_t above = page->count + JOBLIST_HEAD_LINES;
     size_t count = rows > above ? rows - above : 1;
 
     live->chosen = MIN(live->chosen, MAX(jobs, 1) - 1);
@@ -161,8 +161,9 @@ static void add_jobs(struct live *live, struct page *page, size_t rows)
     live->first_job = MIN(live->first_job, live->chosen);
     if (live->chosen >= live->first_job + count)
         live->first_job = live->chosen + 1 - count;
-    roll_draw(page, screen_columns(), live->jobs.answer,
-              &(struct roll_window){live->first_job, count, live->chosen});
+    joblist_draw(
+        page, screen_columns(), live->jobs.answer,
+        &(struct joblist_window){live->first_job, count, live->chosen});
 }
 
 static const char *footer(const struct live *live, const struct news *news,

@@ -11,7 +11,7 @@ enum {
     FIGURE_WIDTH = 20,
     LEAST_CELLS = 8,
     MOST_COLUMNS = 256,
-    LEVELS = 8,
+    LEVELS = 7,
 };
 
 /* Cell N shows per_cell of the chart's columns, from first + N * per_cell. */
@@ -115,9 +115,9 @@ static const char *figure(struct arena *arena, double rate,
 static const char *bar(const struct page *page, double value, double peak)
 {
     static const char *const blocks[LEVELS] = {"▁", "▂", "▃", "▄",
-                                               "▅", "▆", "▇", "█"};
+                                               "▅", "▆", "▇"};
     static const char *const marks[LEVELS] = {".", ".", ":", ":",
-                                              "+", "+", "#", "#"};
+                                              "+", "+", "#"};
     double level = ceil(value / peak * LEVELS) - 1;
 
     if (!(level >= 0))

@@ -1,4 +1,4 @@
-#include "cli/top/roll.h"
+#include "cli/top/joblist.h"
 
 #include <sys/param.h>
 
@@ -55,7 +55,7 @@ struct row {
     enum tone tone;
 };
 
-enum tone roll_tone(const json_t *status)
+enum tone joblist_tone(const json_t *status)
 {
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         if (field_is(status, "state", states[i].state))
@@ -69,14 +69,14 @@ static const char *or_none(const char *text)
     return text && *text ? text : NONE;
 }
 
-const char *roll_owner(struct arena *arena, const json_t *job)
+const char *joblist_owner(struct arena *arena, const json_t *job)
 {
     const char *user = field_text(arena, job, "user");
 
     return user ? user : arena_printf(arena, "%u", field_count(job, "uid"));
 }
 
-const char *roll_name(struct arena *arena, const json_t *job)
+const char *joblist_name(struct arena *arena, const json_t *job)
 {
     const char *name = field_text(arena, job, "name");
 
@@ -127,15 +127,15 @@ static struct row row_of(struct arena *arena, const json_t *entry)
     uint32_t ranks = field_count(status, "ranks");
 
     return (struct row){
-        {or_none(field_text(arena, job, "id")), roll_owner(arena, job),
-         or_none(roll_name(arena, job)),
+        {or_none(field_text(arena, job, "id")), joblist_owner(arena, job),
+         or_none(joblist_name(arena, job)),
          ranks ? arena_printf(arena, "%u", ranks) : NONE,
          started_ms < 0 || age_ms < 0
              ? NONE
              : phrase_duration(arena, (double)age_ms / 1000),
          status_text(arena, status),
          or_none(field_nodes(arena, job, "nodes", columns[NODES].max_width))},
-        roll_tone(status)};
+        joblist_tone(status)};
 }
 
 /* A column that is left out has width 0. */
@@ -179,8 +179,8 @@ static void add_row(struct page *page, const struct row *row,
     page_line(page, chosen ? page_paint(page, TONE_CHOSEN, line) : line);
 }
 
-void roll_draw(struct page *page, int width, const json_t *list,
-               const struct roll_window *window)
+void joblist_draw(struct page *page, int width, const json_t *list,
+                  const struct joblist_window *window)
 {
     const json_t *jobs = json_object_get(list, "jobs");
     size_t rest =
