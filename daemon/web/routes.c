@@ -169,16 +169,6 @@ static int put_pair(json_t *arguments, const struct route *route, char *pair,
                      *known.text ? known.text : "none");
 }
 
-/* On the store's thread, a mistake would look like a failure of ours. */
-static int check_filter(const json_t *arguments, struct error *err)
-{
-    struct filter filter;
-    int rc = filter_read(&filter, arguments, err);
-
-    filter_clear(&filter);
-    return rc;
-}
-
 json_t *routes_arguments(const struct route *route, const char *path,
                          const char *query, struct error *err)
 {
@@ -190,8 +180,6 @@ json_t *routes_arguments(const struct route *route, const char *path,
     for (char *pair; rc == 0 && (pair = strsep(&rest, "&"));)
         rc = *pair ? put_pair(arguments, route, pair, err) : 0;
     free(copy);
-    if (rc == 0 && route->parameters == of_history)
-        rc = check_filter(arguments, err);
     if (rc == 0)
         return arguments;
     json_decref(arguments);
