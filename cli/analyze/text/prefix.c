@@ -179,7 +179,7 @@ static const char *take_name(struct prefix_habits *habits, const char *text,
     const char *numbered;
 
     if (end && !pattern_match(text, "%d:") && *end != ':' &&
-        !char_among(*text, "[(#") && !span_has(fields[0], "<std")) {
+        strcspn(text, ":[(#<>\"") == fields[0].length) {
         bool file = (*end && *end != ' ') || span_has(fields[0], "/") ||
                     span_has(fields[0], "_") || span_has(fields[0], ".out") ||
                     span_has(fields[0], ".txt") || span_has(fields[0], ".log");

@@ -120,6 +120,14 @@ bool row_is_full(const struct row *row, const struct row *next)
            row->width + span_first_word(next->text).length >= MIN_MAIL_WIDTH;
 }
 
+bool row_ends_with_label(const struct row *row)
+{
+    static const char *const labels[] = {"%d:$", "[%d]$", NULL};
+
+    return pattern_any(span_last_word(row->text, row->text + row->length).start,
+                       labels);
+}
+
 bool row_runs_together(const struct row *row)
 {
     static const char *const starts[] = {

@@ -32,6 +32,9 @@ bool row_start_straddles(const struct row *row, const struct row *next,
 /* Whether mail may have wrapped row because next's first word did not fit. */
 bool row_is_full(const struct row *row, const struct row *next);
 
+/* Whether the last word of row is like "12:" or "[12]". */
+bool row_ends_with_label(const struct row *row);
+
 /* Whether row is as narrow as mail, and another frame begins within it. */
 bool row_runs_together(const struct row *row);
 

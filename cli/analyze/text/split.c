@@ -10,6 +10,7 @@ struct stretch {
     struct prefix_habits *habits;
     struct span label; /* its prefixes as written, if they are loose */
     const char *body;
+    bool after_python; /* it follows a frame of a traceback */
     struct shape shape;
 };
 
@@ -40,6 +41,10 @@ static bool begins_line(const struct stretch *stretch, const char *at)
     struct shape next;
 
     if (shape_sure(at))
+        return true;
+    if (kind == SHAPE_NONE && stretch->after_python &&
+        (span_has(span_first_word(at), "Error:") ||
+         span_has(span_first_word(at), "Exception:")))
         return true;
     if (kind == SHAPE_NONE)
         return pattern_match(stretch->body, "at %p:%d ") == at ||
@@ -109,6 +114,7 @@ void split_line(struct weave *weave, struct prefix_habits *habits,
         prefix_parse(habits, text, &prefix);
         piece.indent = strspn(prefix.body, " ");
         stretch.body = prefix.body + piece.indent;
+        stretch.after_python = stretch.shape.kind == SHAPE_PYTHON;
         stretch.shape = shape_of(stretch.body);
         if (stretch.shape.end - stretch.body > LINE_MAX_TEXT / 2)
             stretch.shape.end = stretch.body;

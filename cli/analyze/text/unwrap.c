@@ -1,5 +1,6 @@
 #include "cli/analyze/text/unwrap.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "cli/analyze/text/split.h"
 
 #define MAX_ROWS 1024
+#define MAX_TAILS 3 /* of one wrapped line */
 
 struct unwrap {
     struct weave *weave;
@@ -80,11 +82,13 @@ static void take_row(struct unwrap *unwrap, struct row *row)
         append(unwrap, row, false);
     } else if (open && line->width < ROW_MAX_WIDTH &&
                unwrap->cut_at[line->width] && row_may_follow(line, row)) {
-        append(unwrap, row, false);
-    } else if (open &&
-               (row_start_straddles(line, row, true) ||
-                (unwrap->flowing && !row->labelled && !row->shape.sure &&
-                 row->place.depth == line->place.depth))) {
+        append(unwrap, row,
+               line->text[line->length - 1] == ',' &&
+                   isalpha((unsigned char)*row->text));
+    } else if (open && (row_start_straddles(line, row, true) ||
+                        (unwrap->flowing && !row->labelled &&
+                         (!row->shape.sure || row_ends_with_label(line)) &&
+                         row->place.depth == line->place.depth))) {
         append(unwrap, row, true);
     } else {
         send_line(unwrap);
@@ -92,6 +96,21 @@ static void take_row(struct unwrap *unwrap, struct row *row)
         return;
     }
     free(row->text);
+}
+
+/* Wrapping a quotation leaves the tails of its lines with fewer marks. */
+static void restore_depths(struct row *rows, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        unsigned depth = rows[i - 1].place.depth;
+
+        if (rows[i].place.depth >= depth ||
+            !row_is_full(&rows[i - 1], &rows[i]))
+            continue;
+        for (size_t j = i + 1; j < count && j <= i + MAX_TAILS; j++)
+            if (rows[j].place.depth == depth)
+                rows[i].place.depth = depth;
+    }
 }
 
 static void drain(struct unwrap *unwrap)
@@ -107,6 +126,7 @@ static void drain(struct unwrap *unwrap)
             numbering_add(&numbering, prefix.number, unwrap->rows[i].body);
     }
     numbering_decide(&numbering, &unwrap->habits);
+    restore_depths(unwrap->rows, unwrap->count);
     row_find_cuts(unwrap->rows, unwrap->count, unwrap->cut_at);
     for (size_t i = 0; i < unwrap->count; i++)
         take_row(unwrap, &unwrap->rows[i]);

@@ -24,7 +24,7 @@ struct weave {
         uint64_t key;
         long index;
     } due[4096];
-    uint64_t previous;    /* the key of the last piece with text */
+    int32_t previous;     /* the rank of the last labelled piece with text */
     struct writer orphan; /* a label that ended the line before */
     bool has_orphan;
     char text[LINE_MAX_TEXT];
@@ -35,6 +35,7 @@ struct weave *weave_create(struct join *join)
     struct weave *weave = xcalloc(1, sizeof(*weave));
 
     weave->join = join;
+    weave->previous = -1;
     return weave;
 }
 
@@ -53,7 +54,7 @@ static void pass_on(struct weave *weave, const struct piece *piece)
             strtol(piece->text + 1, NULL, 10) + 1;
     }
     if (key)
-        weave->previous = key;
+        weave->previous = piece->writer.rank;
     join_add(weave->join, piece);
 }
 
@@ -144,19 +145,23 @@ void weave_add(struct weave *weave, const struct piece *piece)
     if (piece->place.part != weave->part) {
         weave->part = piece->place.part;
         weave->count = 0;
-        adopts = false;
+        adopts = weave->has_orphan = false;
     }
+    if (weave->has_orphan && !weave->orphan.pid && piece->writer.pid > 0 &&
+        piece->writer.rank < 0)
+        copy.writer.rank = weave->orphan.rank;
     weave->has_orphan = false;
     if (piece->writer.pid > 0 &&
         (!*piece->text || pattern_match(piece->text, "[~%d]")))
-        enlist(weave, &piece->writer);
+        enlist(weave, &copy.writer);
     if (!*piece->text) {
         /* Mail wraps after the label if a long word follows. */
-        weave->has_orphan = piece->writer.pid > 0 || key == weave->previous;
-        weave->orphan = piece->writer;
+        weave->has_orphan = piece->writer.pid > 0 ||
+                            (key && piece->writer.rank == weave->previous);
+        weave->orphan = copy.writer;
         return;
     }
-    if (weave->count > 0 && deal_out(weave, piece))
+    if (weave->count > 0 && deal_out(weave, &copy))
         return;
     if (adopts &&
         (weave->orphan.pid > 0 || shape_is_frame(shape_of(piece->text).kind) ||
