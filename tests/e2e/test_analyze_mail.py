@@ -12,9 +12,9 @@ from harness.report import parse_report
 
 TRACES = Path(__file__).parent / "traces"
 FIXTURES = sorted(str(path.relative_to(TRACES))
-                  for folder in ("real", "mails")
+                  for folder in ("real", "typed", "mails")
                   for path in (TRACES / folder).rglob("*.txt"))
-QUICK = {"mails/wrong-rank-blamed.txt", "real/gstack.txt"}
+QUICK = "real/gstack.txt"
 
 
 def fixture(name):
@@ -82,6 +82,12 @@ def test_the_launcher_blames_a_bystander(sandbox):
     assert groups["19"]["ending"] == "bystander"
 
 
+def test_a_variable_called_rank_heads_no_trace(sandbox):
+    text = fixture("real/gdb-full.txt") + fixture("real/gdb-ranks/rank1.txt")
+    [incident] = parse_report(analyze(sandbox, text))["incidents"]
+    assert [group["ranks"] for group in incident["groups"]] == ["", ""]
+
+
 def result(sandbox, content):
     """All but what counts lines, which damage adds and removes."""
     text = analyze(sandbox, content)
@@ -91,7 +97,7 @@ def result(sandbox, content):
 
 
 @pytest.mark.parametrize("name", [
-    pytest.param(name, marks=() if name in QUICK else pytest.mark.full)
+    pytest.param(name, marks=() if name == QUICK else pytest.mark.full)
     for name in FIXTURES])
 def test_damage_changes_nothing(sandbox, name):
     text = fixture(name)

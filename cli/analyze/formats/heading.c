@@ -159,6 +159,10 @@ bool form_read_heading(struct clue *clue, const char *text)
     memset(&sentence, 0, sizeof(sentence));
     if (!split(text, &sentence) || !(sentence.announces || is_title(&sentence)))
         return false;
+    /* "rank = 2" is a variable, as 'bt full' prints them. */
+    if (!sentence.announces && is_word_byte(*text) &&
+        strncmp(text + strcspn(text, " "), " = ", 3) == 0)
+        return false;
     for (size_t i = 0; i < sentence.count; i++) {
         const struct word *word = &sentence.words[i];
 

@@ -170,6 +170,17 @@ static bool is_label(struct prefix_habits *habits, struct span name,
     return habits->names[slot].count >= 3;
 }
 
+/* The tail of a wrapped frame may stand before the next line's rank. */
+static bool is_source_or_library(struct span name)
+{
+    const char *dot = memrchr(name.start, '.', name.length);
+
+    return span_has(name, ".so.") ||
+           (dot &&
+            span_among((struct span){dot, name.start + name.length - dot},
+                       " .f .F .f90 .F90 .c .cpp .h .hpp .so "));
+}
+
 /* pdsh's "HOST: ", PALS's "HOST RANK: " and grep's "FILE:" or "FILE:LINE:". */
 static const char *take_name(struct prefix_habits *habits, const char *text,
                              struct writer *writer)
@@ -198,6 +209,7 @@ static const char *take_name(struct prefix_habits *habits, const char *text,
     }
     end = pattern_scan(text, "%h %d:%e", fields);
     if (!end || !isalpha((unsigned char)*text) ||
+        is_source_or_library(fields[0]) ||
         !is_label(habits, fields[0], end + (*end == ' ')))
         return NULL;
     copy_name(writer->host, sizeof(writer->host), fields[0]);

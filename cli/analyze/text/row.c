@@ -38,6 +38,16 @@ bool row_may_follow(const struct row *row, const struct row *next)
     return seam_is_digits(next->text) || char_among(*next->text, ",)");
 }
 
+bool row_lost_space(const struct row *row, const struct row *next)
+{
+    const char *end = row->text + row->length;
+
+    if (end[-1] == ',')
+        return isalpha((unsigned char)*next->text);
+    return end[-1] != ' ' && *next->text == '/' &&
+           span_among(span_last_word(row->text, end), " at from - ");
+}
+
 /* Wrapping at words leaves rows of many widths, but never half a word. */
 static bool ends_in_half_a_word(const struct row *row, const struct row *next)
 {
@@ -49,6 +59,8 @@ static bool ends_in_half_a_word(const struct row *row, const struct row *next)
         return false;
     if (row_start_straddles(row, next, false))
         return true;
+    if (row->shape.kind == SHAPE_INTEL && pattern_match(next->text, "%d "))
+        return false;
     if (end[-1] == '*' && *next->text == '*')
         return true;
     return (shape_is_frame(row->shape.kind) || next->shape.kind != SHAPE_NONE ||
@@ -130,9 +142,19 @@ bool row_ends_with_label(const struct row *row)
 
 bool row_runs_together(const struct row *row)
 {
-    static const char *const starts[] = {
-        " #%d 0x",  " File \"",      " frame #",  " Thread %w (",
-        " TID %d:", " Thread %d \"", " 0x%X in ", NULL};
+    static const char *const starts[] = {" #%d 0x",
+                                         " File \"",
+                                         " frame #",
+                                         " Thread %w (",
+                                         " TID %d:",
+                                         " %X ",
+                                         " %d 0x%X ",
+                                         " [rank%d]:",
+                                         " Image PC",
+                                         " ==== backtrace",
+                                         " Thread %d \"",
+                                         " 0x%X in ",
+                                         NULL};
     static const char *const ends[] = {"] [%h:%d] ",  "] [%d] ",    ") [%d] ",
                                        "] [%a %a %d", ".py:%d) %p", NULL};
 

@@ -21,6 +21,9 @@ struct row {
 /* Whether next can be the rest of row, given that row fills a terminal. */
 bool row_may_follow(const struct row *row, const struct row *next);
 
+/* Whether row, though it fills a terminal, was wrapped at a space. */
+bool row_lost_space(const struct row *row, const struct row *next);
+
 /* Updates cut_at, which says for each width below ROW_MAX_WIDTH whether rows
  * of that width were cut without regard to words. */
 void row_find_cuts(const struct row *rows, size_t count, bool *cut_at);

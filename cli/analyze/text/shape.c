@@ -11,7 +11,7 @@ const char shape_keywords[] =
     " in at from line - + frame File const volatile unsigned signed long short"
     " int char void bool float double struct virtual non-virtual thunk to"
     " operator (anonymous <optimized <signal handler <error <value optimized"
-    " [clone [inlined] <repeats ";
+    " [clone [inlined] <repeats Unknown ";
 
 #define NOTICED "%h noticed that process"
 

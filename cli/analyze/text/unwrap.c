@@ -1,6 +1,5 @@
 #include "cli/analyze/text/unwrap.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,9 +81,7 @@ static void take_row(struct unwrap *unwrap, struct row *row)
         append(unwrap, row, false);
     } else if (open && line->width < ROW_MAX_WIDTH &&
                unwrap->cut_at[line->width] && row_may_follow(line, row)) {
-        append(unwrap, row,
-               line->text[line->length - 1] == ',' &&
-                   isalpha((unsigned char)*row->text));
+        append(unwrap, row, row_lost_space(line, row));
     } else if (open && (row_start_straddles(line, row, true) ||
                         (unwrap->flowing && !row->labelled &&
                          (!row->shape.sure || row_ends_with_label(line)) &&
