@@ -1,6 +1,7 @@
 // Starts the served dashboard: opens the page that the address names, keeps it
 // fresh, and says why when it cannot. A page has an element, a title, a
-// section, load(), which only asks, and show(what was loaded, overview).
+// section, load(), which only asks, and show(what was loaded, overview). It may
+// set slow, to be refreshed less often.
 import {ApiError, ask} from "./base/api.js";
 import {el, patch, printable} from "./base/dom.js";
 import {currentPlace} from "./base/route.js";
@@ -18,7 +19,9 @@ import {HISTORY_VIEWS, HistoryPage} from "./pages/history.js";
 import {JobPage} from "./pages/job.js";
 import {OverviewPage} from "./pages/overview.js";
 
-const REFRESH_MS = 4000;
+const LIVE_REFRESH_MS = 4000;
+// For what changes seldom, or costs the daemon a search of its store.
+const SLOW_REFRESH_MS = 30000;
 
 const bar = new Bar(() => {
   dropToken();
@@ -92,7 +95,10 @@ async function refresh() {
     if (error.status === 401) return showGate(error);
     showTrouble(error);
   }
-  if (!document.hidden) timer = setTimeout(refresh, REFRESH_MS);
+  if (document.hidden) return;
+  timer = setTimeout(
+      refresh,
+      page.slow && !trouble.firstChild ? SLOW_REFRESH_MS : LIVE_REFRESH_MS);
 }
 
 function openPage() {

@@ -43,6 +43,8 @@ DEB_PACKAGES=(
 TEST_PACKAGES=(
     "${DEB_PACKAGES[@]}"
     bash-completion
+    chromium
+    chromium-driver
     clang
     e2fsprogs
     fish
@@ -74,6 +76,7 @@ TEST_PACKAGES=(
     python3-mpi4py
     python3-numpy
     python3-pytest
+    python3-selenium
     python3-torch
     systemd
     slurm-client
@@ -85,6 +88,7 @@ TEST_PACKAGES=(
 LINT_PACKAGES=(
     clang-format
     clang-tidy
+    eslint
     flake8
     git
     libcmocka-dev

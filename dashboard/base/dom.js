@@ -3,13 +3,12 @@
 
 // Control characters, and those that reverse the text around them.
 const UNPRINTABLE = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
-const CONTROL_PICTURES = 0x2400;
 
+// Spells them out, as in "\x1b".
 export function printable(value) {
   return String(value).replace(UNPRINTABLE, (character) => {
-    const code = character.charCodeAt(0);
-    return code < 0x20 ? String.fromCharCode(CONTROL_PICTURES + code) :
-                         "\ufffd";
+    const digits = character.charCodeAt(0).toString(16).padStart(2, "0");
+    return (digits.length > 2 ? "\\u" : "\\x") + digits;
   });
 }
 

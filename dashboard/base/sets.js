@@ -50,7 +50,8 @@ function nodeRuns(names) {
   const runs = [];
 
   for (const name of names) {
-    const [, stem, digits] = /^(.*\D|)(\d{1,9})$/s.exec(name) ?? [name, name, ""];
+    const [, stem, digits] =
+        /^(.*\D|)(\d{1,9})$/s.exec(name) ?? [name, name, ""];
     const run = runs.at(-1);
     const next =
         run?.last && String(+run.last + 1).padStart(run.last.length, 0);

@@ -73,5 +73,5 @@ export function baseName(path) {
 }
 
 export function userOf(job) {
-  return job.user ?? job.uid ?? "";
+  return job.user ?? `uid ${job.uid ?? "unknown"}`;
 }

@@ -69,7 +69,9 @@ class Painter {
   rankLabels() {
     const {scene} = this;
     const {rows} = scene.chart;
-    const every = 2 ** Math.ceil(Math.log2(LABEL_HEIGHT / scene.rowHeight));
+    const every = scene.rowHeight >= LABEL_HEIGHT ?
+        1 :
+        2 ** Math.ceil(Math.log2(2 * LABEL_HEIGHT / scene.rowHeight));
     const taken = [];
     const label = (row, colour, words) => {
       const y = scene.yOfRow(row + 0.5);
@@ -79,12 +81,12 @@ class Painter {
       this.text(colour, words, scene.left - 12, y, "right");
     };
 
-    rows.forEach(({ranks}, row) => {
-      if (!scene.culpritRows[row]) return;
+    scene.rowCulprits.forEach((culprits, row) => {
+      if (culprits.length === 0) return;
       this.text("alarm", "▸", scene.left - 3, scene.yOfRow(row + 0.5), "right");
-      label(row, "alarm", ranks.includes("-") ? ranks : `rank ${ranks}`);
+      label(row, "alarm", `rank ${culprits[0][0]}`);
     });
-    for (let row = 0; row < rows.length; row += Math.max(1, every))
+    for (let row = 0; row < rows.length; row += every)
       label(row, "faint", `rank ${parseRanks(rows[row].ranks)[0][0]}`);
   }
 

@@ -62,11 +62,10 @@ export class Picture {
     canvas.onpointerleave = () => canvas.matches(":focus") || this.moveTo(null);
     canvas.onkeydown = (event) => this.press(event);
     canvas.onfocus = () => {
-      const {culpritRows} = this.scene;
+      const row = this.scene.rowCulprits.findIndex(({length}) => length > 0);
 
       this.readOut.setAttribute("aria-live", "polite");
-      this.moveTo(
-          this.cell() ?? this.scene.cell(Infinity, culpritRows.indexOf(true)));
+      this.moveTo(this.cell() ?? this.scene.cell(Infinity, row));
     };
     canvas.onblur = () => {
       this.readOut.removeAttribute("aria-live");

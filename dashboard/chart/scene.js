@@ -61,8 +61,8 @@ export class Scene {
     this.height = this.bottom + AXIS_HEIGHT;
     this.marks =
         marks.filter((mark) => (mark.until ?? mark.time) >= this.start);
-    this.culpritRows = chart.rows.map(
-        ({ranks}) => commonRanks(parseRanks(ranks), culprits).length > 0);
+    this.rowCulprits =
+        chart.rows.map(({ranks}) => commonRanks(parseRanks(ranks), culprits));
   }
 
   // Times past either end lie at that end.

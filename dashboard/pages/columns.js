@@ -41,7 +41,7 @@ export function incidentColumns() {
     ],
     ["Kind", kindCell, ".tight"],
     ["Job", (row) => clipped(row.job), ".tight"],
-    ["User", (row) => clipped(String(userOf(row))), ".tight.optional"],
+    ["User", (row) => clipped(userOf(row)), ".tight.optional"],
     ["Program", program, ".tight.optional"],
     ["Culprit", (row) => clipped(culpritWords(row)), ".tight.optional"],
     ["Summary", (row) => clipped(row.summary), ".wide"],

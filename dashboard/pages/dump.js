@@ -5,12 +5,13 @@ import {clockTime} from "../base/words.js";
 import {StackPanel} from "../report/stacks.js";
 
 export class Dump {
-  constructor() {
+  // The stacks go into element.
+  constructor(element) {
     this.button =
         el("button", {type: "button", onclick: () => this.take()},
            "Take stacks now");
     this.remark = el("span.faint", {role: "status"});
-    this.element = el("div.stack");
+    this.element = element;
     this.panels = new Map();
     this.busy = false;
   }

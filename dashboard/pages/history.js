@@ -65,6 +65,7 @@ export class HistoryPage {
     this.name = name;
     this.title = HISTORY_VIEWS.get(name).title;
     this.section = "History";
+    this.slow = true;
     this.tabs = el("nav.tabs.grow", {"aria-label": "Views"});
     this.totals = el("p.faint");
     this.list = new PagedList(this.tabs, HISTORY_FILTERS, refresh);

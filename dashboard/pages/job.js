@@ -11,12 +11,12 @@ function linkSignature(signature) {
       "a", {href: placeOf(["incidents"], {signature})}, el("code", signature));
 }
 
-// A report is worth showing without it.
+// Null if the daemon refuses: a report is worth showing without it.
 async function activityOf({id, attempt, uid}) {
   try {
     return await ask(["jobs", id, "activity"], {attempt, user: uid});
   } catch (error) {
-    if (error instanceof ApiError && error.status === 404) return null;
+    if (error instanceof ApiError && error.status > 401) return null;
     throw error;
   }
 }
@@ -30,10 +30,9 @@ export class JobPage {
     this.section = ofJob ? "Jobs" : "History";
     this.request = [path, ofJob ? {attempt, user} : {}];
     this.view = new ReportView(linkSignature);
-    this.dump = new Dump();
+    this.dump = new Dump(this.view.extra);
     this.wholeJob = el("a", {hidden: ofJob}, "The whole job");
     this.view.tools.append(this.dump.remark, this.wholeJob, this.dump.button);
-    this.view.extra.append(this.dump.element);
     this.element = this.view.element;
   }
 
@@ -43,8 +42,10 @@ export class JobPage {
   }
 
   show([report, activity]) {
+    this.slow = Boolean(report.job.ended);
     this.wholeJob.href = jobPlace(report.job);
     this.dump.aimAt(report.job.ended ? null : report.job);
-    this.view.show(report, activity);
+    this.activity = activity ?? this.activity;
+    this.view.show(report, this.activity);
   }
 }

@@ -47,7 +47,7 @@ function jobColumns(now) {
     ],
     ["State", ({status}) => statusBadge(status), ".tight"],
     ["Name", ({job}) => clipped(jobName(job)), ".tight.optional"],
-    ["User", ({job}) => clipped(String(userOf(job))), ".tight"],
+    ["User", ({job}) => clipped(userOf(job)), ".tight"],
     ["Finding", finding, ".wide"],
     ["Ranks", ({status}) => number(status.ranks), ".number"],
     ["Nodes", (entry) => clipped(entry.node_list), ".tight.optional"],
@@ -80,7 +80,7 @@ function incidentTile({incidents: {total, kinds}}) {
   const links = Object.entries(kinds).slice(0, 3).map(
       ([kind, times]) =>
           el("a", {href: placeOf(["incidents"], {kind, since: "24h"})},
-             `${number(times)} ${spaced(kind)}`));
+             `${number(times)} × ${spaced(kind)}`));
 
   return tile(
       "neutral", "Incidents in 24 hours", total,

@@ -14,6 +14,22 @@ function forkOf(trails, at) {
   return at;
 }
 
+// Marks those that only their first line tells from a sibling.
+function markAmbiguous(branches) {
+  const firstWith = new Map();
+
+  for (const branch of branches) {
+    const next = branch.steps.find(({kind}) => kind !== "site")?.text;
+    const twin = firstWith.get(next);
+
+    branch.ambiguous = Boolean(twin) || !next;
+    if (twin)
+      twin.ambiguous = true;
+    else
+      firstWith.set(next, branch);
+  }
+}
+
 function splitTrails(trails, at, parentKey) {
   const alike = new Map();
 
@@ -26,9 +42,11 @@ function splitTrails(trails, at, parentKey) {
     if (!alike.has(key)) alike.set(key, []);
     alike.get(key).push(trail);
   }
-  return [...alike]
-      .map(([key, some]) => makeBranch(some, at, `${parentKey}/${key}`))
-      .sort((a, b) => b.culprit - a.culprit || b.count - a.count);
+  const branches = [...alike].map(
+      ([key, some]) => makeBranch(some, at, `${parentKey}/${key}`));
+
+  markAmbiguous(branches);
+  return branches.sort((a, b) => b.culprit - a.culprit || b.count - a.count);
 }
 
 function makeBranch(trails, at, key) {

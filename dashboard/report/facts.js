@@ -35,7 +35,7 @@ function endingWords({started, ended, exit_code, signal}) {
 export function jobHeading({job, status, worlds = []}) {
   const ranks = status?.ranks || Math.max(0, ...worlds.map(({size}) => size));
   const facts = [
-    `user ${userOf(job)}`,
+    job.user ? `user ${job.user}` : userOf(job),
     job.attempt > 0 && `attempt ${job.attempt}`,
     ranks > 0 && count(ranks, "rank"),
     job.nodes.length > 0 && `on ${nodeList(job.nodes)}`,

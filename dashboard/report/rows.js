@@ -12,11 +12,11 @@ const MOST_SIBLINGS = 12;
 const MOST_STEPS = 12;
 
 // Only the innermost line, and one that tells siblings apart, is worth room.
-function tellingSteps({steps, leaf}) {
+function tellingSteps({steps, leaf, ambiguous}) {
   const last = steps.length - 2;
   const telling = steps.filter(
       (step, i) => step.text &&
-          (step.kind !== "site" || i === 0 ||
+          (step.kind !== "site" || (i === 0 && ambiguous) ||
            (leaf && !step.minor &&
             (i === last || steps[i + 1].key === "(signal)"))));
 

@@ -23,16 +23,17 @@ def installed(*names):
 class Browser:
     """Selectors are those of CSS."""
 
-    def __init__(self, profile):
+    def __init__(self, directory):
         options = webdriver.ChromeOptions()
         options.binary_location = installed("chromium", "chromium-browser")
-        for flag in *FLAGS, f"--user-data-dir={profile}":
+        for flag in *FLAGS, f"--user-data-dir={directory}/profile":
             options.add_argument(flag)
         if os.geteuid() == 0:
             options.add_argument("--no-sandbox")
         options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
-        self.driver = webdriver.Chrome(
-            service=Service(installed("chromedriver")), options=options)
+        service = Service(installed("chromedriver"),
+                          env=os.environ | {"TMPDIR": str(directory)})
+        self.driver = webdriver.Chrome(service=service, options=options)
         self.resize(1280, 900)
 
     def close(self):
@@ -59,9 +60,13 @@ class Browser:
 
     def wait_for(self, selector, words=""):
         """Returns the text of the first such element that holds words."""
-        return wait_until(
-            lambda: [text for text in self.texts(selector) if words in text],
-            f"{words!r} in {selector}", 20)[0]
+        try:
+            return wait_until(lambda: [text for text in self.texts(selector)
+                                       if words in text],
+                              f"{words!r} in {selector}", 20)[0]
+        except AssertionError:
+            print(*self.texts("body"))
+            raise
 
     def find(self, selector, words=""):
         self.wait_for(selector, words)
@@ -69,7 +74,7 @@ class Browser:
             By.CSS_SELECTOR, selector) if words in each.text)
 
     def press(self, *keys):
-        self.driver.switch_to.active_element.send_keys(*keys)
+        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
 
     def focused(self):
         """The text of the element with the focus."""
