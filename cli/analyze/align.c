@@ -97,6 +97,12 @@ static void take_callers(Pb__Group *group, const Pb__Group *model,
     group->n_frames = inner + outer;
 }
 
+/* Stacks that share their callers share this. */
+static const Pb__Frame *outermost(const Pb__Group *group)
+{
+    return group->frames[group->n_frames - 1];
+}
+
 void align_stacks(struct roll *roll)
 {
     struct arena *scratch = arena_create();
@@ -112,7 +118,7 @@ void align_stacks(struct roll *roll)
                 continue;
             if (pass == 0 && fullness(&posture->group) > fullness(model))
                 *model = posture->group;
-            if (pass == 1 && merge_place(model) != merge_place(&posture->group))
+            if (pass == 1 && outermost(model) != outermost(&posture->group))
                 take_callers(&posture->group, model, roll->traces->arena);
         }
     }

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "cli/analyze/traces.h"
+#include "cli/analyze/gather/traces.h"
 #include "common/base/error.h"
 
 /* A report as in report.schema.json, which the caller owns. NULL if there is no

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/analyze/dossier.h"
-#include "cli/analyze/owner.h"
+#include "cli/analyze/gather/owner.h"
 #include "common/base/text.h"
 #include "common/report/phrase.h"
 #include "common/verdict/ending.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/analyze/dossier.h"
-#include "cli/analyze/owner.h"
+#include "cli/analyze/gather/owner.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
 

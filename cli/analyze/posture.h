@@ -2,8 +2,8 @@
 #ifndef CLI_ANALYZE_POSTURE_H
 #define CLI_ANALYZE_POSTURE_H
 
+#include "cli/analyze/gather/traces.h"
 #include "cli/analyze/index.h"
-#include "cli/analyze/traces.h"
 
 struct posture {
     Pb__Group group; /* as an agent would send it, but without ranks */
@@ -17,12 +17,13 @@ struct posture *posture_of(const struct trace *trace,
                            const struct trace_thread *thread,
                            struct index *cache);
 
-/* The thread that speaks for the process: the one that failed, or else as in a
- * live job. NULL if the trace has no frames. */
+/* telling.c: the thread that speaks for the process: the one that failed, or
+ * else as in a live job. NULL if the trace has no frames. */
 const struct trace_thread *posture_telling(const struct trace *trace,
                                            struct index *cache);
 
-/* Whether the trace is of a launcher, or of a rank's helper process. */
+/* telling.c: whether the trace is of a launcher, or of a rank's helper process.
+ */
 bool posture_is_no_rank(const struct trace *trace);
 
 #endif

@@ -1,15 +1,11 @@
 #include "cli/analyze/roll.h"
 
 #include <signal.h>
-#include <stdlib.h>
 
+#include "cli/analyze/excerpt.h"
 #include "cli/analyze/formats/forms.h"
-#include "cli/analyze/owner.h"
+#include "cli/analyze/gather/owner.h"
 #include "common/base/hash.h"
-#include "common/stack/merge.h"
-
-/* Excerpts are looked for in mails, which have few traces, and not in logs. */
-#define MAX_EXCERPTED 256
 
 /* Processes that look the same, and how many of them a part of the text has. */
 struct twins {
@@ -84,48 +80,6 @@ static void complete(struct trace *trace, struct index *postures)
     trace->exception = trace->format->failure;
     if (posture_of(trace, telling, postures)->aborts)
         trace->signal = SIGABRT;
-}
-
-static bool has_frame(const struct trace_thread *thread,
-                      const struct frame *frame)
-{
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        if (thread->frames[i] == frame)
-            return true;
-    }
-    return false;
-}
-
-/* As a reply quotes a few frames, or a debugger shows one again. */
-static bool is_excerpt(const struct trace *part, const struct trace *whole)
-{
-    const struct trace_thread *few = part->threads;
-
-    if (part->thread_count != 1 || part->signal || part->exception ||
-        (part->copy == whole->copy && few->frame_count > 1))
-        return false;
-    for (size_t i = 0; i < whole->thread_count; i++) {
-        const struct trace_thread *many = &whole->threads[i];
-        size_t found = 0;
-
-        while (many->frame_count > few->frame_count &&
-               found < few->frame_count && has_frame(many, few->frames[found]))
-            found++;
-        if (found == few->frame_count)
-            return true;
-    }
-    return false;
-}
-
-static bool is_excerpted(const struct traces *traces, const struct trace *trace)
-{
-    for (size_t i = 0; traces->count <= MAX_EXCERPTED && i < traces->count;
-         i++) {
-        if (is_excerpt(trace, traces->items[i]) &&
-            !owner_differs(&trace->owner, &traces->items[i]->owner))
-            return true;
-    }
-    return false;
 }
 
 /* faulthandler prints no pid, but its threads' addresses last. */
@@ -228,79 +182,6 @@ static void place(struct caller *caller, struct trace *trace, bool anonymous)
     remember(caller, trace);
 }
 
-static size_t worth_of(const struct posture *posture)
-{
-    size_t worth = 1;
-
-    for (size_t i = 0; posture && i < posture->group.n_frames; i++) {
-        const Pb__Frame *frame = posture->group.frames[i];
-
-        if (merge_frame_counts(frame))
-            worth += 1U + (frame->function != NULL) + (frame->line > 0);
-    }
-    return posture ? worth : 0;
-}
-
-static bool is_script(const struct posture *posture)
-{
-    return posture && posture->group.n_frames > 0 &&
-           posture->group.frames[0]->python;
-}
-
-static void take_failure(struct process *process, const struct trace *trace)
-{
-    process->failure = failure_of(trace->signal, trace->exception);
-    process->signal = trace->signal;
-    process->fault_code = trace->fault_code;
-    process->exception = trace->exception;
-}
-
-/* Whether the trace says more than the process's own, which is earlier. */
-static bool outweighs(const struct process *process, const struct trace *trace,
-                      const struct posture *posture)
-{
-    enum failure failure = failure_of(trace->signal, trace->exception);
-
-    if (!posture || !process->posture)
-        return posture != NULL;
-    if (failure != process->failure &&
-        (failure > FAILURE_FOLLOWS || process->failure > FAILURE_FOLLOWS))
-        /* A debugger may print a failure's stack without saying so. */
-        return failure > process->failure ||
-               (trace->same && trace->same->format == trace->format);
-    if (is_script(posture) != is_script(process->posture) &&
-        failure <= FAILURE_FOLLOWS)
-        return !is_script(posture);
-    return worth_of(posture) >= worth_of(process->posture);
-}
-
-static void add_look(struct roll *roll, struct trace *trace)
-{
-    struct process *process = trace->process;
-    const struct trace_thread *thread = posture_telling(trace, &roll->postures);
-    struct posture *posture =
-        thread ? posture_of(trace, thread, &roll->postures) : NULL;
-    const struct trace *shown = process->shown;
-
-    roll->stacks += thread != NULL;
-    roll->repeats += thread && shown;
-    if (!process->first)
-        process->first = trace;
-    if (thread && shown && shown->format == trace->format && thread->is_main &&
-        process->posture->group.call && posture->group.call)
-        process->moved |=
-            posture_telling(shown, &roll->postures)->path != thread->path &&
-            posture_telling(shown, &roll->postures)->is_main;
-    if (is_script(posture))
-        process->script = trace;
-    if (outweighs(process, trace, posture)) {
-        process->shown = trace;
-        process->posture = posture;
-    }
-    if (failure_of(trace->signal, trace->exception) >= process->failure)
-        take_failure(process, trace);
-}
-
 static void name_by_notices(struct traces *traces, struct index *notices)
 {
     for (size_t i = 0; i < traces->notice_count; i++) {
@@ -318,6 +199,29 @@ static void name_by_notices(struct traces *traces, struct index *notices)
 
         if (named && !owner_differs(owner, named))
             owner_complete(owner, named);
+    }
+}
+
+/* "Ranks 0 and 5:" does not say which is which, if different stacks follow. */
+static void doubt_headings(struct caller *caller)
+{
+    const struct traces *traces = caller->roll->traces;
+    struct index doubted = {caller->arena, NULL};
+
+    for (size_t i = 0; i < traces->count; i++) {
+        struct trace *trace = traces->items[i];
+        const struct rankset *ranks = &trace->owner.ranks;
+
+        if (trace->previous && !trace->same && rankset_count(ranks) > 1 &&
+            ranks->ranges == trace->previous->owner.ranks.ranges &&
+            likeness(caller, trace) != likeness(caller, trace->previous))
+            *index_slot(&doubted, (uintptr_t)ranks->ranges) = trace;
+    }
+    for (size_t i = 0; i < traces->count; i++) {
+        struct rankset *ranks = &traces->items[i]->owner.ranks;
+
+        if (index_get(&doubted, (uintptr_t)ranks->ranges))
+            *ranks = (struct rankset){0};
     }
 }
 
@@ -342,7 +246,7 @@ static void call(struct caller *caller, struct trace *trace, enum pass pass)
     if (posture_is_no_rank(trace))
         roll->no_ranks += has_frames;
     else if (pass == PASS_ANONYMOUS && has_frames &&
-             is_excerpted(roll->traces, trace))
+             excerpt_is_in(roll->traces, trace))
         return;
     else if (has_frames || (failure_of(trace->signal, NULL) != FAILURE_NONE &&
                             (pass != PASS_ANONYMOUS || trace->begun)))
@@ -360,6 +264,7 @@ struct roll *roll_take(struct traces *traces)
     *roll = (struct roll){.traces = traces, .ranked = empty, .postures = empty};
     for (size_t i = 0; i < traces->count; i++)
         complete(traces->items[i], &roll->postures);
+    doubt_headings(&caller);
     name_by_notices(traces, &notices);
     for (enum pass pass = PASS_RANKED; pass <= PASS_ANONYMOUS; pass++) {
         for (size_t i = 0; i < traces->count; i++) {
@@ -374,7 +279,7 @@ struct roll *roll_take(struct traces *traces)
         if (process && !process->first)
             roll->processes[roll->count++] = process;
         if (process)
-            add_look(roll, traces->items[i]);
+            roll_add_look(roll, traces->items[i]);
     }
     return roll;
 }

@@ -47,4 +47,7 @@ struct process *roll_add(struct roll *roll, const struct owner *owner);
 void roll_name(struct roll *roll, struct process *process,
                const struct rankset *ranks);
 
+/* looks.c: weighs a trace against the earlier ones of its process. */
+void roll_add_look(struct roll *roll, struct trace *trace);
+
 #endif

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/analyze/analysis.h"
-#include "cli/analyze/reader.h"
+#include "cli/analyze/gather/reader.h"
 #include "cli/inquiry.h"
 #include "cli/output.h"
 #include "common/base/log.h"
@@ -53,7 +53,7 @@ static const char *describe_input(struct arena *arena, const json_t *input)
                               others)
                : "",
         strange, phrase_count(arena, field_count(input, "lines"), "line"),
-        strange == 1 ? "was" : "were");
+        strange == 1 || field_count(input, "lines") == 1 ? "was" : "were");
 }
 
 static void print_report(const json_t *report, bool full)

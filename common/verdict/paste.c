@@ -142,7 +142,7 @@ void paste_add_notes(const struct picture *picture, struct finding *finding)
 {
     for (size_t i = 0; i < picture->paste->note_count; i++)
         FINDING_NOTE(picture, finding, "%s", picture->paste->notes[i]);
-    if (finding->certain || !paste_can_tell(picture))
+    if (finding->certain || text_equal(finding->kind, "unknown"))
         return;
     if (picture->unseen.range_count > 0)
         FINDING_NOTE(picture, finding, "The text has no stack of %s.",

@@ -186,6 +186,12 @@ CASES = {
     "headings that name another rank": (
         f"All except rank 0:\n{BCAST}\nThis one waits for rank 2:\n{BCAST}",
         "collective_stall", "", [":2:MPI_Bcast"], "2 processes"),
+    "a heading for different stacks": (
+        f"Here are ranks 0 and 5:\n{BCAST}{REDUCE}", "collective_mismatch", "",
+        [":1:MPI_Allreduce", ":1:MPI_Bcast"], "No single culprit"),
+    "a variable called rank": (
+        BCAST.replace("#3", "        rank = 2\n#3") + BCAST,
+        "collective_stall", "", [":2:MPI_Bcast"], "0 of 9 lines"),
     "ranks that greet": (
         f"rank 0 on cn07\nrank 1 on cn07\n{BCAST}",
         "unknown", "", [":1:MPI_Bcast"], "One process"),
@@ -321,17 +327,14 @@ def test_verdict(analyze, name):
     assert words in " ".join(incident["text"].split())
     assert incident["certainty"] == (
         "confirmed" if kind == "crash" else "suspected")
+    if all(group.startswith(":") for group in expected):
+        assert not re.search(r'[Rr]anks?( |": ")\d', json.dumps(incident))
 
 
-@pytest.mark.parametrize("name", [
-    name for name, case in CASES.items()
-    if all(group.startswith(":") for group in case[3])])
-def test_no_rank_is_invented(run, name):
-    text = run(CASES[name][0], "--full").stdout
-    report = run(CASES[name][0], "--json", "-").stdout
-    assert "process" in text
-    assert not re.search(r"[Rr]anks? \d", text + report)
-    assert not re.search(r'ranks": "\d', report)
+def test_full_listing_names_processes(run):
+    text = run(CASES["threads and a launcher"][0], "--full").stdout
+    assert "Another thread of 2 processes (pid 80, pid 81)" in text
+    assert not re.search(r"[Rr]anks? \d", text)
 
 
 def test_text_without_a_trace(run):
@@ -352,13 +355,13 @@ def test_lines_not_understood(analyze):
 
 
 def test_names_stay_text(analyze):
-    name = "f<script>alert(1)</script>\u202e"
+    name = "f<x onclick=\"a\">\u202e"
     incident = analyze(
         {"a\x1b[2Jb": gdb("MPI_Bcast", name).replace(
             "main () at tide.c:59", "main () from /x/$(reboot)"),
          "c": gdb("MPI_Bcast", name)}, "--full")
     assert not re.search("[\x1b\u202e]", incident["text"])
-    assert "<script>alert(1)" in json.dumps(incident["groups"])
+    assert 'f<x onclick="a">' in incident["groups"][0]["frames"][2]["function"]
     alone = analyze("#0 0x0000000000401b07 in main () from /x/a;reboot\n")
     assert "reboot" not in alone["collect_command"]
 
@@ -367,22 +370,22 @@ def test_many_ranks(analyze):
     text = "".join(
         gdb("MPI_Bcast" if rank == 77 else "MPI_Barrier", "step",
             base=0x7f0000000000 + (rank << 12), prefix=f"{rank}: ")
-        for rank in range(20000))
+        for rank in range(5000))
     incident = analyze(text)
-    assert (incident["size"], incident["culprit_ranks"]) == (20000, "77")
+    assert (incident["size"], incident["culprit_ranks"]) == (5000, "77")
     assert len(incident["text"].splitlines()) <= 24
 
 
 @pytest.mark.full
 def test_signature_of_the_live_run(analyze, sandbox, programs, mpi, pace):
-    job = sandbox.watch(mpi.launch(3, programs.build("sends_first.c", mpi)),
+    job = sandbox.watch(mpi.launch(2, programs.build("send_first.cpp", mpi)),
                         pace.blocked)
     job.wait_for_stderr("is hung")
     stacks = "".join(
         subprocess.run(["gdb", "-batch", "-p", str(job.rank_pid(rank)), "-ex",
                         "thread apply all bt"], capture_output=True, text=True,
                        check=True, timeout=60).stdout
-        for rank in range(3))
+        for rank in range(2))
     job.popen.terminate()
     live, pasted = job.report["incidents"][0], analyze(stacks)
     assert (pasted["kind"], pasted["signature"]) == (

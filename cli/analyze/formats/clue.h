@@ -54,6 +54,7 @@ struct clue {
     struct span words;   /* about a failure, or a thread's state */
     bool signal_frame;
     bool python;
+    bool firm; /* the heading has a colon or ornaments, unlike a log's line */
     bool current; /* the thread is the one that stopped */
 };
 

@@ -156,6 +156,10 @@ bool form_read_heading(struct clue *clue, const char *text)
 
     if (strnlen(text, MAX_HEADING) == MAX_HEADING)
         return false;
+    /* A debugger lists a variable. */
+    if ((is_word_byte(*text) && form_match("%W = %*", text, clue)) ||
+        form_match("rank: %n", text, clue))
+        return false;
     memset(&sentence, 0, sizeof(sentence));
     if (!split(text, &sentence) || !(sentence.announces || is_title(&sentence)))
         return false;
@@ -170,6 +174,9 @@ bool form_read_heading(struct clue *clue, const char *text)
             return false;
         again |= names_match("later again", word->text);
     }
+    clue->firm = sentence.announces || !is_word_byte(*text);
+    if (!clue->firm && form_match("%*ank %n of %n%*", text, clue))
+        return false;
     if (clue->ranks.length > 0 || clue->index > 0)
         clue->kind = CLUE_HEADING;
     else if (clue->pid > 0)

@@ -1,4 +1,4 @@
-#include "cli/analyze/frames.h"
+#include "cli/analyze/gather/frames.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* owner.h - evidence of whose a trace is. Results lie in the arena. */
-#ifndef CLI_ANALYZE_OWNER_H
-#define CLI_ANALYZE_OWNER_H
+#ifndef CLI_ANALYZE_GATHER_OWNER_H
+#define CLI_ANALYZE_GATHER_OWNER_H
 
+#include "cli/analyze/gather/traces.h"
 #include "cli/analyze/text/lines.h"
-#include "cli/analyze/traces.h"
 
 struct owner owner_of_clue(const struct clue *clue, struct arena *arena);
 struct owner owner_of_label(const struct line_label *label,

@@ -1,4 +1,4 @@
-#include "cli/analyze/owner.h"
+#include "cli/analyze/gather/owner.h"
 
 #include <ctype.h>
 #include <stdlib.h>

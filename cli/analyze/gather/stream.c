@@ -1,24 +1,21 @@
-#include "cli/analyze/stream.h"
+#include "cli/analyze/gather/stream.h"
 
 #include <signal.h>
 #include <string.h>
 
 #include "cli/analyze/formats/forms.h"
-#include "cli/analyze/owner.h"
+#include "cli/analyze/gather/owner.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/report/phrase.h"
 
 enum {
-    /* Of a deeper stack the middle is left out, as in a live job. */
-    MAX_DEPTH = 256,
-    INNER_DEPTH = 160,
     EXCEPTION_WIDTH = 100,
     /* A signal's line and its frame may have different labels, this close. */
     ADOPTION_LINES = 4,
 };
 
-static struct trace_thread *last_thread(const struct trace *trace)
+struct trace_thread *trace_last_thread(const struct trace *trace)
 {
     return trace && trace->thread_count > 0
                ? &trace->threads[trace->thread_count - 1]
@@ -30,10 +27,9 @@ static bool is_empty(const struct trace *trace)
     return trace->thread_count == 0;
 }
 
-/* Whether it has only what a debugger prints on getting control. */
-static bool is_banner(const struct trace *trace)
+bool trace_is_banner(const struct trace *trace)
 {
-    const struct trace_thread *last = last_thread(trace);
+    const struct trace_thread *last = trace_last_thread(trace);
 
     return last && last->frame_count == 1 && trace->threads->frame_count == 1 &&
            last->last_index <= 0 &&
@@ -68,7 +64,7 @@ static struct trace *open_trace(struct desk *desk, struct stream *stream,
     return stream->trace = stream->last = trace;
 }
 
-static struct trace_thread *open_thread(struct desk *desk, struct trace *trace)
+struct trace_thread *stream_open_thread(struct desk *desk, struct trace *trace)
 {
     struct trace_thread thread = {
         .last_index = CLUE_ABSENT, .number = CLUE_ABSENT, .path = HASH_START};
@@ -76,10 +72,10 @@ static struct trace_thread *open_thread(struct desk *desk, struct trace *trace)
     ARENA_APPEND(desk->traces->arena, trace->threads, trace->thread_count,
                  thread);
     desk->traces->frame_count++; /* it costs memory too */
-    return last_thread(trace);
+    return trace_last_thread(trace);
 }
 
-static void drop_threads(struct trace *trace)
+void trace_drop_threads(struct trace *trace)
 {
     for (size_t i = trace->thread_count; i-- > 0;) {
         if (i == 0 || trace->threads[i].is_current)
@@ -91,7 +87,7 @@ static void drop_threads(struct trace *trace)
     trace->thread_count = 0;
 }
 
-static void set_failure(struct desk *desk, struct trace *trace,
+void stream_set_failure(struct desk *desk, struct trace *trace,
                         const struct clue *clue)
 {
     struct arena *arena = desk->traces->arena;
@@ -115,11 +111,11 @@ void stream_failure(struct desk *desk, struct stream *stream,
     struct trace *trace;
 
     /* A debugger has attached, and let the process run on. */
-    stream->again |=
-        stream->trace && is_banner(stream->trace) && !stream->trace->signal;
+    stream->again |= stream->trace && trace_is_banner(stream->trace) &&
+                     !stream->trace->signal;
     trace = open_trace(desk, stream, clue->format);
     owner_complete(&trace->owner, &owner);
-    set_failure(desk, trace, clue);
+    stream_set_failure(desk, trace, clue);
     desk->failures[desk->failure_count++ % STREAM_LOOK_BACK] = trace;
 }
 
@@ -137,8 +133,7 @@ static bool may_adopt(const struct desk *desk, const struct stream *stream,
            desk->line - failure->line <= ADOPTION_LINES;
 }
 
-/* The trace for a first frame: a failure that still has none, or a new one. */
-static struct trace *start_frames(struct desk *desk, struct stream *stream,
+struct trace *stream_start_frames(struct desk *desk, struct stream *stream,
                                   const struct clue *clue)
 {
     struct trace *found = NULL;
@@ -175,13 +170,13 @@ void stream_begin(struct desk *desk, struct stream *stream,
         stream->trace = NULL;
         return;
     }
-    start_frames(desk, stream, clue)->begun = true;
+    stream_start_frames(desk, stream, clue)->begun = true;
 }
 
 /* Whether the thread is of another process than the last one. */
 static bool starts_over(const struct trace *trace, const struct clue *clue)
 {
-    const struct trace_thread *last = last_thread(trace);
+    const struct trace_thread *last = trace_last_thread(trace);
 
     if (clue->format == &format_faulthandler)
         return last->is_main;
@@ -200,13 +195,13 @@ void stream_thread(struct desk *desk, struct stream *stream,
     struct trace_thread *thread;
 
     if (!trace || trace->format != clue->format || is_empty(trace))
-        trace = start_frames(desk, stream, clue);
-    else if (starts_over(trace, clue) && is_banner(trace))
-        drop_threads(trace);
+        trace = stream_start_frames(desk, stream, clue);
+    else if (starts_over(trace, clue) && trace_is_banner(trace))
+        trace_drop_threads(trace);
     else if (starts_over(trace, clue))
         trace = open_trace(desk, stream, clue->format);
     stream->again = false;
-    thread = open_thread(desk, trace);
+    thread = stream_open_thread(desk, trace);
     thread->number = clue->index;
     thread->id = clue->tid > 0 ? (uint64_t)clue->tid : clue->address;
     thread->is_main = span_is(clue->command, "MainThread");
@@ -214,7 +209,7 @@ void stream_thread(struct desk *desk, struct stream *stream,
     thread->is_idle = span_is(clue->words, "idle");
     owner_complete(&trace->owner, &owner);
     if (clue->signal > 0 && !trace->signal)
-        set_failure(desk, trace, clue);
+        stream_set_failure(desk, trace, clue);
     stream->skips = clue->current && clue->format == &format_gdb;
 }
 
@@ -245,134 +240,12 @@ void stream_branch(struct desk *desk, struct stream *stream,
         parent = parent->previous;
     if (parent && parent->format != &format_padb)
         parent = NULL;
-    thread = open_thread(desk, open_trace(desk, stream, clue->format));
+    thread = stream_open_thread(desk, open_trace(desk, stream, clue->format));
     stream->trace->previous = parent;
     for (size_t i = 0; parent && i < parent->threads->frame_count; i++)
         ARENA_APPEND(desk->traces->arena, thread->frames, thread->frame_count,
                      parent->threads->frames[i]);
     desk->traces->frame_count += thread->frame_count;
-}
-
-static bool continues(const struct trace *trace, const struct clue *clue)
-{
-    const struct trace_thread *thread = last_thread(trace);
-
-    if (!thread || trace->format != clue->format)
-        return false;
-    if (thread->frame_count == 0)
-        return true;
-    if (clue->kind == CLUE_STOP)
-        return false;
-    if (clue->index != CLUE_ABSENT)
-        return thread->last_index != CLUE_ABSENT &&
-               clue->index > thread->last_index;
-    return !text_equal(thread->frames[thread->frame_count - 1]->wire.function,
-                       "_start");
-}
-
-static bool expects(const struct trace *trace, const struct clue *clue)
-{
-    const struct trace_thread *thread = last_thread(trace);
-
-    return trace && trace->format == clue->format &&
-           (thread ? thread->last_index + 1 == clue->index
-                   : trace->begun && clue->index == 0);
-}
-
-/* Ranks that print at once, without labels, give #0 #0 #1 #1. */
-static struct trace *find_lane(struct desk *desk, struct stream *stream,
-                               const struct clue *clue)
-{
-    struct trace *trace = stream->last;
-
-    if (!clue->format->self_printed || clue->index == CLUE_ABSENT ||
-        expects(stream->trace, clue))
-        return NULL;
-    for (int i = 0; trace && i < STREAM_LOOK_BACK;
-         i++, trace = trace->previous) {
-        if (expects(trace, clue) && (clue->index > 0 || is_empty(trace))) {
-            desk->traces->interleaved |= clue->index > 0;
-            return stream->trace = trace;
-        }
-    }
-    return NULL;
-}
-
-static struct trace_thread *thread_for(struct desk *desk, struct stream *stream,
-                                       const struct clue *clue)
-{
-    struct trace *trace = find_lane(desk, stream, clue);
-
-    if (!trace)
-        trace = stream->trace;
-    if (continues(trace, clue))
-        return last_thread(trace);
-    if (trace && trace->format == clue->format && is_banner(trace) &&
-        (trace->threads->last_index == CLUE_ABSENT ||
-         trace->threads->top_address == clue->address))
-        drop_threads(trace);
-    else
-        trace = start_frames(desk, stream, clue);
-    return open_thread(desk, trace);
-}
-
-/* Frames inside MPI differ from one look to the next, and formats differ on
- * whether they go beyond main. */
-static void extend_path(struct trace_thread *thread, const struct frame *frame,
-                        const struct clue *clue)
-{
-    const Pb__Frame *wire = &frame->wire;
-
-    if (frame->is_call)
-        thread->path = HASH_START;
-    else if (thread->path_ended || wire->layer != PB__LAYER__APPLICATION)
-        return;
-    else if (clue->address)
-        thread->path = hash_number(thread->path, clue->address);
-    else
-        thread->path =
-            hash_number(hash_text(thread->path, wire->function), wire->line);
-    thread->path_ended |= !wire->python && frame->hint == HINT_MAIN;
-}
-
-void stream_frame(struct desk *desk, struct stream *stream,
-                  const struct clue *clue)
-{
-    struct trace_thread *thread;
-    const struct frame *frame;
-
-    if (stream->skips) {
-        stream->skips = false;
-        return;
-    }
-    thread = thread_for(desk, stream, clue);
-    frame = frames_get(desk->frames, clue);
-    if (thread->frame_count == 0)
-        thread->top_address = clue->address;
-    if (thread->frame_count == MAX_DEPTH) {
-        memmove(thread->frames + INNER_DEPTH, thread->frames + INNER_DEPTH + 1,
-                (MAX_DEPTH - INNER_DEPTH - 1) * sizeof(struct frame *));
-        thread->frames[MAX_DEPTH - 1] = frame;
-    } else {
-        ARENA_APPEND(desk->traces->arena, thread->frames, thread->frame_count,
-                     frame);
-        desk->traces->frame_count++;
-    }
-    thread->last_index = clue->index;
-    thread->is_main |= frame->hint == HINT_MAIN;
-    extend_path(thread, frame, clue);
-    if (clue->signal > 0)
-        set_failure(desk, stream->trace, clue);
-}
-
-void stream_place(struct desk *desk, struct stream *stream,
-                  const struct clue *clue)
-{
-    struct trace_thread *thread = last_thread(stream->trace);
-
-    if (thread && thread->frame_count > 0)
-        thread->frames[thread->frame_count - 1] = frames_amend(
-            desk->frames, thread->frames[thread->frame_count - 1], clue);
 }
 
 void stream_end(struct desk *desk, struct stream *stream,
@@ -382,7 +255,7 @@ void stream_end(struct desk *desk, struct stream *stream,
 
     if (stream->trace && stream->trace->format == clue->format) {
         owner_complete(&stream->trace->owner, &owner);
-        set_failure(desk, stream->trace, clue);
+        stream_set_failure(desk, stream->trace, clue);
     }
     stream->trace = NULL;
 }

@@ -1,9 +1,9 @@
 /* reader.h - gathers clean lines into traces. It touches no file. */
-#ifndef CLI_ANALYZE_READER_H
-#define CLI_ANALYZE_READER_H
+#ifndef CLI_ANALYZE_GATHER_READER_H
+#define CLI_ANALYZE_GATHER_READER_H
 
+#include "cli/analyze/gather/traces.h"
 #include "cli/analyze/text/lines.h"
-#include "cli/analyze/traces.h"
 
 struct reader;
 

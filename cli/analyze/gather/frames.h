@@ -1,6 +1,6 @@
 /* frames.h - the distinct frames of a text, each named and judged once. */
-#ifndef CLI_ANALYZE_FRAMES_H
-#define CLI_ANALYZE_FRAMES_H
+#ifndef CLI_ANALYZE_GATHER_FRAMES_H
+#define CLI_ANALYZE_GATHER_FRAMES_H
 
 #include "cli/analyze/formats/clue.h"
 #include "common/stack/names.h"

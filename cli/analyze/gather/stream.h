@@ -1,9 +1,9 @@
 /* stream.h - the lines under one label, and the trace that they are building.
  */
-#ifndef CLI_ANALYZE_STREAM_H
-#define CLI_ANALYZE_STREAM_H
+#ifndef CLI_ANALYZE_GATHER_STREAM_H
+#define CLI_ANALYZE_GATHER_STREAM_H
 
-#include "cli/analyze/traces.h"
+#include "cli/analyze/gather/traces.h"
 
 #define STREAM_LOOK_BACK 64
 
@@ -46,5 +46,23 @@ void stream_place(struct desk *desk, struct stream *stream,
                   const struct clue *clue);
 void stream_end(struct desk *desk, struct stream *stream,
                 const struct clue *clue);
+
+/* The rest is what stacking.c needs of stream.c. */
+
+/* The trace for a first frame: a failure that still has none, or a new one. */
+struct trace *stream_start_frames(struct desk *desk, struct stream *stream,
+                                  const struct clue *clue);
+struct trace_thread *stream_open_thread(struct desk *desk, struct trace *trace);
+void stream_set_failure(struct desk *desk, struct trace *trace,
+                        const struct clue *clue);
+
+/* NULL if there is none. Accepts NULL. */
+struct trace_thread *trace_last_thread(const struct trace *trace);
+
+/* Whether it has only what a debugger prints on getting control. */
+bool trace_is_banner(const struct trace *trace);
+
+/* Forgets such a banner, but for where it stopped. */
+void trace_drop_threads(struct trace *trace);
 
 #endif

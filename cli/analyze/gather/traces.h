@@ -1,9 +1,9 @@
 /* traces.h - the backtraces in a text, as they were printed. */
-#ifndef CLI_ANALYZE_TRACES_H
-#define CLI_ANALYZE_TRACES_H
+#ifndef CLI_ANALYZE_GATHER_TRACES_H
+#define CLI_ANALYZE_GATHER_TRACES_H
 
 #include "cli/analyze/formats/clue.h"
-#include "cli/analyze/frames.h"
+#include "cli/analyze/gather/frames.h"
 #include "common/rankset.h"
 
 #define TRACES_MAX 1000000

@@ -1,23 +1,26 @@
-#include "cli/analyze/reader.h"
+#include "cli/analyze/gather/reader.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uthash.h>
 
 #include "cli/analyze/formats/forms.h"
-#include "cli/analyze/owner.h"
-#include "cli/analyze/stream.h"
+#include "cli/analyze/gather/owner.h"
+#include "cli/analyze/gather/stream.h"
 #include "common/base/hash.h"
 #include "common/base/text.h"
 
 enum {
     /* After so many lines of something else, a heading or a trace is over. */
-    HEADING_LINES = 30,
+    HEADING_LINES = 2,
     TRACE_LINES = 30,
     TRACEBACK_NOISE = 12,
     NOTICE_LINES = 2,
 };
+
+#define ONE_PROCESS "(1 processes)"
 
 struct entry {
     struct stream stream;
@@ -111,7 +114,8 @@ static void pass_strange(struct entry *entry, const char *text)
     bool spent = stream->trace || (announces && !entry->headed);
 
     entry->strange++;
-    if (spent || entry->strange > HEADING_LINES)
+    if (spent ||
+        entry->strange > (stream->next.pid ? TRACE_LINES : HEADING_LINES))
         stream->next = (struct owner){0};
     if (announces || entry->strange > TRACE_LINES) {
         stream->again = false;
@@ -128,7 +132,7 @@ static void take_heading(struct reader *reader, struct entry *entry,
     struct owner owner = owner_of_clue(clue, reader->desk.traces->arena);
 
     /* A list of ranks, as programs print when they start, heads nothing. */
-    stream->next = entry->headed ? (struct owner){0} : owner;
+    stream->next = entry->headed && !clue->firm ? (struct owner){0} : owner;
     stream->trace = NULL;
     stream->again = false;
 }
@@ -243,7 +247,7 @@ static bool is_full(const struct reader *reader)
            frames_count(reader->desk.frames) > FRAMES_MAX_DISTINCT;
 }
 
-void reader_add(struct reader *reader, const struct line *line)
+static void add_line(struct reader *reader, const struct line *line)
 {
     struct traces *traces = reader->desk.traces;
     uint64_t key = key_of(&line->label);
@@ -278,6 +282,20 @@ void reader_add(struct reader *reader, const struct line *line)
     if (clue.format == &format_traceback && entry->noise > TRACEBACK_NOISE)
         entry->stream.trace = NULL;
     reader->full = is_full(reader);
+}
+
+void reader_add(struct reader *reader, const struct line *line)
+{
+    struct line whole = *line;
+    char text[sizeof("[2147483647] " ONE_PROCESS)];
+
+    /* padb's set of one rank looks just like a launcher's prefix. */
+    if (line->label.rank >= 0 && strcmp(line->text, ONE_PROCESS) == 0) {
+        snprintf(text, sizeof(text), "[%d] " ONE_PROCESS, line->label.rank);
+        whole.text = text;
+        whole.label.rank = -1;
+    }
+    add_line(reader, &whole);
 }
 
 struct traces *reader_result(const struct reader *reader, struct error *err)
