@@ -68,7 +68,7 @@ void strip_clear(struct strip *strip)
 
 static void append(struct strip *strip, const struct instant *sample)
 {
-    if (strip->count == strip->limit) {
+    if (strip->count > 0 && strip->count == strip->limit) {
         release(&strip->columns[0]);
         memmove(strip->columns, strip->columns + 1,
                 --strip->count * sizeof(*strip->columns));

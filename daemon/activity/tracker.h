@@ -16,8 +16,8 @@ struct tracker *tracker_create(struct chart *chart, struct roster *roster,
 /* Accepts NULL. */
 void tracker_destroy(struct tracker *tracker);
 
-/* Call it once the roster has been offered the report. */
-void tracker_report(struct tracker *tracker, const char *node,
+/* Call it once the roster has been offered the report of the named node. */
+void tracker_report(struct tracker *tracker, const char *name,
                     const Pb__Report *report);
 
 /* Adds a sample if one is due. */
