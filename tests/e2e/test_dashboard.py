@@ -225,6 +225,7 @@ def test_an_alerts_link_opens_in_a_new_tab_or_waits_for_a_token(site, browser):
     assert all("401" in each for each in browser.complaints())
 
 
+@pytest.mark.full
 def test_a_report_of_100000_ranks_stays_short_and_stays_text(browser):
     go(browser, f"#/jobs/j{CROWD_HOUR}")
     browser.wait_for(".verdict", "Rank 77777 on c2430")
@@ -247,16 +248,14 @@ def test_a_report_of_100000_ranks_stays_short_and_stays_text(browser):
 
 def test_a_saved_page_draws_100000_ranks_and_keeps_text_text(site, browser):
     path = save(site, f"j{CROWD_HOUR}")
-    activity = json.dumps(crowd.activity(crowd.job(CROWD_HOUR, 0)))
-    parse_as("activity", activity)
-    parse_report(site.sandbox.jobpulse(
-        "show", f"j{CROWD_HOUR}", "--json", "-").stdout)
-    page, changes = re.subn(
-        r'"activity":\{"format".*?"omitted_worlds":0\}',
-        lambda _: '"activity":' + activity.replace("<", "\\u003c"),
-        path.read_text())
-    assert changes == 1
-    path.write_text(page)
+    page = path.read_text()
+    embedded = re.search(r'id="data">(.*?)</script>', page)[1]
+    data = json.loads(embedded)
+    crowd.add_history(data)
+    parse_report(json.dumps(data["report"]))
+    parse_as("activity", json.dumps(data["activity"]))
+    path.write_text(page.replace(
+        embedded, json.dumps(data).replace("<", "\\u003c")))
 
     browser.driver.get(path.as_uri())
     browser.wait_for("h1", crowd.AS_SHOWN)
@@ -271,6 +270,12 @@ def test_a_saved_page_draws_100000_ranks_and_keeps_text_text(site, browser):
         browser.find(".legend")).perform()
     canvas.send_keys(Keys.END)
     browser.wait_for(".read-out", "Ranks 77343-78124: computing")
+    browser.find("button", "Last 4 min").click()
+    assert "advancing" not in browser.wait_for(".legend", "computing")
+    browser.find("summary", "3 events").click()
+    browser.wait_for("tbody tr", "death rank 9 on c0000 (SIGKILL)")
+    browser.find("button", "job idle").click()
+    browser.wait_for(".verdict.good", "resolved")
 
 
 def test_an_own_run_is_saved_or_the_reason_is_given(site, browser):
@@ -315,6 +320,7 @@ def test_it_works_under_a_proxys_sub_path(site, browser):
         proxy.shutdown()
 
 
+@pytest.mark.full
 def test_the_page_outlasts_the_daemon(site, browser):
     """This ends the shared daemon, so it comes last."""
     go(browser, "#/jobs/j3")

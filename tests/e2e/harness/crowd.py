@@ -80,18 +80,36 @@ def job(hour, uid):
     return made
 
 
-def activity(made):
-    """Of what job() made: it advances for the first half of its hour."""
-    half = COLUMNS // 2
+def chart(start, seconds, advancing):
+    """The ranks advance for so many columns, and then hang."""
+    hung = COLUMNS - advancing
     edges = [row * RANKS // 128 for row in range(129)]
-    rows = [dict(ranks=f"{first}-{end - 1}", states="a" * half + half * (
+    rows = [dict(ranks=f"{first}-{end - 1}", states="a" * advancing + hung * (
                 "c" if first <= CULPRIT < end else "w"))
             for first, end in zip(edges, edges[1:])]
-    rates = [9e5 + n % 7 * 2e4 for n in range(half)] + [0] * half
-    bursts = [4e9 * (n % 40 == 39 and n < half) for n in range(COLUMNS)]
-    return dict(format=1, job=made["job"], omitted_worlds=0, worlds=[dict(
-        world="w", size=RANKS, start=made["job"]["started"], columns=COLUMNS,
-        step_seconds=3600 / COLUMNS, rows=rows,
-        series=dict(progress=dict(unit="calls/s", values=rates),
+    rates = [9e5 + n % 7 * 2e4 for n in range(advancing)] + [0] * hung
+    bursts = [4e9 * (n % 40 == 39) for n in range(advancing)] + [None] * hung
+    return dict(start=start, columns=COLUMNS, step_seconds=seconds / COLUMNS,
+                rows=rows, series=dict(
+                    progress=dict(unit="calls/s", values=rates),
                     written=dict(unit="bytes/s", values=bursts),
-                    network=dict(unit="bytes/s", values=rates)))])
+                    network=dict(unit="bytes/s", values=rates)))
+
+
+def add_history(data):
+    """Gives the data of job()'s saved page what only a live job leaves:
+    activity, a death, and an earlier incident that resolved."""
+    report = data["report"]
+    hang, = report["incidents"]
+
+    def minute(number):
+        return f"{report['job']['started'][:14]}{number:02}:00.000Z"
+
+    report["incidents"].insert(0, hang | dict(
+        id=0, kind="job_idle", began=minute(5), detected=minute(6),
+        resolved=minute(7)))
+    report["timeline"] = [dict(time=minute(9), event="death", world="w",
+                               ranks="9", node=NODES[0], signal="SIGKILL")]
+    data["activity"]["worlds"] = [
+        chart(minute(0), 3600, COLUMNS // 2)
+        | dict(world="w", size=RANKS, recent=chart(minute(56), 240, 0))]
