@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/store/history/filter.h"
 #include "daemon/service/metrics.h"
 #include "daemon/web/reply.h"
 
