@@ -24,7 +24,7 @@ one_line() {
 }
 
 new_labels() {
-    awk 'BEGIN { for (i = 0; ; i++) print "cn" i ": #0 0x402a10 in step (n=" }'
+    awk 'BEGIN { for (i = 0; ; i++) print "[cn" i ":5100] step 1 residual 0.5" }'
 }
 
 # measure SHAPE MEGABYTES: prints the seconds of CPU, and the peak in KiB.
