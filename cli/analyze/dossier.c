@@ -81,6 +81,17 @@ static bool shows_program(const Pb__Group *group)
     return merge_in_call(group);
 }
 
+/* Whether a few frames of MPI's are all that the text has. Beside other stacks
+ * they would pass for another call. */
+static bool is_bare_mpi(const struct roll *roll, const struct process *process)
+{
+    const Pb__Group *group = &process->posture->group;
+
+    return roll->count == 1 && process->shown->thread_count == 1 &&
+           group->frames[group->n_frames - 1]->layer ==
+               PB__LAYER__COMMUNICATION;
+}
+
 static void add_threads(struct dossier *dossier, Pb__Report *report,
                         const struct process *process, char *ranks)
 {
@@ -120,7 +131,8 @@ static void add_process(struct builder *builder, const struct process *process)
                 : codec_new(dossier->arena, &pb__group__descriptor);
     group->ranks = rankset_text(&process->numbers, dossier->arena);
     if (process->posture && process->posture->parked && !shows_program(group))
-        group->state = PB__STATE__UNSEEN;
+        group->state = is_bare_mpi(dossier->roll, process) ? PB__STATE__WAITING
+                                                           : PB__STATE__UNSEEN;
     add_script(group, process, &dossier->roll->postures);
     ARENA_APPEND(dossier->arena, report->groups, report->n_groups, group);
     if (process->shown)
@@ -196,6 +208,7 @@ struct dossier *dossier_create(struct roll *roll, struct error *err)
     dossier->roll = roll;
     dossier->arena = arena;
     dossier->evidence.paste = &dossier->paste;
+    dossier->paste.uncounted = roll->traces->uncounted;
     align_stacks(roll);
     dossier_heed_notices(dossier);
     if (dossier_number(dossier, err) < 0)

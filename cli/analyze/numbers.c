@@ -120,7 +120,7 @@ static void add_stand_ins(struct dossier *dossier, uint32_t count)
         struct rank_range range = {first + used, first + end - 1};
         const char *name;
 
-        if (end == used)
+        if (!process->first || end == used)
             continue;
         name = name_of(process, &tallies, total);
         process->numbers = (struct rankset){

@@ -225,6 +225,37 @@ static void doubt_headings(struct caller *caller)
     }
 }
 
+/* A fault's line may be all that is left of its trace, or far from its frames.
+ * If there is just one stack, it is the fault's. */
+static void place_bare_fault(const struct traces *traces)
+{
+    struct trace *fault = NULL;
+    struct trace *stack = NULL;
+    size_t stacks = 0;
+
+    for (size_t i = 0; i < traces->count; i++) {
+        struct trace *trace = traces->items[i];
+
+        if (trace->thread_count > 0) {
+            if (failure_is_fault(trace->signal))
+                return;
+            stack = trace;
+            stacks++;
+        } else if (!fault && failure_is_fault(trace->signal)) {
+            fault = trace;
+        }
+    }
+    if (fault && stacks == 1 && stack->format == fault->format &&
+        !stack->signal && !owner_differs(&stack->owner, &fault->owner)) {
+        stack->signal = fault->signal;
+        stack->fault_code = fault->fault_code;
+        owner_complete(&stack->owner, &fault->owner);
+        fault->signal = 0;
+    } else if (fault) {
+        fault->begun = true;
+    }
+}
+
 enum pass {
     PASS_RANKED,
     PASS_KNOWN,
@@ -262,6 +293,7 @@ struct roll *roll_take(struct traces *traces)
     struct caller caller = {roll, arena, empty, empty, empty};
 
     *roll = (struct roll){.traces = traces, .ranked = empty, .postures = empty};
+    place_bare_fault(traces);
     for (size_t i = 0; i < traces->count; i++)
         complete(traces->items[i], &roll->postures);
     doubt_headings(&caller);

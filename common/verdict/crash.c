@@ -70,6 +70,11 @@ static const char *next_step(const struct picture *picture,
     if ((toll_is_own_fault(record) || death->exception) && site)
         return arena_printf(arena, "check the values that %s had at %s.", ranks,
                             site);
+    if (toll_is_own_fault(record) && toll_site(death))
+        return arena_printf(arena,
+                            "suspect %s, or what it was given. Try another "
+                            "version of that library.",
+                            ending_frame(toll_site(death), arena));
     if (toll_is_own_fault(record))
         return arena_printf(arena,
                             "look for a backtrace of %s in the job's output, "

@@ -123,7 +123,7 @@ bool rule_unknown(const struct picture *picture, struct finding *finding)
     finding->next_step = "collect the stacks of all ranks while the job hangs: "
                          "with 'jobpulse stacks JOB' where the cluster runs "
                          "jobpulse, or else with a debugger on each node.";
-    if (live.party_count == 1 && merge_in_call(group) &&
+    if (group && live.party_count == 1 && merge_in_call(group) &&
         (group->locked || group->transport))
         finding->summary =
             arena_printf(picture->arena, "%s, %sinside %s%s", finding->summary,

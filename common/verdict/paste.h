@@ -15,6 +15,7 @@ struct paste {
     uint32_t first_stand_in;
     const char *const *names; /* one for each stand-in, such as "pid 5100" */
     struct rankset unseen;    /* ranks that must exist, and have no stack */
+    bool uncounted; /* a stack stands for an unknown number of ranks */
     const char *const *notes; /* sentences */
     size_t note_count;
 };

@@ -3,6 +3,7 @@
 #include "common/stack/names.h"
 #include "common/verdict/describe.h"
 #include "common/verdict/finding.h"
+#include "common/verdict/paste.h"
 
 static bool waits_for_peer(const Pb__Group *group)
 {
@@ -187,7 +188,8 @@ bool rule_collective_mismatch(const struct picture *picture,
         FINDING_NOTE(picture, finding,
                      "No single culprit: the largest groups are equal in "
                      "size.");
-    } else if (picture->unseen.range_count > 0) {
+    } else if (picture->unseen.range_count > 0 ||
+               (picture->paste && picture->paste->uncounted)) {
         FINDING_NOTE(picture, finding,
                      "No culprit is named: with ranks unseen, the minority is "
                      "not known.");

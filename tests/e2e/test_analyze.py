@@ -242,6 +242,17 @@ CASES = {
         "34: 0x00002aaab3c1d6f2 in ADIOI_Stripe () from /l/libmpi.so.12\n",
         "crash", "34", ["19:1:bystander", "34:1:SIGFPE"],
         "ADIOI_Stripe (libmpi.so.12)"),
+    "the same, far apart": (
+        "34:MPT: #6 0x00002aaab3c1d6f2 in ADIOI_Stripe () from /l/libmpi.so\n"
+        "and much earlier\n> Program received signal SIGFPE, Arithmetic\n",
+        "crash", "34", ["34:1:SIGFPE"], "suspect ADIOI_Stripe"),
+    "only MPI's frames": (
+        "#0  0x00002aaab3c1d6f2 in opal_progress () from /l/libopen-pal.so\n",
+        "unknown", "", [":1:waiting"], "an unnamed MPI call"),
+    "the others, however many": (
+        f"Ranks 0-1:\n{BCAST}while the others are in:\n{REDUCE}",
+        "collective_mismatch", "", ["0-1:2:MPI_Bcast", ":1:MPI_Allreduce"],
+        "minority is not known"),
     "a core file": (
         "Program terminated with signal SIGSEGV, Segmentation fault.\n"
         "#0  0x0000000000402a10 in step () at tide.c:31\n(gdb) bt\n"

@@ -43,6 +43,7 @@ const struct form forms_around[] = {
     {CLUE_NOTICE, "%*ank %r %son signal %k%*", is_about_one, false},
     {CLUE_NOTICE, "%*ank %r %sfrom signal %k%*", is_about_one, false},
     {CLUE_NOTICE, "%*ank %r %swith signal %k%*", is_about_one, false},
+    {CLUE_NOTICE, "ERROR: %W task %r: %s", form_read_signal, false},
     {CLUE_NOTICE, "%*ank %r: killed by signal %k%*", NULL, false},
     {CLUE_NOTICE, "%*signal %k (%*).", read_closing, false},
     {CLUE_TIME_LIMIT, "%*DUE TO TIME LIMIT%*", NULL, false},

@@ -37,7 +37,7 @@ enum clue_kind {
 struct clue {
     enum clue_kind kind;
     const struct format *format; /* NULL for what belongs to none */
-    int64_t index;               /* of a frame or a thread; a heading's count */
+    int64_t index; /* of a frame or a thread; a heading's count, 0 for many */
     int64_t line;
     int64_t pid;
     int64_t tid;

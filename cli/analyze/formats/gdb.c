@@ -76,6 +76,15 @@ static bool read_frame(struct clue *clue, const char *text)
     return placed || span_is(arguments, " ()") || span_has(arguments, "=");
 }
 
+/* Outside a trace, only arguments and a line tell it from prose. */
+static bool read_plain_stop(struct clue *clue, const char *text)
+{
+    struct clue other = *clue;
+
+    return form_match("%W (%W=%*) at %W:%n", text, &other) &&
+           read_frame(clue, text);
+}
+
 static bool mark_signal(struct clue *clue, const char *text)
 {
     (void)text;
@@ -111,6 +120,7 @@ static const struct form forms[] = {
     /* Markdown takes <signal handler called> for a tag. */
     {CLUE_FRAME, "#%i", mark_signal, true},
     {CLUE_STOP, "0x%a in %f", read_frame, false},
+    {CLUE_STOP, "%f", read_plain_stop, false},
     {CLUE_THREAD, "Thread %i (Thread %*", read_thread, false},
     {CLUE_THREAD, "Thread %i (LWP %*", read_thread, false},
     {CLUE_THREAD, "Thread %i (process %*", read_thread, false},

@@ -123,6 +123,9 @@ static bool read_word(struct clue *clue, const struct word *word,
 {
     const struct word *next = word + 1;
 
+    if (!before && names_match("while whereas but", word->text) &&
+        names_match("the all ranks", next->text))
+        return true;
     if (names_match(DOUBTS, word->text) ||
         (names_match("wait* block*", word->text) &&
          names_match("for on", next->text) &&
@@ -153,6 +156,7 @@ bool form_read_heading(struct clue *clue, const char *text)
 {
     struct sentence sentence;
     bool again = false;
+    bool crowd = false;
 
     if (strnlen(text, MAX_HEADING) == MAX_HEADING)
         return false;
@@ -173,11 +177,16 @@ bool form_read_heading(struct clue *clue, const char *text)
         if (!read_word(clue, word, i > 0 ? word - 1 : NULL))
             return false;
         again |= names_match("later again", word->text);
+        crowd |= names_match("others rest most", word->text) ||
+                 (names_match("other remaining", word->text) &&
+                  names_match("ranks tasks processes", word[1].text));
     }
+    if (crowd && clue->index == CLUE_ABSENT)
+        clue->index = 0;
     clue->firm = sentence.announces || !is_word_byte(*text);
     if (!clue->firm && form_match("%*ank %n of %n%*", text, clue))
         return false;
-    if (clue->ranks.length > 0 || clue->index > 0)
+    if (clue->ranks.length > 0 || clue->index >= 0)
         clue->kind = CLUE_HEADING;
     else if (clue->pid > 0)
         clue->kind = CLUE_PROCESS;

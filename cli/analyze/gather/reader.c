@@ -131,6 +131,8 @@ static void take_heading(struct reader *reader, struct entry *entry,
     struct stream *stream = &entry->stream;
     struct owner owner = owner_of_clue(clue, reader->desk.traces->arena);
 
+    reader->desk.traces->uncounted |=
+        clue->index == 0 && clue->ranks.length == 0;
     /* A list of ranks, as programs print when they start, heads nothing. */
     stream->next = entry->headed && !clue->firm ? (struct owner){0} : owner;
     stream->trace = NULL;

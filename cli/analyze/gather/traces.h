@@ -70,6 +70,7 @@ struct traces {
     uint64_t lines_not_understood;
     uint64_t frame_count;
     bool interleaved; /* frames of unlabelled processes were mixed */
+    bool uncounted;   /* a trace stands for "the others", however many */
     bool time_limit;  /* the scheduler ended the job */
 };
 
