@@ -44,7 +44,8 @@ def analyze(run, tmp_path):
 def groups(incident):
     """Such as "0-1:2:MPI_Bcast", for ranks, count and what they do."""
     return sorted(
-        f"{g['ranks']}:{g['count']}:{g.get('ending') or g['call'] or g['state']}"
+        f"{g['ranks']}:{g['count']}:"
+        f"{g.get('ending') or g['call'] or g['state']}"
         for g in incident["groups"])
 
 
@@ -293,7 +294,7 @@ CASES = {
         (REAL / "faulthandler-timeout.txt").read_text() * 3,
         "unknown", "", [":1:computing"], "2 repeats"),
     "an exception and a lost peer": (
-        traceback("[rank0]: ", "sync", "RuntimeError: Connection closed by peer")
+        traceback("[rank0]: ", "sync", "OSError: Connection reset by peer")
         + traceback("[rank1]: ", "load", "IndexError: out of range"),
         "crash", "1", ["0:1:bystander", "1:1:IndexError"], "train.py:7"),
     "padb": (
@@ -309,12 +310,12 @@ CASES = {
         "unknown", "", [":1:MPI_Barrier"], "(step)"),
     "AMReX": (
         {"Backtrace.3": " 0: ./tide() [0x402a10]\n    tide::step(int)\n"
-         "/u/tide.cpp:31\n\n 1: ./tide() [0x401b07]\n    main\n/u/tide.cpp:9\n"},
+         "/u/tide.cpp:31\n\n 1: ./tide() [0x401b07]\n    main\n/u/m.cpp:9\n"},
         "unknown", "", ["3:1:computing"], "main > tide::step tide.cpp:31"),
     "PyTorch's C++": (
         "  what():  CUDA error: an illegal memory access\n"
-        "frame #0: c10::Error::Error(int) + 0x96 (0x7f10aa44a5a0 in /libc10.so)\n"
-        "frame #1: at::fill(at::Tensor&) + 0x16 (0x7f10aa54a5a0 in /libat.so)\n",
+        "frame #0: c10::Error::Error(int) + 0x96 (0x7f10a5a0 in /libc10.so)\n"
+        "frame #1: at::fill(at::Tensor&) + 0x16 (0x7f11a5a0 in /libat.so)\n",
         "crash", "", [":1:CUDA error"], "in at::fill"),
     "OpenFOAM": (
         "[3] #0  Foam::error::printStack(Foam::Ostream&) at ??:?\n"
