@@ -1,9 +1,11 @@
 #include "agent/files/records.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
 
+#include "common/base/text.h"
 #include "common/wire/codec.h"
 
 enum {
@@ -190,11 +192,35 @@ void records_rename(struct records *records, struct record *record,
     file_under(records, record, path);
 }
 
+/* As restart.0187.1 does beside restart.0187.0, and ckpt_2 does not beside
+ * ckpt_1: the number that differs follows another, which counts the steps. */
+static bool names_a_part(const struct file_set *set, const char *path)
+{
+    struct difference difference;
+
+    if (set->number_start)
+        return true;
+    if (!hints_differ_in_number(set->first_name, path, &difference))
+        return false;
+    for (const char *at = text_basename(path); at + 1 < path + difference.start;
+         at++) {
+        if (isdigit((unsigned char)at[0]) && !isalnum((unsigned char)at[1]))
+            return true;
+    }
+    return false;
+}
+
 static bool is_of_time(const struct file_set *set, const struct record *record)
 {
-    return has_partial(set) ||
-           (record->began_ms < set_ended_ms(set) + RECORDS_GAP_MS &&
-            record->modified_ms > set_began_ms(set) - RECORDS_GAP_MS);
+    if (has_partial(set))
+        return true;
+    if (record->began_ms >= set_ended_ms(set) + RECORDS_GAP_MS)
+        return false;
+    /* Just created, after the others were finished: by a rank that is late, or
+     * for the next checkpoint. */
+    if (!record->modified_ms)
+        return names_a_part(set, record->path);
+    return record->modified_ms > set_began_ms(set) - RECORDS_GAP_MS;
 }
 
 /* Returns whether record's name differs from the set's others in just one
