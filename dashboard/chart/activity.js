@@ -27,7 +27,8 @@ function legendOf(chart, marks, hasCulprits) {
           .filter(([kind]) => marks.some((mark) => mark.kind === kind))
           .map(([kind, sign]) => glyph(kind, sign)),
       chart.series.written && el("li", el("span.stroke"), "written"),
-      chart.series.read && el("li", el("span.stroke.second"), "read"));
+      chart.series.read &&
+          el("li", el("span.stroke.second"), "read (files, pipes, sockets)"));
 }
 
 function eventTable(marks) {

@@ -12,7 +12,7 @@ const GAP = 10;
 const AXIS_HEIGHT = 20;
 const PLOTS = [
   ["Progress", ["progress"]],
-  ["File I/O", ["written", "read"]],
+  ["Read, write", ["written", "read"]],
   ["Network", ["network"]],
 ];
 const TICK_SECONDS = [
