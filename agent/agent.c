@@ -1,6 +1,7 @@
 #include "agent/agent.h"
 
 #include <errno.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@
 #include "agent/watcher.h"
 #include "common/base/clock.h"
 #include "common/base/supervisor.h"
+#include "common/base/text.h"
 #include "common/config/program.h"
 
 enum {
@@ -55,6 +57,8 @@ struct agent {
     int64_t started_ms;
     int64_t quiet_until_ms; /* about worlds that cannot be watched */
     Pb__JobKey job;
+    char *user;             /* whose that job is, if a service has one */
+    bool user_told;         /* on this connection */
     struct members members; /* none for a service */
     struct watch *watches;
     size_t watch_count;
@@ -104,6 +108,20 @@ static struct watcher *find_watcher(const struct agent *agent,
     return NULL;
 }
 
+/* The job of --job-id has no tenant to describe it. */
+static void tell_user(struct agent *agent, const Pb__Report *report)
+{
+    Pb__JobStart start = PB__JOB_START__INIT;
+
+    if (!agent->user || agent->user_told || report->ended ||
+        !text_equal(report->job->id, agent->job.id))
+        return;
+    start.job = &agent->job;
+    start.user = agent->user;
+    uplink_send(agent->uplink, &start.base);
+    agent->user_told = true;
+}
+
 static void on_report(void *owner, const Pb__Report *report)
 {
     struct agent *agent = owner;
@@ -111,6 +129,7 @@ static void on_report(void *owner, const Pb__Report *report)
     struct watch *watch;
 
     LL_SEARCH_SCALAR(agent->watches, watch, watcher, watcher);
+    tell_user(agent, report);
     if (watch && (report->ended || report->n_deaths > watch->spooled_deaths)) {
         watch->spooled_deaths = report->n_deaths;
         uplink_send_surely(agent->uplink, &report->base);
@@ -253,6 +272,7 @@ static void on_uplink_state(void *owner, bool up)
 {
     struct agent *agent = owner;
 
+    agent->user_told = false;
     if (up && agent->tenancy)
         tenancy_announce(agent->tenancy);
     if (!up && agent->desk)
@@ -391,6 +411,14 @@ static int connect_agent(struct agent *agent, const struct config *config,
     return 0;
 }
 
+/* NULL for a user without one. */
+static char *own_name(void)
+{
+    const struct passwd *user = getpwuid(getuid());
+
+    return user ? text_scrub(xstrdup(user->pw_name)) : NULL;
+}
+
 int agent_run(const struct config *config, const struct agent_options *options,
               struct error *err)
 {
@@ -404,6 +432,8 @@ int agent_run(const struct config *config, const struct agent_options *options,
     pb__job_key__init(&agent.job);
     agent.job.id = options->job_id;
     agent.job.uid = getuid();
+    if (options->job_id && options->daemon_fd < 0)
+        agent.user = own_name();
     agent.base = event_base_new();
     agent.mailbox = agent.base ? mailbox_create(agent.base) : NULL;
     if (agent.mailbox)
