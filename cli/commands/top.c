@@ -1,6 +1,7 @@
 /* jobpulse top - a live view of the cluster's jobs, and of one job's ranks. */
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/caller.h"
@@ -11,6 +12,7 @@
 #include "cli/top/live.h"
 #include "cli/top/screen.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
 #include "common/report/field.h"
 
 /* A frame that is printed is as tall as it needs to be. */
@@ -128,6 +130,12 @@ static int take_once(void *once, int option)
     return STATUS_OK;
 }
 
+static bool can_be_live(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) &&
+           !text_equal(getenv("TERM"), "dumb");
+}
+
 static int top_main(int argc, char **argv)
 {
     struct inquiry inquiry;
@@ -150,8 +158,7 @@ static int top_main(int argc, char **argv)
     config = caller_config(inquiry.config_path, &err);
     if (!config) {
         status = -1;
-    } else if (once || inquiry.json_path || !isatty(STDIN_FILENO) ||
-               !isatty(STDOUT_FILENO)) {
+    } else if (once || inquiry.json_path || !can_be_live()) {
         status = print_once(&inquiry, config, question, &err);
         config_destroy(config);
     } else {

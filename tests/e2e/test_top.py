@@ -99,6 +99,15 @@ def test_a_hang_is_followed_on_a_terminal(sandbox, services, programs):
         sandbox.jobpulse("show", "42", "--json", "-").stdout)
 
 
+def test_a_dumb_terminal_gets_one_frame_with_the_user(sandbox, ranks):
+    await_world(sandbox, "the world")
+    [entry] = json.loads(sandbox.jobpulse("top", "--json", "-").stdout)["jobs"]
+    assert entry["job"]["user"] == pwd.getpwuid(entry["job"]["uid"]).pw_name
+    terminal = Terminal(sandbox)
+    terminal.enter("TERM=dumb jobpulse top; echo =$?")
+    assert "warning" not in terminal.await_text("1 job", "=0")
+
+
 @pytest.mark.full
 def test_rates_are_what_the_ranks_do(sandbox, services, ranks):
     world = await_world(sandbox, "the rates", lambda world: len(
@@ -195,10 +204,9 @@ def test_the_terminal_is_restored(sandbox, ranks):
         os.kill(int((sandbox.directory / "pid").read_text()), number)
         terminal.await_text(f"={128 + number}")
         assert_restored(terminal)
-    for kind in "dumb", "nonesuch":
-        terminal.enter(f"TERM={kind} jobpulse top; echo =$?")
-        terminal.await_text("one frame", "1 job", "=0")
-        assert_restored(terminal)
+    terminal.enter("TERM=nonesuch jobpulse top; echo =$?")
+    terminal.await_text("one frame", "1 job", "=0")
+    assert_restored(terminal)
 
 
 @pytest.mark.full
