@@ -79,7 +79,11 @@ static void gather(struct gathered *flow, uint64_t amount, uint64_t span_ms,
 {
     flow->amount += (float)amount;
     flow->span_ms += (float)span_ms;
-    flow->expires_ms = stale_at_ms + 2 * (int64_t)MIN(span_ms, MAX_SPAN_MS);
+    flow->expires_ms = stale_at_ms;
+    /* That nothing moved before a rare reading says little of the time after.
+     */
+    if (amount > 0)
+        flow->expires_ms += 2 * (int64_t)MIN(span_ms, MAX_SPAN_MS);
 }
 
 static void take_flows(struct latest *latest, const Pb__Report *report,

@@ -120,6 +120,7 @@ class TestWithAHungJob:
         assert "stopped" in culprit and "look here" in culprit
         assert "MPI_Recv" in waiter and "look" not in waiter
         assert "checkpoint" in browser.wait_for(".legend", "stopped")
+        browser.wait_for(".legend", "files, pipes, sockets")
         browser.wait_for(".panel", "Partial file")
         browser.wait_for(".facts", "/<b>saver")
 

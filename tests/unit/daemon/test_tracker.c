@@ -205,9 +205,31 @@ static void a_new_world_replaces_one_that_ended_well(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static bool reads_network_once(int node, Pb__Report *report)
+{
+    static Pb__Flow idle = PB__FLOW__INIT;
+
+    idle.span_ms = 60000;
+    if (node == ODD_NODE && report->sequence == 1)
+        report->network_flow = &idle;
+    return true;
+}
+
+static void an_idle_network_is_not_taken_to_stay_idle(void **state)
+{
+    const json_t *world = run(*state, 10, true, reads_network_once);
+    const json_t *values = json_object_get(
+        json_object_get(json_object_get(world, "series"), "network"), "values");
+
+    assert_true(json_is_number(json_array_get(values, 0)));
+    assert_true(json_is_null(json_array_get(values, 8)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(
+            an_idle_network_is_not_taken_to_stay_idle, set_up, tear_down),
         TEST(one_odd_rank_shows_once_the_world_is_still),
         TEST(absence_silence_suspension_and_the_end_show),
         TEST(a_new_world_replaces_one_that_ended_well),
