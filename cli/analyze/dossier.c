@@ -87,7 +87,8 @@ static bool is_bare_mpi(const struct roll *roll, const struct process *process)
 {
     const Pb__Group *group = &process->posture->group;
 
-    return roll->count == 1 && process->shown->thread_count == 1 &&
+    return roll->count == 1 && process->shown &&
+           process->shown->thread_count == 1 &&
            group->frames[group->n_frames - 1]->layer ==
                PB__LAYER__COMMUNICATION;
 }

@@ -123,6 +123,7 @@ static int equip_and_run(struct arguments *arguments)
             log_info("going on without the probe: %s", err.text);
         arguments->request.exports = &exports;
         status = supervisor_run(&arguments->request);
+        arguments->request.exports = NULL;
     }
     arena_destroy(exports.arena);
     return status;
