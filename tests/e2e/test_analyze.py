@@ -402,3 +402,11 @@ def test_signature_of_the_live_run(analyze, sandbox, programs, mpi, pace):
     live, pasted = job.report["incidents"][0], analyze(stacks)
     assert (pasted["kind"], pasted["signature"]) == (
         live["kind"], live["signature"])
+
+
+@pytest.mark.parametrize("frame", ["#0  0x4011 in", "0x0000000000004011 in"])
+def test_a_number_with_no_space_hides_no_frame(analyze, frame):
+    incident = analyze("Program received signal SIGFPE, Arithmetic exception."
+                       f"\n34:{frame} stripe () from /lib/libio.so.1\n")
+    assert (incident["kind"], incident["culprit_ranks"]) == ("crash", "")
+    assert incident["groups"][0]["frames"][0]["function"] == "stripe"

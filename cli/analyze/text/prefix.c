@@ -230,13 +230,16 @@ static const char *take_number(const struct prefix_habits *habits,
                                const char *text, struct prefix *prefix)
 {
     static const char *const numbers[] = {"%d:%e", "[%d]%e", NULL};
+    /* With no space it may be a line's number from grep, and so is no rank. */
+    static const char *const numbered_lines[] = {"%d:#%d ", "%d:0x%x in ",
+                                                 NULL};
     const char *end = pattern_any(text, numbers);
     bool bracket = *text == '[';
 
     if (!end && pattern_match(text, "[%d]PETSC"))
         end = strchr(text, ']') + 1;
-    if (!end && pattern_match(text, "%d:#%d "))
-        return strchr(text, '#');
+    if (!end && pattern_any(text, numbered_lines))
+        return strchr(text, ':') + 1;
     if (!end || (bracket && prefix->writer.pid > 0))
         return NULL;
     prefix->number = text + bracket;
