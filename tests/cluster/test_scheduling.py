@@ -25,7 +25,7 @@ def test_suspend_and_resume(cluster, programs, launcher):
     expect_no_alarm(cluster)
 
 
-@launchers("srun-pmi2")
+@launchers()
 def test_requeue_and_cancel(cluster, programs, launcher):
     cluster.start()
     job = cluster.sbatch(loop(programs, launcher), tasks_per_node=1)

@@ -187,7 +187,7 @@ def test_trickling_checkpoint_is_healthy(sandbox, saver):
     assert job.report["checkpoints"][-1]["seconds"] > 5
 
 
-@pytest.mark.quick_on("mpich")
+@pytest.mark.full
 @pytest.mark.usefixtures("each_rung")
 def test_leftover_temporary_files_are_healthy(sandbox, saver):
     expect_healthy(sandbox.watch(saver("renamed", "scratch", 4), QUIET), 2)

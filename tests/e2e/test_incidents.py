@@ -41,7 +41,7 @@ def test_resolves_when_a_stopped_rank_continues(sandbox, programs, mpi):
     assert incident["began"] < incident["detected"] < incident["resolved"]
 
 
-@pytest.mark.quick_on("mpich")
+@pytest.mark.full
 def test_a_pause_that_ended_raises_the_threshold(sandbox, programs, mpi):
     job = sandbox.watch(
         mpi.launch(2, programs.build("recurring_pause.c", mpi), 3),

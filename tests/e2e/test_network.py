@@ -59,6 +59,7 @@ def test_dropped_packets_stall_the_job_until_they_flow(watch):
     assert incident["resolved"]
 
 
+@pytest.mark.full
 def test_a_stopped_receiver_is_not_the_networks_fault(watch):
     job = watch(2, "stream.c", 1000000)
     job.wait_for_stdout("running")
