@@ -378,6 +378,41 @@ def test_names_stay_text(analyze):
     assert "reboot" not in alone["collect_command"]
 
 
+@pytest.mark.parametrize("label", ["", "34:"])
+@pytest.mark.parametrize("index", ["", "#0  "])
+def test_fault_with_a_label_and_no_space(analyze, label, index):
+    incident = analyze(
+        "rank 19 killed by signal 9\n"
+        f"{label}Program received signal SIGFPE, Arithmetic exception.\n"
+        f"34:{index}0x00002aaab1c2d3e4 in stripe () from /l/libmpi.so.40\n")
+    assert (incident["kind"], incident["culprit_ranks"]) == ("crash", "34")
+
+
+def test_labels_repeat_and_line_numbers_rise(analyze):
+    labelled = "".join(gdb("MPI_Bcast", "load", prefix=f"{rank}:")
+                       for rank in (1, 2))
+    assert groups(analyze(labelled)) == ["1-2:2:MPI_Bcast"]
+    for step in (1, 3):
+        listed = "".join(f"{7 + step * i}:{line}\n"
+                         for i, line in enumerate(BCAST.splitlines()))
+        assert groups(analyze(listed)) == [":1:MPI_Bcast"]
+
+
+@pytest.mark.parametrize("heading, count", [
+    ("I attached to one of the 32 processes:", 1),
+    ("2 of the 8 ranks show:", 2),
+    ("Six of them are here:", 6),
+    ("All of the 8 ranks are in:", 8)])
+def test_heading_with_a_share(analyze, heading, count):
+    assert groups(analyze(f"{heading}\n{BCAST}")) == [f":{count}:MPI_Bcast"]
+
+
+def test_too_many_processes(run):
+    done = run(f"Ranks 0-200000:\n{BCAST}")
+    assert done.returncode == 1
+    assert "more than 200000 processes" in done.stderr
+
+
 def test_many_ranks(analyze):
     text = "".join(
         gdb("MPI_Bcast" if rank == 77 else "MPI_Barrier", "step",
@@ -408,5 +443,5 @@ def test_signature_of_the_live_run(analyze, sandbox, programs, mpi, pace):
 def test_a_number_with_no_space_hides_no_frame(analyze, frame):
     incident = analyze("Program received signal SIGFPE, Arithmetic exception."
                        f"\n34:{frame} stripe () from /lib/libio.so.1\n")
-    assert (incident["kind"], incident["culprit_ranks"]) == ("crash", "")
+    assert (incident["kind"], incident["culprit_ranks"]) == ("crash", "34")
     assert incident["groups"][0]["frames"][0]["function"] == "stripe"

@@ -117,6 +117,32 @@ static bool is_title(const struct sentence *sentence)
     return true;
 }
 
+/* In "one of the 32 ranks" and "2 of 8 ranks" the whole is not the count. */
+static void read_share(struct clue *clue, const struct sentence *sentence)
+{
+    for (size_t i = 1; i < sentence->count; i++) {
+        const struct word *word = &sentence->words[i];
+        const struct word *whole = word + 1;
+        int64_t part = count_of(word - 1);
+
+        if (strcmp(word->text, "of") != 0)
+            continue;
+        while (
+            names_match("the my our these those other remaining", whole->text))
+            whole++;
+        if (!names_match("them", whole->text) &&
+            !(count_of(whole) > 1 &&
+              names_match("ranks tasks processes procs", whole[1].text)))
+            continue;
+        if (part > 1 && clue->ranks.length == 0 &&
+            (i == 1 || names_match("the other remaining only", word[-2].text)))
+            clue->index = part;
+        else if (!names_match("all each stacks traces backtraces rest",
+                              word[-1].text))
+            clue->index = CLUE_ABSENT;
+    }
+}
+
 /* Returns false if the word puts the whole heading in doubt. */
 static bool read_word(struct clue *clue, const struct word *word,
                       const struct word *before)
@@ -181,6 +207,7 @@ bool form_read_heading(struct clue *clue, const char *text)
                  (names_match("other remaining", word->text) &&
                   names_match("ranks tasks processes", word[1].text));
     }
+    read_share(clue, &sentence);
     if (crowd && clue->index == CLUE_ABSENT)
         clue->index = 0;
     clue->firm = sentence.announces || !is_word_byte(*text);

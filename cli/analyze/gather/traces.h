@@ -6,7 +6,7 @@
 #include "cli/analyze/gather/frames.h"
 #include "common/rankset.h"
 
-#define TRACES_MAX 1000000
+#define TRACES_MAX 200000
 #define TRACES_MAX_FRAMES 20000000 /* in all traces together */
 #define TRACES_MAX_RANK 9999999
 

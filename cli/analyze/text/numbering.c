@@ -32,6 +32,8 @@ void numbering_add(struct numbering *numbering, const char *number,
         numbering->indices += shape_of(body).kind != SHAPE_HEADING;
     else if (before && (value != 0 || numbering->number == 0))
         numbering->ranks++;
+    numbering->count++;
+    numbering->repeats += value == 0 || (before && value == numbering->number);
     numbering->body = body;
     numbering->number = value;
 }
@@ -41,4 +43,8 @@ void numbering_decide(const struct numbering *numbering,
 {
     habits->indexed = numbering->indices >= numbering->ranks;
     habits->listed = numbering->lines > numbering->ranks;
+    /* grep -n would have numbered the signal's line too. */
+    habits->tight =
+        !habits->listed && (numbering->repeats > 0 ||
+                            (numbering->count == 1 && numbering->signalled));
 }

@@ -14,6 +14,9 @@ struct numbering {
     unsigned indices;
     unsigned lines;
     unsigned ranks;
+    unsigned count;
+    unsigned repeats; /* numbers that grep -n cannot print: 0, or the last */
+    bool signalled;   /* the caller saw a debugger report a signal */
 };
 
 /* body is what follows the number, and must last until the next call. */

@@ -225,21 +225,34 @@ static bool lacks_index(const char *text)
     return shape_of(text).kind == SHAPE_GLIBC || pattern_any(text, frames);
 }
 
+/* The end of "12:" with no space before a trace's line: a rank, or grep -n. */
+static const char *tight_number(const char *text)
+{
+    const char *end = pattern_match(text, "%d:");
+    struct shape shape;
+
+    if (!end)
+        return NULL;
+    shape = shape_of(end);
+    return shape.sure || shape.kind == SHAPE_HASH ? end : NULL;
+}
+
 /* srun's "12:" and Hydra's "[12]", unless they number frames or lines. */
 static const char *take_number(const struct prefix_habits *habits,
                                const char *text, struct prefix *prefix)
 {
     static const char *const numbers[] = {"%d:%e", "[%d]%e", NULL};
-    /* With no space it may be a line's number from grep, and so is no rank. */
-    static const char *const numbered_lines[] = {"%d:#%d ", "%d:0x%x in ",
-                                                 NULL};
     const char *end = pattern_any(text, numbers);
     bool bracket = *text == '[';
 
     if (!end && pattern_match(text, "[%d]PETSC"))
         end = strchr(text, ']') + 1;
-    if (!end && pattern_any(text, numbered_lines))
-        return strchr(text, ':') + 1;
+    if (!end && (end = tight_number(text))) {
+        prefix->number = text;
+        if (habits->tight)
+            prefix->writer.rank = number_at(text);
+        return end;
+    }
     if (!end || (bracket && prefix->writer.pid > 0))
         return NULL;
     prefix->number = text + bracket;

@@ -24,6 +24,7 @@ struct prefix_habits {
     } names[4096];
     bool indexed; /* a number before a frame without one is its index */
     bool listed;  /* a number before "#N" counts lines */
+    bool tight;   /* "12:" with no space after it is a rank */
 };
 
 struct prefix {

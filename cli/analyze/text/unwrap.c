@@ -119,6 +119,9 @@ static void drain(struct unwrap *unwrap)
     unwrap->habits.indexed = unwrap->habits.listed = false;
     for (size_t i = 0; i < unwrap->count; i++) {
         examine(unwrap, &unwrap->rows[i], &prefix);
+        numbering.signalled |=
+            !prefix.number && unwrap->rows[i].shape.kind == SHAPE_SENTENCE &&
+            strstr(unwrap->rows[i].body, "received signal") != NULL;
         if (prefix.number)
             numbering_add(&numbering, prefix.number, unwrap->rows[i].body);
     }
