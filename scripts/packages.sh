@@ -31,8 +31,16 @@ DEMO_PACKAGES=(
 )
 BENCH_PACKAGES=(
     "${DEMO_PACKAGES[@]}"
+    elfutils
+    gdb
+    gromacs
+    hpcc
+    lammps
     libmpich-dev
     mpich
+    prometheus-process-exporter
+    python3-mpi4py
+    python3-numpy
     time
 )
 DEB_PACKAGES=(
@@ -103,6 +111,7 @@ SERVICE_PACKAGES=(
     munge
     prometheus
     prometheus-alertmanager
+    prometheus-process-exporter
     slurmctld
     slurmd
 )
