@@ -1,0 +1,1 @@
+"""What the benchmarks share. Put tests/bench on PYTHONPATH to import it."""
