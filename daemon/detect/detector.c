@@ -379,6 +379,11 @@ bool detector_awaits(const struct detector *detector, const struct node *node)
            warden_awaits(detector->warden, node);
 }
 
+struct pause_lengths *detector_longest_pauses(struct detector *detector)
+{
+    return &detector->pauses.longest;
+}
+
 struct roster *detector_roster(struct detector *detector)
 {
     return &detector->roster;

@@ -10,7 +10,7 @@
 
 #include "common/config/config.h"
 #include "daemon/detect/rounds.h"
-#include "daemon/detect/survey.h"
+#include "daemon/detect/thresholds.h"
 
 /* How often to call detector_tick(). */
 #define DETECTOR_TICK_MS 100
@@ -74,6 +74,10 @@ bool detector_suspects_hang(const struct detector *detector);
 
 /* Whether it waits for the node to answer a round. */
 bool detector_awaits(const struct detector *detector, const struct node *node);
+
+/* The longest pauses that the world came back from, which raise its
+ * thresholds. The caller may set those that an earlier daemon saw. */
+struct pause_lengths *detector_longest_pauses(struct detector *detector);
 
 struct roster *detector_roster(struct detector *detector);
 

@@ -5,7 +5,6 @@
 
 #include "common/base/text.h"
 #include "daemon/detect/detector.h"
-#include "daemon/detect/thresholds.h"
 
 struct detector {
     const struct detect_config *config;

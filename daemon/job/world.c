@@ -160,6 +160,21 @@ static int64_t monotonic_ms(const json_t *incident, const char *name,
     return now_ms - (ago_ms > 0 ? ago_ms : 0);
 }
 
+static int64_t pause_ms(const json_t *summary, const char *name)
+{
+    double ms = 1000 * json_number_value(json_object_get(summary, name));
+
+    return (int64_t)MIN(MAX(ms, 0), (double)FOREVER);
+}
+
+static void restore_pauses(struct world *world, const json_t *summary)
+{
+    struct pause_lengths *longest = detector_longest_pauses(world->detector);
+
+    longest->blocked_ms = pause_ms(summary, "longest_blocked_seconds");
+    longest->quiet_ms = pause_ms(summary, "longest_quiet_seconds");
+}
+
 void world_restore(struct world *world, const json_t *summary,
                    json_t *incidents, int64_t now_ms)
 {
@@ -175,6 +190,7 @@ void world_restore(struct world *world, const json_t *summary,
     roster->uses_mpi = json_is_true(json_object_get(summary, "uses_mpi"));
     replace_text(&world->executable, field_raw(summary, "executable"));
     replace_text(&world->mpi_library, field_raw(summary, "mpi_library"));
+    restore_pauses(world, summary);
     if (field_raw(summary, "seen_ranks"))
         rankset_add_text(&world->seen, field_raw(summary, "seen_ranks"));
     if (json_array_size(json_object_get(summary, "unseen_nodes")) > 0)
@@ -280,6 +296,25 @@ static const char *rung_name(const struct world *world,
                : "tripwires";
 }
 
+/* In quarters of a second, which JSON prints without a tail of digits. */
+static json_t *pause_seconds(int64_t ms)
+{
+    int64_t quarters = (ms + 125) / 250;
+
+    return json_real((double)quarters / 4);
+}
+
+static void add_pauses(const struct world *world, json_t *summary)
+{
+    const struct pause_lengths *longest =
+        detector_longest_pauses(world->detector);
+
+    json_object_set_new(summary, "longest_blocked_seconds",
+                        pause_seconds(longest->blocked_ms));
+    json_object_set_new(summary, "longest_quiet_seconds",
+                        pause_seconds(longest->quiet_ms));
+}
+
 json_t *world_summary(struct world *world)
 {
     struct roster *roster = detector_roster(world->detector);
@@ -305,6 +340,7 @@ json_t *world_summary(struct world *world)
     json_object_set_new(summary, "executable", json_string(world->executable));
     json_object_set_new(summary, "mpi_library",
                         json_string(world->mpi_library));
+    add_pauses(world, summary);
     rankset_clear(&unseen);
     arena_destroy(arena);
     return xcheck(summary);

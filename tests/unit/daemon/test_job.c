@@ -237,6 +237,46 @@ static const char *final_rung(struct bench *bench)
     return rung;
 }
 
+/* Every rank waits, and is blocked from a second into the pause. */
+static void pause_for(struct bench *bench, int64_t length_ms)
+{
+    Pb__Report *report = &bench->report;
+
+    for (int64_t ms = 500; ms <= length_ms; ms += 500) {
+        report->sequence++;
+        report->still_ms = ms;
+        report->has_blocked_ms = ms >= 1000;
+        report->blocked_ms = report->has_blocked_ms ? ms - 1000 : 0;
+        job_report(bench->job, "n1", report, bench->now_ms += 500);
+        job_tick(bench->job, bench->now_ms);
+    }
+    report->still_ms = report->has_blocked_ms = 0;
+}
+
+static void a_world_reports_the_longest_pauses_that_ended(void **state)
+{
+    struct bench *bench = *state;
+    double blocked = 0, quiet = 0;
+
+    start(bench);
+    bench->report.size = 2;
+    bench->report.starting = true;
+    pause_for(bench, 8000);
+    bench->report.starting = false;
+    pass(bench, 1000);
+    pause_for(bench, 4500);
+    pass(bench, 1000);
+    pause_for(bench, 2000);
+    pass(bench, 1000);
+    pause_for(bench, 7000);
+    job_finish(bench->job);
+    json_unpack(bench->recorded, "{s[{sf sf}]}", "worlds",
+                "longest_blocked_seconds", &blocked, "longest_quiet_seconds",
+                &quiet);
+    assert_float_equal(blocked, 3.5, 0);
+    assert_float_equal(quiet, 4.5, 0);
+}
+
 static void start_up_before_the_boards_is_no_weaker_rung(void **state)
 {
     struct bench *bench = *state;
@@ -408,6 +448,7 @@ int main(void)
         TEST(a_short_world_is_noticed_at_its_end),
         TEST(a_covered_world_needs_no_notice),
         TEST(the_rung_is_noticed_once_a_job_and_after_its_start),
+        TEST(a_world_reports_the_longest_pauses_that_ended),
         TEST(start_up_before_the_boards_is_no_weaker_rung),
         TEST(a_mixed_world_is_on_its_weakest_rung),
         TEST(malformed_ranks_are_not_seen),
