@@ -4,10 +4,10 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "probe/memfile.h"
 #include "probe/thread.h"
 
 struct board *board;
@@ -35,33 +35,15 @@ static void leave_in_child(void)
     descriptor = -1;
 }
 
-static int create_file(void)
-{
-    struct rlimit limit;
-    int fd;
-
-    /* Growing a file past the limit raises SIGXFSZ. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur < sizeof(*board))
-        return -1;
-    fd = memfd_create(BOARD_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd >= 0 && fd <= STDERR_FILENO) {
-        int low = fd;
-
-        fd = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        close(low);
-    }
-    return fd;
-}
-
 bool publish_create(void)
 {
-    int fd = create_file();
+    int fd = memfile_create(BOARD_NAME, sizeof(*board),
+                            F_SEAL_SHRINK | F_SEAL_GROW, STDERR_FILENO + 1);
     void *memory = MAP_FAILED;
 
     if (fd < 0)
         return false;
-    if (ftruncate(fd, sizeof(*board)) == 0 && fstat(fd, &identity) == 0 &&
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0 &&
+    if (fstat(fd, &identity) == 0 &&
         pthread_atfork(NULL, NULL, leave_in_child) == 0)
         memory = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED,
                       fd, 0);

@@ -16,7 +16,8 @@ enum failure {
 /* signal may be 0, and exception NULL. */
 enum failure failure_of(int signal, const char *exception);
 
-/* Whether a process brings the signal on itself. */
+/* Whether a process brings the signal on itself. SIGTRAP is not one: in a paste
+ * it is the debugger's. */
 bool failure_is_fault(int signal);
 
 #endif

@@ -1,15 +1,12 @@
 /* jobpulse audit - what the daemon did about hung jobs, newest first. */
-#include <time.h>
 
 #include "cli/caller.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/table.h"
-#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/report/field.h"
 
-#define NONE "-"
 #define TIMEOUT_MS 15000
 #define MAX_LIMIT 2000
 
@@ -22,22 +19,7 @@ static const struct table_column columns[] = {
 static const char *cell(struct arena *arena, const json_t *entry,
                         const char *name)
 {
-    const char *text = field_text(arena, entry, name);
-
-    return text ? text : NONE;
-}
-
-static const char *time_cell(struct arena *arena, const json_t *entry)
-{
-    int64_t wall_ms = clock_parse(field_text(arena, entry, "time"));
-    time_t seconds = wall_ms / 1000;
-    char text[CLOCK_TEXT_SIZE];
-    struct tm local;
-
-    if (wall_ms < 0 || !localtime_r(&seconds, &local) ||
-        strftime(text, sizeof(text), "%Y-%m-%d %H:%M", &local) == 0)
-        return NONE;
-    return arena_strdup(arena, text);
+    return field_text_or(arena, entry, name, FIELD_NONE);
 }
 
 /* The reason and the first line of output, or else the command. */
@@ -57,7 +39,7 @@ static const char *details_cell(struct arena *arena, const json_t *entry)
         text = text ? arena_printf(arena, "%s %s", text, word ? word : "''")
                     : word;
     }
-    return text ? text : NONE;
+    return text ? text : FIELD_NONE;
 }
 
 static void print_entries(const json_t *entries)
@@ -67,10 +49,9 @@ static void print_entries(const json_t *entries)
     const json_t *entry;
     size_t i;
 
-    tzset();
     json_array_foreach (entries, i, entry) {
         const char *cells[COUNT_OF(columns)] = {
-            time_cell(arena, entry),
+            field_minute(arena, entry, "time"),
             cell(arena, entry, "job"),
             arena_printf(arena, "%u", field_count(entry, "attempt")),
             cell(arena, entry, "user"),

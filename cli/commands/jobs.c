@@ -3,13 +3,11 @@
 
 #include "cli/inquiry.h"
 #include "cli/table.h"
-#include "common/base/clock.h"
 #include "common/report/field.h"
 #include "common/report/phrase.h"
 #include "common/report/render.h"
 #include "common/report/status.h"
 
-#define NONE "-"
 #define NODES_BYTES 40
 
 static const struct table_column columns[] = {
@@ -19,7 +17,7 @@ static const struct table_column columns[] = {
 
 static const char *or_none(const char *text)
 {
-    return text && *text ? text : NONE;
+    return text && *text ? text : FIELD_NONE;
 }
 
 static void add_job(struct arena *arena, struct table *table,
@@ -27,17 +25,12 @@ static void add_job(struct arena *arena, struct table *table,
 {
     const json_t *job = json_object_get(entry, "job");
     const json_t *status = json_object_get(entry, "status");
-    const char *user = field_text(arena, job, "user");
-    int64_t started_ms = clock_parse(field_text(arena, job, "started"));
-    int64_t age_ms = clock_wall_ms() - started_ms;
     uint32_t ranks = field_count(status, "ranks");
     const char *cells[COUNT_OF(columns)] = {
         or_none(field_text(arena, job, "id")),
-        user ? user : arena_printf(arena, "%u", field_count(job, "uid")),
-        ranks ? arena_printf(arena, "%u", ranks) : NONE,
-        started_ms < 0 || age_ms < 0
-            ? NONE
-            : phrase_duration(arena, (double)age_ms / 1000),
+        field_owner(arena, job),
+        ranks ? arena_printf(arena, "%u", ranks) : FIELD_NONE,
+        field_age(arena, job),
         status_text(arena, status),
         or_none(field_nodes(arena, job, "nodes", NODES_BYTES)),
     };

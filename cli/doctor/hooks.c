@@ -10,6 +10,7 @@
 
 #include "cli/doctor/visit.h"
 #include "common/base/text.h"
+#include "common/exposure.h"
 
 #define SPACE " \t\r\n"
 #define RECONFIGURE " in slurm.conf on all hosts, then 'scontrol reconfigure'."
@@ -116,27 +117,11 @@ static const char *find_conf(void)
     return NULL;
 }
 
-/* The first part of path, from the end, that others than root can change. */
-static const char *find_exposed(struct arena *arena, const char *path)
-{
-    char *part = arena_take(arena, realpath(path, NULL));
-    struct stat status;
-
-    for (; part && *part && stat(part, &status) == 0;
-         *strrchr(part, '/') = '\0') {
-        bool sticky = S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX);
-        mode_t others = S_IWOTH | (status.st_gid != 0 ? S_IWGRP : 0);
-
-        if (status.st_uid != 0 || (!sticky && (status.st_mode & others)))
-            return part;
-    }
-    return NULL;
-}
-
 /* Returns false, with a finding, if it is unfit for root to run. */
 static bool check_script(struct arena *arena, const char *path)
 {
-    const char *exposed = find_exposed(arena, path);
+    const char *real = arena_take(arena, realpath(path, NULL));
+    const char *exposed = real ? exposure_find(real, 0, arena) : NULL;
     struct stat status;
 
     if (stat(path, &status) < 0)

@@ -54,30 +54,11 @@ char *visit_run(char *const *argv, char *variable, int input, struct error *err)
     return NULL;
 }
 
-/* The file may have been a pipe, and URLs must stay out of arguments. */
-static int write_settings(const struct config *config)
-{
-    json_t *settings = xcheck(json_object());
-    int fd = memfd_create("settings", MFD_CLOEXEC);
-
-    for (size_t i = 0; i < config->setting_count; i++) {
-        char *key = xstrdup(config->settings[i]);
-        char *value = key;
-
-        strsep(&value, "=");
-        json_object_set_new(settings, key, json_string(value));
-        free(key);
-    }
-    json_dumpfd(settings, fd, 0);
-    json_decref(settings);
-    return fd;
-}
-
 json_t *visit_self_test(const char *program, const struct config *config,
                         struct error *err)
 {
     char *path = paths_program(program, err);
-    int settings = write_settings(config);
+    int settings = config_to_memory(config, "");
     char *argv[] = {path, "--self-test", "--config", "/proc/self/fd/0", NULL};
     char *text = NULL;
     const char *json;

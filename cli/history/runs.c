@@ -22,7 +22,7 @@ static const char *duration_cell(struct arena *arena, const json_t *report)
     int64_t ended_ms = clock_parse(archives_job_text(report, "ended"));
 
     if (started_ms < 0 || ended_ms < started_ms)
-        return VIEWS_NONE;
+        return FIELD_NONE;
     return phrase_duration(arena, (double)(ended_ms - started_ms) / 1000);
 }
 
@@ -35,7 +35,7 @@ static const char *ranks_cell(struct arena *arena, const json_t *report)
 
     json_array_foreach (json_object_get(report, "worlds"), i, world)
         most = MAX(most, json_integer_value(json_object_get(world, "size")));
-    return most > 0 ? arena_printf(arena, "%lld", most) : VIEWS_NONE;
+    return most > 0 ? arena_printf(arena, "%lld", most) : FIELD_NONE;
 }
 
 static const char *outcome_cell(struct arena *arena, const json_t *report)
@@ -72,7 +72,7 @@ static const char *incidents_cell(struct arena *arena, const json_t *report)
         if (kind && first == i)
             cell = cell ? arena_printf(arena, "%s,%s", cell, kind) : kind;
     }
-    return cell ? cell : VIEWS_NONE;
+    return cell ? cell : FIELD_NONE;
 }
 
 static bool has_others_jobs(const json_t *reports)
@@ -100,7 +100,7 @@ void views_jobs(const json_t *reports)
         const char *cells[COUNT_OF(columns)] = {
             views_job(arena, archives_job_text(report, "id"),
                       json_object_get(report, "job"), with_user),
-            views_time(arena, archives_job_text(report, "started")),
+            field_minute(arena, json_object_get(report, "job"), "started"),
             duration_cell(arena, report),
             ranks_cell(arena, report),
             outcome_cell(arena, report),

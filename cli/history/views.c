@@ -1,10 +1,8 @@
 #include "cli/history/views.h"
 
-#include <time.h>
 #include <unistd.h>
 
 #include "cli/table.h"
-#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/report/field.h"
 #include "common/report/phrase.h"
@@ -12,20 +10,6 @@
 
 #define SIGNATURE_DIGITS 8
 #define INDENT 2
-
-const char *views_time(struct arena *arena, const char *time)
-{
-    int64_t wall_ms = clock_parse(time);
-    time_t seconds = wall_ms / 1000;
-    char text[CLOCK_TEXT_SIZE];
-    struct tm local;
-
-    tzset();
-    if (wall_ms < 0 || !localtime_r(&seconds, &local) ||
-        strftime(text, sizeof(text), "%Y-%m-%d %H:%M", &local) == 0)
-        return VIEWS_NONE;
-    return arena_strdup(arena, text);
-}
 
 const char *views_job(struct arena *arena, const char *id, const json_t *job,
                       bool with_user)
@@ -47,9 +31,7 @@ int views_width(void)
 static const char *text_of(struct arena *arena, const json_t *row,
                            const char *member)
 {
-    const char *text = field_text(arena, row, member);
-
-    return text ? text : VIEWS_NONE;
+    return field_text_or(arena, row, member, FIELD_NONE);
 }
 
 static const char *count_of(struct arena *arena, const json_t *row,
@@ -134,7 +116,7 @@ void views_incidents(const json_t *answer)
 
     json_array_foreach (rows, i, row) {
         const char *cells[COUNT_OF(columns)] = {
-            views_time(arena, field_raw(row, "detected")),
+            field_minute(arena, row, "detected"),
             views_job(arena, text_of(arena, row, "job"), row, with_user),
             text_of(arena, row, "kind"),
             signature_of(arena, row),
@@ -186,9 +168,8 @@ static void print_signature(struct arena *arena, const json_t *row)
         printf("%s core-hours %s; ", hours_of(arena, row),
                field_is(row, "kind", "straggler") ? "lost" : "hung");
     if (field_count(row, "incidents") > 1)
-        printf("first %.10s, last ",
-               views_time(arena, field_raw(row, "first")));
-    printf("%s in job %s:\n", views_time(arena, field_raw(row, "last")),
+        printf("first %.10s, last ", field_minute(arena, row, "first"));
+    printf("%s in job %s:\n", field_minute(arena, row, "last"),
            text_of(arena, json_object_get(row, "latest"), "job"));
     if (views_width() > 0)
         summary = phrase_cut(arena, summary, views_width() - INDENT);

@@ -7,8 +7,6 @@
 
 #include "common/base/arena.h"
 
-#define VIEWS_NONE "-"
-
 /* An array of reports. */
 void views_jobs(const json_t *reports);
 
@@ -18,9 +16,6 @@ void views_signatures(const json_t *answer);
 void views_nodes(const json_t *answer);
 
 /* What the views share. */
-
-/* A time of a report as "2026-03-01 14:30", in the local zone. */
-const char *views_time(struct arena *arena, const char *time);
 
 /* The id, with the attempt or the owner where that tells it from others. job
  * has "attempt", "uid" and "user". */

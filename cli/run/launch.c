@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -78,29 +77,11 @@ static _Noreturn void exec_helper(const struct plan *plan, char *const *words,
     _exit(STATUS_NOT_EXECUTABLE);
 }
 
-/* Anyone can read a process's arguments, and URLs hold secrets. Returns a file
- * in memory with the web hooks' settings, or -1. */
-static int write_webhooks(const struct plan *plan)
-{
-    json_t *settings = xcheck(json_object());
-    int fd = memfd_create("webhooks", MFD_CLOEXEC);
-
-    for (size_t i = 0; i < plan->config->setting_count; i++) {
-        char *key = arena_strdup(plan->arena, plan->config->settings[i]);
-        char *value = key;
-
-        if (text_starts_with(strsep(&value, "="), KEY_WEBHOOKS))
-            json_object_set_new(settings, key, json_string(value));
-    }
-    if (json_dumpfd(settings, fd, 0) < 0)
-        close_end(&fd);
-    json_decref(settings);
-    return fd;
-}
-
 static _Noreturn void become_daemon(const struct plan *plan)
 {
-    int webhooks = plan->config->webhook_count ? write_webhooks(plan) : -1;
+    int webhooks = plan->config->webhook_count
+                       ? config_to_memory(plan->config, KEY_WEBHOOKS)
+                       : -1;
     int fds[4] = {plan->agent_daemon[1], plan->run_daemon[1]};
     size_t fd_count = 2, word_count = 7;
     char *words[14] = {

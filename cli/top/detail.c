@@ -70,8 +70,8 @@ static void add_head(struct page *page, const json_t *report)
     page_line(page, arena_printf(arena, "%s%s%s%s%s",
                                  phrase_cut(arena, name, NAME_WIDTH),
                                  *name ? ", of user " : "User ",
-                                 joblist_owner(arena, job),
-                                 *nodes ? " on " : "", nodes));
+                                 field_owner(arena, job), *nodes ? " on " : "",
+                                 nodes));
 }
 
 /* The bytes of line that fill width, ending at a space if there is one. */

@@ -2,12 +2,10 @@
 
 #include <sys/param.h>
 
-#include "common/base/clock.h"
 #include "common/report/field.h"
 #include "common/report/phrase.h"
 #include "common/report/status.h"
 
-#define NONE "-"
 #define GAP 2
 
 enum column {
@@ -66,14 +64,7 @@ enum tone joblist_tone(const json_t *status)
 
 static const char *or_none(const char *text)
 {
-    return text && *text ? text : NONE;
-}
-
-const char *joblist_owner(struct arena *arena, const json_t *job)
-{
-    const char *user = field_text(arena, job, "user");
-
-    return user ? user : arena_printf(arena, "%u", field_count(job, "uid"));
+    return text && *text ? text : FIELD_NONE;
 }
 
 const char *joblist_name(struct arena *arena, const json_t *job)
@@ -122,18 +113,13 @@ static struct row row_of(struct arena *arena, const json_t *entry)
 {
     const json_t *job = json_object_get(entry, "job");
     const json_t *status = json_object_get(entry, "status");
-    int64_t started_ms = clock_parse(field_raw(job, "started"));
-    int64_t age_ms = clock_wall_ms() - started_ms;
     uint32_t ranks = field_count(status, "ranks");
 
     return (struct row){
-        {or_none(field_text(arena, job, "id")), joblist_owner(arena, job),
+        {or_none(field_text(arena, job, "id")), field_owner(arena, job),
          or_none(joblist_name(arena, job)),
-         ranks ? arena_printf(arena, "%u", ranks) : NONE,
-         started_ms < 0 || age_ms < 0
-             ? NONE
-             : phrase_duration(arena, (double)age_ms / 1000),
-         status_text(arena, status),
+         ranks ? arena_printf(arena, "%u", ranks) : FIELD_NONE,
+         field_age(arena, job), status_text(arena, status),
          or_none(field_nodes(arena, job, "nodes", columns[NODES].max_width))},
         joblist_tone(status)};
 }

@@ -20,8 +20,7 @@ void joblist_draw(struct page *page, int width, const json_t *list,
 /* The tone of a job's "status". */
 enum tone joblist_tone(const json_t *status);
 
-/* The owner's name or uid, and the job's name or command. Never NULL. */
-const char *joblist_owner(struct arena *arena, const json_t *job);
+/* The job's name or command. Never NULL. */
 const char *joblist_name(struct arena *arena, const json_t *job);
 
 #endif

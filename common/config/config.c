@@ -3,11 +3,14 @@
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "common/base/text.h"
 #include "common/config/file.h"
 #include "common/config/keys.h"
 #include "common/config/site.h"
@@ -294,6 +297,27 @@ bool config_is_given(const struct config *config, const char *name)
             config->settings[i][length] == '=')
             return true;
     return false;
+}
+
+int config_to_memory(const struct config *config, const char *prefix)
+{
+    json_t *settings = xcheck(json_object());
+    int fd = memfd_create("settings", MFD_CLOEXEC);
+
+    for (size_t i = 0; i < config->setting_count; i++) {
+        char *key = xstrdup(config->settings[i]);
+        char *value = key;
+
+        if (text_starts_with(strsep(&value, "="), prefix))
+            json_object_set_new(settings, key, json_string(value));
+        free(key);
+    }
+    if (fd >= 0 && json_dumpfd(settings, fd, 0) < 0) {
+        close(fd);
+        fd = -1;
+    }
+    json_decref(settings);
+    return fd;
 }
 
 const char *config_service_file(void)

@@ -126,6 +126,11 @@ struct config *config_load(const char *path, char *const *overrides,
 /* Whether the file or an override sets the key of that name. */
 bool config_is_given(const struct config *config, const char *name);
 
+/* Returns a file in memory, which exec closes, with the given keys that start
+ * with prefix; or -1 with errno set. It takes settings to another process when
+ * they may hold a secret, since anyone can read a process's arguments. */
+int config_to_memory(const struct config *config, const char *prefix);
+
 /* The services' file, /etc/jobpulse/jobpulse.yaml, or NULL if there is none. */
 const char *config_service_file(void);
 

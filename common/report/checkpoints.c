@@ -48,22 +48,14 @@ static const char *size_of(struct arena *arena, const json_t *object,
                         units[unit]);
 }
 
-static const char *text_of(struct arena *arena, const json_t *object,
-                           const char *key)
-{
-    const char *text = field_text(arena, object, key);
-
-    return text ? text : "?";
-}
-
 /* "state.*, 09:41 UTC". A directory goes by its own name. */
 static const char *name_and_time(struct arena *arena, const json_t *set)
 {
-    const char *name = text_basename(text_of(arena, set, "pattern"));
+    const char *name = text_basename(field_text_or(arena, set, "pattern", "?"));
     const char *ended = field_text(arena, set, "ended");
 
     if (text_equal(name, "*"))
-        name = text_basename(text_of(arena, set, "path"));
+        name = text_basename(field_text_or(arena, set, "path", "?"));
     if (clock_parse(ended) < 0)
         return name;
     return arena_printf(arena, "%s, %.5s UTC", name, strchr(ended, 'T') + 1);
@@ -100,12 +92,13 @@ static void draw_file(struct page *page, const json_t *file)
 
     page_line(
         page,
-        arena_printf(
-            arena, "  %s  %s  %s%s  last grew %s before",
-            text_of(arena, file, "path"), size_of(arena, file, "bytes"),
-            ranks.range_count ? phrase_ranks(arena, &ranks) : "writer unknown",
-            field_flag(file, "ranks_inferred") ? " (inferred)" : "",
-            phrase_duration(arena, number_of(file, "still_seconds"))));
+        arena_printf(arena, "  %s  %s  %s%s  last grew %s before",
+                     field_text_or(arena, file, "path", "?"),
+                     size_of(arena, file, "bytes"),
+                     ranks.range_count ? phrase_ranks(arena, &ranks)
+                                       : "writer unknown",
+                     field_flag(file, "ranks_inferred") ? " (inferred)" : "",
+                     phrase_duration(arena, number_of(file, "still_seconds"))));
 }
 
 void checkpoints_draw_facts(struct page *page, const json_t *incident)

@@ -10,14 +10,6 @@ enum {
     NODES_BYTES = 40,
 };
 
-static const char *text_or(struct arena *arena, const json_t *object,
-                           const char *key, const char *otherwise)
-{
-    const char *text = field_text(arena, object, key);
-
-    return text ? text : otherwise;
-}
-
 static void add_absent(struct page *page, const json_t *world, const char *key,
                        const char *why)
 {
@@ -39,7 +31,7 @@ static void add_world(struct page *page, const json_t *world, const char *id)
         page, TONE_PLAIN,
         arena_printf(arena, "%s of %s:",
                      phrase_count(arena, field_count(world, "size"), "rank"),
-                     text_or(arena, world, "world", "a world")),
+                     field_text_or(arena, world, "world", "a world")),
         1);
     stacks_draw(page, world, page->style.full ? SIZE_MAX : TREE_LINES,
                 arena_printf(arena, "jobpulse stacks %s --full", id));
@@ -57,13 +49,15 @@ void dump_render(FILE *out, const json_t *dump,
     struct arena *arena = arena_create();
     struct page page = page_start(arena, style);
     const json_t *stacks = json_object_get(dump, "stacks");
-    const char *id = text_or(arena, json_object_get(dump, "job"), "id", "JOB");
+    const char *id =
+        field_text_or(arena, json_object_get(dump, "job"), "id", "JOB");
     uint32_t omitted = field_count(dump, "omitted_worlds");
 
-    page_wrap(&page, TONE_STRONG,
-              arena_printf(arena, "job %s: stacks at %s", id,
-                           text_or(arena, dump, "taken", "an unknown time")),
-              2);
+    page_wrap(
+        &page, TONE_STRONG,
+        arena_printf(arena, "job %s: stacks at %s", id,
+                     field_text_or(arena, dump, "taken", "an unknown time")),
+        2);
     if (json_array_size(stacks) == 0)
         page_line(&page, "It has no ranks at the moment.");
     for (size_t i = 0; i < json_array_size(stacks); i++)

@@ -1,5 +1,8 @@
 #include "common/report/field.h"
 
+#include <time.h>
+
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/hostlist.h"
 #include "common/report/phrase.h"
@@ -15,6 +18,14 @@ const char *field_text(struct arena *arena, const json_t *object,
                        const char *key)
 {
     return field_string(arena, json_object_get(object, key));
+}
+
+const char *field_text_or(struct arena *arena, const json_t *object,
+                          const char *key, const char *otherwise)
+{
+    const char *text = field_text(arena, object, key);
+
+    return text ? text : otherwise;
 }
 
 const char *field_raw(const json_t *object, const char *key)
@@ -74,6 +85,38 @@ const char **field_list(struct arena *arena, const json_t *object,
         *count += texts[*count] != NULL;
     }
     return texts;
+}
+
+const char *field_minute(struct arena *arena, const json_t *object,
+                         const char *key)
+{
+    int64_t wall_ms = clock_parse(field_raw(object, key));
+    time_t seconds = wall_ms / 1000;
+    char text[CLOCK_TEXT_SIZE];
+    struct tm local;
+
+    tzset();
+    if (wall_ms < 0 || !localtime_r(&seconds, &local) ||
+        strftime(text, sizeof(text), "%Y-%m-%d %H:%M", &local) == 0)
+        return FIELD_NONE;
+    return arena_strdup(arena, text);
+}
+
+const char *field_owner(struct arena *arena, const json_t *job)
+{
+    const char *user = field_text(arena, job, "user");
+
+    return user ? user : arena_printf(arena, "%u", field_count(job, "uid"));
+}
+
+const char *field_age(struct arena *arena, const json_t *job)
+{
+    int64_t started_ms = clock_parse(field_raw(job, "started"));
+    int64_t age_ms = clock_wall_ms() - started_ms;
+
+    return started_ms < 0 || age_ms < 0
+               ? FIELD_NONE
+               : phrase_duration(arena, (double)age_ms / 1000);
 }
 
 const char *field_culprits(struct arena *arena, const json_t *incident)

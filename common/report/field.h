@@ -9,12 +9,19 @@
 #include "common/base/arena.h"
 #include "common/rankset.h"
 
+/* A table's cell that has no value. */
+#define FIELD_NONE "-"
+
 /* A scrubbed copy of a string, or NULL if value is not one or is empty. */
 const char *field_string(struct arena *arena, const json_t *value);
 
 /* As field_string(), for a member. */
 const char *field_text(struct arena *arena, const json_t *object,
                        const char *key);
+
+/* As field_text(), with otherwise in place of NULL. */
+const char *field_text_or(struct arena *arena, const json_t *object,
+                          const char *key, const char *otherwise);
 
 /* A string member as it is, or NULL. It is not fit for a terminal. */
 const char *field_raw(const json_t *object, const char *key);
@@ -38,6 +45,16 @@ const char *field_nodes(struct arena *arena, const json_t *object,
 /* Scrubbed copies of the strings in an array. Sets *count. */
 const char **field_list(struct arena *arena, const json_t *object,
                         const char *key, size_t *count);
+
+/* A time as "2026-03-01 14:30" in the local zone, or FIELD_NONE. */
+const char *field_minute(struct arena *arena, const json_t *object,
+                         const char *key);
+
+/* A job's owner by name, or else by uid. */
+const char *field_owner(struct arena *arena, const json_t *job);
+
+/* How long ago a job started, or FIELD_NONE. */
+const char *field_age(struct arena *arena, const json_t *job);
 
 /* "ranks 0-1", or for a paste "2 processes (pid 51, pid 52)". */
 const char *field_culprits(struct arena *arena, const json_t *incident);

@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "probe/last_words/capture.h"
+#include "probe/memfile.h"
 
 #define SECOND_NS INT64_C(1000000000)
 #define NAP_NS 2000000
@@ -54,32 +54,17 @@ static bool nap(int64_t until_ns)
     return true;
 }
 
-static int create_file(void)
-{
-    struct rlimit limit;
-    int moved = -1;
-    int fd;
-
-    /* Growing past the limit would raise SIGXFSZ. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur < sizeof(*words))
-        return -1;
-    fd = memfd_create(WORDS_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd < 0)
-        return -1;
-    if (ftruncate(fd, sizeof(*words)) == 0 &&
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) == 0)
-        moved = fcntl(fd, F_DUPFD_CLOEXEC, WORDS_DESCRIPTOR);
-    close(fd);
-    return moved;
-}
-
 bool record_open(void)
 {
     const char *watched = getenv(WORDS_WATCHED);
     void *memory = MAP_FAILED;
     struct stat status;
 
-    if (words || (descriptor = create_file()) < 0)
+    if (words)
+        return false;
+    descriptor = memfile_create(WORDS_NAME, sizeof(*words),
+                                F_SEAL_SHRINK | F_SEAL_SEAL, WORDS_DESCRIPTOR);
+    if (descriptor < 0)
         return false;
     if (fstat(descriptor, &status) == 0)
         memory = mmap(NULL, sizeof(*words), PROT_READ | PROT_WRITE, MAP_SHARED,
