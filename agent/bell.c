@@ -6,6 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/base/condition.h"
+
 #define THREAD_STACK_BYTES (512 << 10)
 
 #define HASTY_NICE (-15)
@@ -13,12 +15,7 @@
 
 void bell_init(struct bell *bell)
 {
-    pthread_condattr_t attributes;
-
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&bell->changed, &attributes);
-    pthread_condattr_destroy(&attributes);
+    condition_init(&bell->changed);
     pthread_mutex_init(&bell->lock, NULL);
     bell->rung = false;
 }
@@ -39,13 +36,11 @@ void bell_ring(struct bell *bell)
 
 bool bell_wait(struct bell *bell, int64_t deadline_ms)
 {
-    struct timespec deadline = {deadline_ms / 1000,
-                                deadline_ms % 1000 * 1000000};
     bool rung;
 
     pthread_mutex_lock(&bell->lock);
     while (!bell->rung &&
-           pthread_cond_timedwait(&bell->changed, &bell->lock, &deadline) == 0)
+           condition_wait(&bell->changed, &bell->lock, deadline_ms))
         continue;
     rung = bell->rung;
     bell->rung = false;

@@ -5,14 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 #include <utlist.h>
 
+#include "common/base/clock.h"
+#include "common/base/condition.h"
 #include "common/base/log.h"
 #include "daemon/scratch.h"
 
-#define RETRY_MS 1000
+enum {
+    RETRY_MS = 1000,
+    MAX_GROUP = 128, /* tasks in one transaction */
+};
 
 struct task {
     recorder_task_fn *run;
@@ -73,18 +77,6 @@ static int open_store(struct recorder *recorder, struct error *err)
     return recorder->store ? 0 : -1;
 }
 
-static struct timespec deadline_in(int64_t wait_ms)
-{
-    struct timespec time;
-    int64_t ns;
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    ns = time.tv_nsec + wait_ms * 1000000;
-    time.tv_sec += ns / 1000000000;
-    time.tv_nsec = ns % 1000000000;
-    return time;
-}
-
 static json_t *attempt(struct store *store, struct task *task)
 {
     if (task->run)
@@ -111,13 +103,12 @@ static void free_tasks(struct task *task)
 /* Returns false if it is time to stop instead. */
 static bool await_retry(struct recorder *recorder)
 {
-    struct timespec deadline = deadline_in(RETRY_MS);
+    int64_t deadline_ms = clock_now_ms() + RETRY_MS;
     bool stopping;
 
     pthread_mutex_lock(&recorder->lock);
     while (!recorder->stopping &&
-           pthread_cond_timedwait(&recorder->changed, &recorder->lock,
-                                  &deadline) == 0)
+           condition_wait(&recorder->changed, &recorder->lock, deadline_ms))
         continue;
     stopping = recorder->stopping;
     pthread_mutex_unlock(&recorder->lock);
@@ -144,21 +135,40 @@ static void perform(struct recorder *recorder, struct task *task)
     }
 }
 
-/* Returns NULL when it is time to stop. */
-static struct task *await_task(struct recorder *recorder)
+/* One transaction, and so one wait for the disk. Returns false, with nothing
+ * changed, if any part fails. */
+static bool put_together(struct store *store, struct task *group)
 {
-    struct task *task;
+    struct error ignored;
+    int rc = store_begin_group(store, &ignored);
+
+    if (rc < 0)
+        return false;
+    for (struct task *task = group; task && rc == 0; task = task->next)
+        rc = attempt(store, task) ? 0 : -1;
+    return store_end_group(store, rc, &ignored) == 0;
+}
+
+/* The next task, or all the puts and marks that come next. Returns NULL when it
+ * is time to stop. */
+static struct task *await_group(struct recorder *recorder)
+{
+    struct task *group = NULL;
 
     pthread_mutex_lock(&recorder->lock);
     while (!recorder->queue && !recorder->stopping)
         pthread_cond_wait(&recorder->changed, &recorder->lock);
-    task = recorder->queue;
-    if (task) {
+    for (int count = 0; recorder->queue && count < MAX_GROUP; count++) {
+        struct task *task = recorder->queue;
+
+        if (group && (!group->report || task->run))
+            break;
         DL_DELETE(recorder->queue, task);
         recorder->queued--;
+        DL_APPEND(group, task);
     }
     pthread_mutex_unlock(&recorder->lock);
-    return task;
+    return group;
 }
 
 /* Call with the lock held. */
@@ -170,23 +180,42 @@ static void finish(struct recorder *recorder, struct task *task)
     eventfd_write(recorder->news_fd, 1);
 }
 
+/* No task finishes before its transaction is durable. After a failure each is
+ * tried alone, so that only those at fault fail. Returns whether a report was
+ * stored. */
+static bool perform_group(struct recorder *recorder, struct task *group)
+{
+    bool together =
+        group->next && recorder->store && put_together(recorder->store, group);
+    bool stored = false;
+
+    while (group) {
+        struct task *task = group;
+
+        DL_DELETE(group, task);
+        if (together)
+            task->result = json_null();
+        else
+            perform(recorder, task);
+        stored |= task->result && task->report;
+        pthread_mutex_lock(&recorder->lock);
+        finish(recorder, task);
+        pthread_mutex_unlock(&recorder->lock);
+    }
+    return stored;
+}
+
 static void *work(void *argument)
 {
     struct recorder *recorder = argument;
     bool unarchived = false;
 
-    for (struct task *task; (task = await_task(recorder));) {
+    for (struct task *group; (group = await_group(recorder));) {
         struct error err;
-        bool last;
         int rc = 0;
 
-        perform(recorder, task);
-        unarchived |= recorder->archive && task->result && task->report;
-        pthread_mutex_lock(&recorder->lock);
-        finish(recorder, task);
-        last = !recorder->queue;
-        pthread_mutex_unlock(&recorder->lock);
-        if (!last)
+        unarchived |= perform_group(recorder, group) && recorder->archive;
+        if (recorder_backlog(recorder) > 0)
             continue;
         if (unarchived)
             rc = store_write_archive(recorder->store, recorder->archive, &err);
@@ -223,17 +252,13 @@ static struct recorder *start(const char *archive, struct store *store,
                               struct error *err)
 {
     struct recorder *recorder = xcalloc(1, sizeof(*recorder));
-    pthread_condattr_t monotonic;
     int code;
 
     recorder->archive = xstrdup(archive);
     recorder->store = store;
     recorder->status.idle = true;
     pthread_mutex_init(&recorder->lock, NULL);
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&recorder->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    condition_init(&recorder->changed);
     recorder->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     code = recorder->news_fd < 0
                ? errno
@@ -258,7 +283,7 @@ struct recorder *recorder_create_on(struct store *store, struct error *err)
 
 void recorder_destroy(struct recorder *recorder, int64_t wait_ms)
 {
-    struct timespec deadline = deadline_in(wait_ms);
+    int64_t deadline_ms = clock_now_ms() + wait_ms;
     const char *scratch;
     bool stopped;
 
@@ -268,8 +293,7 @@ void recorder_destroy(struct recorder *recorder, int64_t wait_ms)
     recorder->stopping = true;
     pthread_cond_broadcast(&recorder->changed);
     while (!recorder->stopped &&
-           pthread_cond_timedwait(&recorder->changed, &recorder->lock,
-                                  &deadline) == 0)
+           condition_wait(&recorder->changed, &recorder->lock, deadline_ms))
         continue;
     stopped = recorder->stopped;
     scratch = recorder->scratch;

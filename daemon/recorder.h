@@ -1,6 +1,7 @@
 /* recorder.h - writes reports to the store on a thread of its own, so that a
  * slow or dead disk never holds up the caller. Tasks run in the order in which
- * they were queued. One thread makes all these calls. */
+ * they were queued, and reports that wait share a transaction. One thread makes
+ * all these calls. */
 #ifndef DAEMON_RECORDER_H
 #define DAEMON_RECORDER_H
 

@@ -5,10 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "cli/descriptors.h"
+#include "common/base/clock.h"
+#include "common/base/condition.h"
 #include "common/base/text.h"
 
 #define MAX_QUEUED 256
@@ -27,13 +28,9 @@ struct console {
 struct console *console_create(void)
 {
     struct console *console = xcalloc(1, sizeof(*console));
-    pthread_condattr_t monotonic;
 
     pthread_mutex_init(&console->lock, NULL);
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&console->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    condition_init(&console->changed);
     return console;
 }
 
@@ -108,21 +105,15 @@ void console_say(struct console *console, const char *format, ...)
 void console_destroy(struct console *console, int64_t timeout_ms)
 {
     pthread_t writer = console->writer;
-    struct timespec deadline;
-    int64_t nanoseconds;
+    int64_t deadline_ms = clock_now_ms() + timeout_ms;
     bool stuck;
 
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    nanoseconds = deadline.tv_nsec + timeout_ms * 1000000;
-    deadline.tv_sec += nanoseconds / 1000000000;
-    deadline.tv_nsec = nanoseconds % 1000000000;
     pthread_mutex_lock(&console->lock);
     console->closing = true;
     pthread_cond_broadcast(&console->changed);
-    while (console->count > 0)
-        if (pthread_cond_timedwait(&console->changed, &console->lock,
-                                   &deadline) != 0)
-            break;
+    while (console->count > 0 &&
+           condition_wait(&console->changed, &console->lock, deadline_ms))
+        continue;
     stuck = console->abandoned = console->count > 0;
     pthread_mutex_unlock(&console->lock);
     if (stuck) {

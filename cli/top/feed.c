@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "cli/caller.h"
 #include "common/base/alloc.h"
 #include "common/base/clock.h"
+#include "common/base/condition.h"
 
 enum {
     TIMEOUT_MS = 5000,
@@ -70,12 +70,10 @@ static void release(struct feed *feed)
 
 static void rest(struct feed *feed, int64_t pause_ms)
 {
-    struct timespec until;
+    int64_t until_ms = clock_now_ms() + pause_ms;
 
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec += pause_ms / 1000;
     while (!feed->turned && !feed->stopping &&
-           pthread_cond_timedwait(&feed->changed, &feed->lock, &until) == 0)
+           condition_wait(&feed->changed, &feed->lock, until_ms))
         continue;
 }
 
@@ -118,7 +116,6 @@ struct feed *feed_create(struct config *config, const json_t *question,
                          struct error *err)
 {
     struct feed *feed = xcalloc(1, sizeof(*feed));
-    pthread_condattr_t monotonic;
     sigset_t all, before;
     pthread_t thread;
     int code;
@@ -126,10 +123,7 @@ struct feed *feed_create(struct config *config, const json_t *question,
     feed->config = config;
     feed->question = xcheck(json_deep_copy(question));
     pthread_mutex_init(&feed->lock, NULL);
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&feed->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    condition_init(&feed->changed);
     /* Signals' handlers use the terminal, which is the main thread's. */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

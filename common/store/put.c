@@ -128,19 +128,31 @@ static int put_rows(sqlite3 *db, const json_t *report, struct error *err)
     return digest_put(&(struct store){db}, serial, report, err);
 }
 
+int store_begin_group(struct store *store, struct error *err)
+{
+    return database_run(store->db, "BEGIN IMMEDIATE", err);
+}
+
+int store_end_group(struct store *store, int rc, struct error *err)
+{
+    return database_finish(store->db, rc, err);
+}
+
 int store_put_and(struct store *store, const json_t *report,
                   store_also_fn *also, const json_t *argument,
                   struct error *err)
 {
     sqlite3 *db = store->db;
+    bool alone = sqlite3_get_autocommit(db);
     struct error cause;
-    int rc = database_run(db, "BEGIN IMMEDIATE", &cause);
+    int rc = alone ? store_begin_group(store, &cause) : 0;
 
     if (rc == 0) {
         rc = put_rows(db, report, &cause);
         if (rc == 0 && also)
             rc = also(store, report, argument, &cause);
-        rc = database_finish(db, rc, &cause);
+        if (alone)
+            rc = store_end_group(store, rc, &cause);
     }
     if (rc < 0)
         return error_set(err, "storing a job in %s: %s",

@@ -55,6 +55,14 @@ int store_put_and(struct store *store, const json_t *report,
                   store_also_fn *also, const json_t *argument,
                   struct error *err);
 
+/* Makes one transaction of the puts that follow, up to store_end_group(). Until
+ * then none is durable, and one that fails may leave a part behind. Returns 0,
+ * or -1 with no group begun. */
+int store_begin_group(struct store *store, struct error *err);
+
+/* Commits the group if rc is 0. Returns 0, or -1 with all of it undone. */
+int store_end_group(struct store *store, int rc, struct error *err);
+
 /* An array of the jobs' serial numbers, the latest start first. The caller
  * owns it. Returns NULL on failure. */
 json_t *store_list_jobs(struct store *store, struct error *err);
