@@ -1,9 +1,10 @@
 #include "common/rankset.h"
 
-#include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+#include "common/base/sort.h"
 
 /* Up to this many ranges are cheaper to insert than to merge in one pass. */
 #define FEW_RANGES 16
@@ -14,15 +15,11 @@ void rankset_clear(struct rankset *set)
     *set = (struct rankset){0};
 }
 
-/* The index of the first range that ends at or after rank. */
-static size_t search(const struct rankset *set, uint32_t rank)
+/* The index of the first range from low on that ends at or after rank, or else
+ * high. */
+static size_t bisect(const struct rankset *set, size_t low, size_t high,
+                     uint32_t rank)
 {
-    size_t low = 0;
-    size_t high = set->range_count;
-
-    /* Sets are mostly built in rising order. */
-    if (high > 0 && set->ranges[high - 1].last < rank)
-        return high;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
@@ -34,7 +31,48 @@ static size_t search(const struct rankset *set, uint32_t rank)
     return low;
 }
 
-void rankset_add_range(struct rankset *set, uint32_t first, uint32_t last)
+static size_t search(const struct rankset *set, uint32_t rank)
+{
+    return bisect(set, 0, set->range_count, rank);
+}
+
+/* The same for rising ranks, at a cost that grows with the distance from the
+ * previous result alone. */
+static size_t search_on(const struct rankset *set, size_t low, uint32_t rank)
+{
+    size_t high = low;
+
+    for (size_t leap = 1;
+         high < set->range_count && set->ranges[high].last < rank; leap *= 2) {
+        low = high + 1;
+        high += leap;
+    }
+    return bisect(set, low, MIN(high, set->range_count), rank);
+}
+
+static inline void reserve(struct rankset *set, size_t count)
+{
+    if (set->ranges && count <= set->capacity)
+        return;
+    set->capacity = MAX(count, set->capacity * 2);
+    set->ranges =
+        xreallocarray(set->ranges, set->capacity, sizeof(*set->ranges));
+}
+
+/* For a range that starts no earlier than any of set's. */
+static inline void append(struct rankset *set, uint32_t first, uint32_t last)
+{
+    size_t count = set->range_count;
+
+    if (count == 0 || first > (uint64_t)set->ranges[count - 1].last + 1) {
+        reserve(set, count + 1);
+        set->ranges[set->range_count++] = (struct rank_range){first, last};
+    } else if (last > set->ranges[count - 1].last) {
+        set->ranges[count - 1].last = last;
+    }
+}
+
+static void insert(struct rankset *set, uint32_t first, uint32_t last)
 {
     size_t start = search(set, first ? first - 1 : 0);
     size_t end = start;
@@ -47,15 +85,20 @@ void rankset_add_range(struct rankset *set, uint32_t first, uint32_t last)
         if (set->ranges[end].last > last)
             last = set->ranges[end].last;
     }
-    if (!set->ranges || set->range_count == set->capacity) {
-        set->capacity = set->capacity ? set->capacity * 2 : 2;
-        set->ranges =
-            xreallocarray(set->ranges, set->capacity, sizeof(*set->ranges));
-    }
+    reserve(set, set->range_count + 1);
     memmove(set->ranges + start + 1, set->ranges + end,
             (set->range_count - end) * sizeof(*set->ranges));
     set->ranges[start] = (struct rank_range){first, last};
     set->range_count = set->range_count + 1 - (end - start);
+}
+
+void rankset_add_range(struct rankset *set, uint32_t first, uint32_t last)
+{
+    if (set->range_count == 0 ||
+        set->ranges[set->range_count - 1].first <= first)
+        append(set, first, last);
+    else
+        insert(set, first, last);
 }
 
 void rankset_add(struct rankset *set, uint32_t rank)
@@ -81,28 +124,42 @@ void rankset_add_set(struct rankset *set, const struct rankset *other)
                      set->ranges[i].first < other->ranges[j].first);
         struct rank_range next = ours ? set->ranges[i++] : other->ranges[j++];
 
-        rankset_add_range(&both, next.first, next.last);
+        append(&both, next.first, next.last);
     }
     rankset_clear(set);
     *set = both;
 }
 
+/* Empties other. */
+static void take_set(struct rankset *set, struct rankset *other)
+{
+    if (set->range_count == 0) {
+        rankset_clear(set);
+        *set = *other;
+        *other = (struct rankset){0};
+    }
+    rankset_add_set(set, other);
+    rankset_clear(other);
+}
+
 void rankset_remove_set(struct rankset *set, const struct rankset *other)
 {
     struct rankset rest = {0};
+    size_t from = 0;
 
     for (size_t i = 0; i < set->range_count; i++) {
         uint64_t next = set->ranges[i].first;
         uint32_t last = set->ranges[i].last;
 
-        for (size_t j = search(other, set->ranges[i].first);
+        from = search_on(other, from, set->ranges[i].first);
+        for (size_t j = from;
              j < other->range_count && other->ranges[j].first <= last; j++) {
             if (other->ranges[j].first > next)
-                rankset_add_range(&rest, next, other->ranges[j].first - 1);
+                append(&rest, next, other->ranges[j].first - 1);
             next = (uint64_t)other->ranges[j].last + 1;
         }
         if (next <= last)
-            rankset_add_range(&rest, next, last);
+            append(&rest, next, last);
     }
     rankset_clear(set);
     *set = rest;
@@ -120,13 +177,18 @@ void rankset_keep_set(struct rankset *set, const struct rankset *other)
 
 static bool read_rank(const char **text, uint32_t *rank)
 {
-    if (!isdigit((unsigned char)**text))
-        return false;
-    for (*rank = 0; isdigit((unsigned char)**text); (*text)++) {
-        *rank = *rank * 10 + (uint32_t)(**text - '0');
-        if (*rank > RANKSET_MAX_RANK)
+    const char *at = *text;
+    uint32_t number = 0;
+
+    for (; *at >= '0' && *at <= '9'; at++) {
+        number = number * 10 + (uint32_t)(*at - '0');
+        if (number > RANKSET_MAX_RANK)
             return false;
     }
+    if (at == *text)
+        return false;
+    *text = at;
+    *rank = number;
     return true;
 }
 
@@ -136,6 +198,7 @@ int rankset_add_text(struct rankset *set, const char *text)
     uint32_t least = 0;
     int rc = -1;
 
+    reserve(&read, strlen(text) / sizeof("999999") + 1);
     while (*text) {
         uint32_t first;
         uint32_t last;
@@ -150,10 +213,11 @@ int rankset_add_text(struct rankset *set, const char *text)
             if (!read_rank(&text, &last) || last < first)
                 goto out;
         }
-        rankset_add_range(&read, first, last);
+        append(&read, first, last);
         least = last + 1;
     }
-    rankset_add_set(set, &read);
+    if (read.range_count > 0)
+        take_set(set, &read);
     rc = 0;
 out:
     rankset_clear(&read);
@@ -169,16 +233,11 @@ uint32_t rankset_count(const struct rankset *set)
     return count;
 }
 
-static bool has_any(const struct rankset *set, uint32_t first, uint32_t last)
-{
-    size_t i = search(set, first);
-
-    return i < set->range_count && set->ranges[i].first <= last;
-}
-
 bool rankset_has(const struct rankset *set, uint32_t rank)
 {
-    return has_any(set, rank, rank);
+    size_t i = search(set, rank);
+
+    return i < set->range_count && set->ranges[i].first <= rank;
 }
 
 bool rankset_equal(const struct rankset *a, const struct rankset *b)
@@ -197,28 +256,45 @@ bool rankset_overlaps(const struct rankset *a, const struct rankset *b)
         a = b;
         b = larger;
     }
-    for (size_t i = 0; i < a->range_count; i++) {
-        if (has_any(b, a->ranges[i].first, a->ranges[i].last))
+    for (size_t i = 0, j = 0; i < a->range_count; i++) {
+        j = search_on(b, j, a->ranges[i].first);
+        if (j < b->range_count && b->ranges[j].first <= a->ranges[i].last)
             return true;
     }
     return false;
 }
 
+/* Writes backwards from end, and returns the start. */
+static char *write_rank(char *end, uint32_t rank)
+{
+    do
+        *--end = (char)('0' + rank % 10);
+    while (rank /= 10);
+    return end;
+}
+
 char *rankset_text(const struct rankset *set, struct arena *arena)
 {
     size_t size = set->range_count * sizeof(",4294967295-4294967295") + 1;
-    char *text = xcalloc(size, 1);
-    size_t used = 0;
+    char *buffer = xreallocarray(NULL, size, 1);
+    char *start = buffer + size - 1;
+    char *text;
 
-    for (size_t i = 0; i < set->range_count; i++) {
+    *start = '\0';
+    for (size_t i = set->range_count; i-- > 0;) {
         const struct rank_range *range = &set->ranges[i];
 
-        used += snprintf(text + used, size - used, "%s%u", i ? "," : "",
-                         range->first);
-        if (range->last > range->first)
-            used += snprintf(text + used, size - used, "-%u", range->last);
+        if (range->last > range->first) {
+            start = write_rank(start, range->last);
+            *--start = '-';
+        }
+        start = write_rank(start, range->first);
+        if (i > 0)
+            *--start = ',';
     }
-    return arena_take(arena, text);
+    text = arena_strdup(arena, start);
+    free(buffer);
+    return text;
 }
 
 struct rankset rankset_move(struct rankset *set, struct arena *arena)
@@ -252,23 +328,9 @@ void rankpile_clear(struct rankpile *pile)
     *pile = (struct rankpile){0};
 }
 
-static int by_first(const void *a, const void *b)
-{
-    const struct rank_range *left = a;
-    const struct rank_range *right = b;
-
-    return (left->first > right->first) - (left->first < right->first);
-}
-
 static void sort_pile(struct rankpile *pile)
 {
-    for (size_t i = 1; i < pile->range_count; i++) {
-        if (pile->ranges[i].first < pile->ranges[i - 1].first) {
-            qsort(pile->ranges, pile->range_count, sizeof(*pile->ranges),
-                  by_first);
-            return;
-        }
-    }
+    sort_by_key(pile->ranges, pile->range_count, sizeof(*pile->ranges));
 }
 
 void rankset_add_pile(struct rankset *set, struct rankpile *pile)
@@ -277,9 +339,8 @@ void rankset_add_pile(struct rankset *set, struct rankpile *pile)
 
     sort_pile(pile);
     for (size_t i = 0; i < pile->range_count; i++)
-        rankset_add_range(&sorted, pile->ranges[i].first, pile->ranges[i].last);
-    rankset_add_set(set, &sorted);
-    rankset_clear(&sorted);
+        append(&sorted, pile->ranges[i].first, pile->ranges[i].last);
+    take_set(set, &sorted);
 }
 
 void rankset_add_repeats(struct rankset *set, struct rankpile *pile)

@@ -27,12 +27,7 @@ static bool on_own_lock(const Pb__Group *group)
 static struct rankset
 intersect(struct rankset *set, const struct rankset *other, struct arena *arena)
 {
-    struct rankset outside = {0};
-
-    rankset_add_set(&outside, set);
-    rankset_remove_set(&outside, other);
-    rankset_remove_set(set, &outside);
-    rankset_clear(&outside);
+    rankset_keep_set(set, other);
     return rankset_move(set, arena);
 }
 

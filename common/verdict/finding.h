@@ -74,7 +74,9 @@ uint64_t finding_signature(const struct picture *picture,
 /* incident.c: takes over value. */
 void finding_set(struct finding *finding, const char *key, json_t *value);
 
-/* incident.c: the caller owns the result. */
+/* incident.c: the caller owns the results. */
+json_t *finding_nodes_json(const struct picture *picture,
+                           const struct rankset *ranks);
 json_t *finding_json(const struct picture *picture,
                      const struct finding *finding);
 

@@ -81,8 +81,8 @@ static json_t *locked_json(const struct picture *picture,
     return json;
 }
 
-static json_t *nodes_json(const struct picture *picture,
-                          const struct rankset *ranks)
+json_t *finding_nodes_json(const struct picture *picture,
+                           const struct rankset *ranks)
 {
     size_t count;
     const char **names = picture_nodes(picture, ranks, &count);
@@ -130,7 +130,7 @@ static json_t *group_json(const struct picture *picture,
     put(json, "count", json_integer(party->count));
     put(json, "state", enum_json(&pb__state__descriptor, group->state));
     put(json, "call", text_json(group->call));
-    put(json, "nodes", nodes_json(picture, &party->ranks));
+    put(json, "nodes", finding_nodes_json(picture, &party->ranks));
     put(json, "transport", text_json(group->transport));
     if (group->ending)
         put(json, "ending", text_json(group->ending));
@@ -295,7 +295,8 @@ static void put_verdict(json_t *json, const struct picture *picture,
         json_sprintf("%016" PRIx64, finding_signature(picture, finding)));
     put(json, "summary", text_json(describe_capital(picture, summary)));
     put(json, "culprit_ranks", ranks_json(picture, &finding->culprits.ranks));
-    put(json, "culprit_nodes", nodes_json(picture, &finding->culprits.ranks));
+    put(json, "culprit_nodes",
+        finding_nodes_json(picture, &finding->culprits.ranks));
     put(json, "culprit_basis",
         text_json(finding->culprits.count > 0 ? basis : NULL));
     put(json, "culprit_proved", json_boolean(finding->culprits_proved));

@@ -167,18 +167,6 @@ static void set_texts(const struct picture *picture, struct finding *finding,
         near, far);
 }
 
-static json_t *nodes_json(const struct picture *picture,
-                          const struct rankset *ranks)
-{
-    size_t count;
-    const char **names = picture_nodes(picture, ranks, &count);
-    json_t *list = json_array();
-
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, json_string(names[i]));
-    return list;
-}
-
 bool rule_network_stall(const struct picture *picture, struct finding *finding)
 {
     struct cuts cuts = find_cuts(picture);
@@ -214,7 +202,7 @@ bool rule_network_stall(const struct picture *picture, struct finding *finding)
         }
     }
     finding->culprits = picture_side_of(picture, &behind);
-    finding_set(finding, "culprit_nodes", nodes_json(picture, &ends));
+    finding_set(finding, "culprit_nodes", finding_nodes_json(picture, &ends));
     set_texts(picture, finding, first, count);
     rankset_clear(&behind);
     rankset_clear(&ends);

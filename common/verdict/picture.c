@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/base/sort.h"
 #include "common/hostlist.h"
 #include "common/stack/merge.h"
 #include "common/verdict/ending.h"
@@ -17,12 +18,6 @@ static int by_node_name(const void *a, const void *b)
                             ((const struct node_evidence *)b)->node);
 }
 
-static int by_first_rank(const void *a, const void *b)
-{
-    return COMPARE(((const struct node_range *)a)->ranks.first,
-                   ((const struct node_range *)b)->ranks.first);
-}
-
 static void read_node(struct picture *picture, size_t node)
 {
     const Pb__Report *report = picture->nodes[node].report;
@@ -31,9 +26,8 @@ static void read_node(struct picture *picture, size_t node)
     if (report->ranks)
         rankset_add_text(&ranks, report->ranks);
     for (size_t i = 0; i < ranks.range_count; i++)
-        ARENA_APPEND(picture->arena, picture->node_ranges,
-                     picture->node_range_count,
-                     ((struct node_range){ranks.ranges[i], node}));
+        picture->node_ranges[picture->node_range_count++] =
+            (struct node_range){ranks.ranges[i], (uint32_t)node};
     rankset_clear(&ranks);
     if (!picture->context)
         picture->context = report->context;
@@ -44,6 +38,18 @@ static void read_node(struct picture *picture, size_t node)
     picture->spans_nodes |= node > 0 || report->elsewhere;
 }
 
+/* No fewer than all the nodes' lists of ranks hold. */
+static size_t count_ranges(const struct evidence *evidence)
+{
+    size_t count = evidence->node_count;
+
+    for (size_t i = 0; i < evidence->node_count; i++) {
+        for (const char *at = evidence->nodes[i].report->ranks; at && *at; at++)
+            count += *at == ',';
+    }
+    return count;
+}
+
 static void read_nodes(struct picture *picture, const struct evidence *evidence)
 {
     picture->node_count = evidence->node_count;
@@ -51,11 +57,12 @@ static void read_nodes(struct picture *picture, const struct evidence *evidence)
                                 picture->node_count * sizeof(*picture->nodes));
     qsort(picture->nodes, picture->node_count, sizeof(*picture->nodes),
           by_node_name);
+    picture->node_ranges = arena_alloc(picture->arena, count_ranges(evidence),
+                                       sizeof(*picture->node_ranges));
     for (size_t i = 0; i < picture->node_count; i++)
         read_node(picture, i);
-    if (picture->node_ranges)
-        qsort(picture->node_ranges, picture->node_range_count,
-              sizeof(*picture->node_ranges), by_first_rank);
+    sort_by_key(picture->node_ranges, picture->node_range_count,
+                sizeof(*picture->node_ranges));
     if (!picture->context)
         picture->context = codec_new(picture->arena, &pb__context__descriptor);
 }
@@ -188,20 +195,42 @@ static void add_with_names(const struct picture *picture, struct merge *merge)
     free(known);
 }
 
-static void add_missing(const struct picture *picture, struct merge *merge)
+/* The ranks that no party has. The caller clears them. */
+static struct rankset missing_ranks(const struct picture *picture)
 {
     struct side covered = picture_side(picture, ~0U, NULL);
     struct rankset missing = {0};
-    Pb__Group group = PB__GROUP__INIT;
 
-    if (picture->size > 0)
+    if (picture->size > 0 && !picture->paste)
         rankset_add_range(&missing, 0,
                           picture->size > RANKSET_MAX_RANK ? RANKSET_MAX_RANK
                                                            : picture->size - 1);
     rankset_remove_set(&missing, &covered.ranks);
-    group.state = PB__STATE__UNSEEN;
-    group.ranks = rankset_text(&missing, picture->arena);
-    merge_add(merge, &group);
+    return missing;
+}
+
+static bool lacks_call(const Pb__Group *group)
+{
+    return !group->call;
+}
+
+/* Merges once more, if calls lack names or ranks are missing. */
+static void complete(struct picture *picture)
+{
+    struct rankset missing = missing_ranks(picture);
+    Pb__Group unseen = PB__GROUP__INIT;
+    struct merge *merge;
+
+    if (missing.range_count > 0 ||
+        picture_has(picture, STATE_BIT(WAITING), lacks_call)) {
+        merge = merge_create();
+        add_with_names(picture, merge);
+        unseen.state = PB__STATE__UNSEEN;
+        unseen.ranks = rankset_text(&missing, picture->arena);
+        merge_add(merge, &unseen);
+        picture->parties = parties_of(picture, merge, &picture->party_count);
+        merge_destroy(merge);
+    }
     rankset_clear(&missing);
 }
 
@@ -209,9 +238,9 @@ struct picture *picture_create(const struct evidence *evidence,
                                struct arena *arena)
 {
     struct picture *picture = arena_alloc(arena, 1, sizeof(*picture));
-    struct merge *merge = merge_create();
 
     picture->arena = arena;
+    picture->sides = arena_alloc(arena, 1, sizeof(*picture->sides));
     picture->size = evidence->size;
     picture->paste = evidence->paste;
     picture->advancing = evidence->advancing;
@@ -219,11 +248,7 @@ struct picture *picture_create(const struct evidence *evidence,
     picture->ended = evidence->deaths && evidence->deaths->ended;
     read_nodes(picture, evidence);
     merge_nodes(picture);
-    add_with_names(picture, merge);
-    if (!picture->paste)
-        add_missing(picture, merge);
-    picture->parties = parties_of(picture, merge, &picture->party_count);
-    merge_destroy(merge);
+    complete(picture);
     for (size_t i = 0; i < picture->party_count; i++)
         picture->states |= 1U << picture->parties[i].group->state;
     picture->unseen =
@@ -232,112 +257,20 @@ struct picture *picture_create(const struct evidence *evidence,
     return picture;
 }
 
-static int by_size(const void *a, const void *b)
+/* The index of the first node range from low on that ends at or after rank. */
+static size_t find_node_range(const struct picture *picture, size_t low,
+                              uint32_t rank)
 {
-    const struct party *left = *(const struct party *const *)a;
-    const struct party *right = *(const struct party *const *)b;
+    const struct node_range *all = picture->node_ranges;
+    size_t leap = 1;
 
-    return left->count != right->count ? COMPARE(right->count, left->count)
-                                       : COMPARE(left, right);
-}
-
-/* The largest party may hold most ranges, and those need no sorting. */
-static struct rankset ranks_of(const struct picture *picture,
-                               const struct side *side)
-{
-    struct rankpile pile = {0};
-    struct rankset ranks = {0};
-
-    if (side->party_count == 1)
-        return side->parties[0]->ranks;
-    for (size_t i = 0; i < side->party_count; i++) {
-        if (i == 0)
-            rankset_add_set(&ranks, &side->parties[i]->ranks);
+    /* Leaps that grow and then shrink cost little for a near one. */
+    for (bool grows = true; leap > 0; leap = grows ? leap * 2 : leap / 2) {
+        if (low + leap <= picture->node_range_count &&
+            all[low + leap - 1].ranks.last < rank)
+            low += leap;
         else
-            rankpile_add(&pile, &side->parties[i]->ranks);
-    }
-    rankset_add_pile(&ranks, &pile);
-    rankpile_clear(&pile);
-    return rankset_move(&ranks, picture->arena);
-}
-
-static struct side select_side(const struct picture *picture, unsigned states,
-                               bool (*test)(const Pb__Group *group),
-                               const struct rankset *others)
-{
-    struct side side = {0};
-
-    side.parties = arena_alloc(picture->arena, picture->party_count,
-                               sizeof(struct party *));
-    for (size_t i = 0; i < picture->party_count; i++) {
-        const struct party *party = &picture->parties[i];
-
-        if ((states >> party->group->state & 1) &&
-            (!test || test(party->group)) &&
-            !(others && rankset_overlaps(&party->ranks, others)))
-            side.parties[side.party_count++] = party;
-    }
-    qsort(side.parties, side.party_count, sizeof(struct party *), by_size);
-    side.ranks = ranks_of(picture, &side);
-    side.count = rankset_count(&side.ranks);
-    return side;
-}
-
-struct side picture_side(const struct picture *picture, unsigned states,
-                         bool (*test)(const Pb__Group *group))
-{
-    return select_side(picture, states, test, NULL);
-}
-
-struct side picture_side_of(const struct picture *picture,
-                            const struct rankset *ranks)
-{
-    struct side side = picture_side(picture, ~0U, NULL);
-    struct rankset copy = {0};
-    size_t kept = 0;
-
-    for (size_t i = 0; i < side.party_count; i++) {
-        if (rankset_overlaps(&side.parties[i]->ranks, ranks))
-            side.parties[kept++] = side.parties[i];
-    }
-    side.party_count = kept;
-    rankset_add_set(&copy, ranks);
-    side.ranks = rankset_move(&copy, picture->arena);
-    side.count = rankset_count(ranks);
-    return side;
-}
-
-bool picture_has(const struct picture *picture, unsigned states,
-                 bool (*test)(const Pb__Group *group))
-{
-    for (size_t i = 0; i < picture->party_count; i++) {
-        const Pb__Group *group = picture->parties[i].group;
-
-        if ((states >> group->state & 1) && test(group))
-            return true;
-    }
-    return false;
-}
-
-struct side picture_rest(const struct picture *picture, unsigned states,
-                         const struct rankset *others)
-{
-    return select_side(picture, states, NULL, others);
-}
-
-/* The index of the first node range that ends at or after rank. */
-static size_t find_node_range(const struct picture *picture, uint32_t rank)
-{
-    size_t low = 0;
-    size_t high = picture->node_range_count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (picture->node_ranges[middle].ranks.last < rank)
-            low = middle + 1;
-        else
-            high = middle;
+            grows = false;
     }
     return low;
 }
@@ -347,9 +280,11 @@ const char **picture_nodes(const struct picture *picture,
 {
     bool *used = xcalloc(picture->node_count, sizeof(*used));
     const char **names = NULL;
+    size_t from = 0;
 
     for (size_t i = 0; i < ranks->range_count; i++) {
-        for (size_t j = find_node_range(picture, ranks->ranges[i].first);
+        from = find_node_range(picture, from, ranks->ranges[i].first);
+        for (size_t j = from;
              j < picture->node_range_count &&
              picture->node_ranges[j].ranks.first <= ranks->ranges[i].last;
              j++)

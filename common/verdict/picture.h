@@ -28,9 +28,15 @@ struct side {
     uint32_t count;
 };
 
+/* The latest sides that were asked for, which are costly to make. */
+struct sides {
+    struct side recent[8];
+    size_t count; /* ever */
+};
+
 struct node_range {
     struct rank_range ranks;
-    size_t node;
+    uint32_t node;
 };
 
 /* All its memory, rank sets included, is the arena's: never change or clear
@@ -44,6 +50,7 @@ struct picture {
     size_t thread_count;
     unsigned states; /* STATE_BIT of each that occurs */
     struct rankset unseen;
+    struct sides *sides;
     struct node_evidence *nodes; /* by name */
     size_t node_count;
     struct node_range *node_ranges; /* by rank */
@@ -63,7 +70,8 @@ struct picture {
 struct picture *picture_create(const struct evidence *evidence,
                                struct arena *arena);
 
-/* The parties in one of states that pass test, which may be NULL. */
+/* The parties in one of states that pass test, which may be NULL. Never change
+ * their list. */
 struct side picture_side(const struct picture *picture, unsigned states,
                          bool (*test)(const Pb__Group *group));
 

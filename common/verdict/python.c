@@ -27,10 +27,25 @@ static bool lacks_script(const Pb__Group *group)
             (group->call && torch_call_class(group->call) != CALL_LOCAL));
 }
 
+static bool has_scripts(const struct picture *picture)
+{
+    for (size_t i = 0; i < picture->node_count; i++) {
+        const Pb__Report *report = picture->nodes[i].report;
+
+        for (size_t j = 0; j < report->n_groups; j++) {
+            if (report->groups[j]->n_script > 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 struct python_gaps python_find_gaps(const struct picture *picture)
 {
     struct python_gaps gaps = {0};
 
+    if (!has_scripts(picture))
+        return gaps;
     for (size_t i = 0; i < picture->node_count; i++) {
         const Pb__Report *report = picture->nodes[i].report;
 

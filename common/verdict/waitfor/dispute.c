@@ -68,6 +68,7 @@ static bool departs(struct records *records,
             return false;
         ends.first = ranks.ranges[0].first;
         ends.last = ranks.ranges[ranks.range_count - 1].last;
+        rankset_clear(&ranks);
     }
     root = root_of(records, communicator, ends.first, operation);
     if (!agreed->call)
@@ -103,117 +104,144 @@ bool dispute_exists(struct records *records,
     return false;
 }
 
+/* Ranks that made one call with one root. */
 struct vote {
-    const char *call;
-    uint32_t root;
-    uint32_t rank;
+    struct version version;
+    uint32_t count;
 };
 
-static int by_choice(const struct vote *a, const struct vote *b)
-{
-    int order = a->call == b->call ? 0 : compare_calls(a->call, b->call);
+struct poll {
+    struct records *records;
+    const struct communicator *communicator;
+    struct vote *votes;
+    size_t vote_count;
+    uint64_t rank_count;
+};
 
-    return order ? order : (a->root > b->root) - (a->root < b->root);
-}
-
-static int by_choice_and_rank(const void *a, const void *b)
+static int by_choice(const void *a, const void *b)
 {
-    const struct vote *left = a;
-    const struct vote *right = b;
-    int order = by_choice(left, right);
+    const struct version *left = &((const struct vote *)a)->version;
+    const struct version *right = &((const struct vote *)b)->version;
+    int order = compare_calls(left->call, right->call);
 
     return order ? order
-                 : (left->rank > right->rank) - (left->rank < right->rank);
+                 : (left->root > right->root) - (left->root < right->root);
 }
 
-/* votes has room for each rank once. Returns their number. */
-static size_t collect(struct records *records, const struct dispute *dispute,
-                      struct vote *votes)
+/* Empties ranks. Each rank of the world can vote once. */
+static void cast(struct poll *poll, const Pb__Operation *made,
+                 struct rankset *ranks)
 {
-    const struct communicator *communicator = dispute->communicator;
-    size_t count = 0;
+    struct arena *arena = poll->records->picture->arena;
+    struct vote vote = {.count = rankset_count(ranks)};
 
-    for (size_t i = 0; i < communicator->part_count; i++) {
-        for (size_t j = 0; j < communicator->parts[i]->n_turns; j++) {
-            const Pb__Turn *turn = communicator->parts[i]->turns[j];
-            const Pb__Operation *made =
-                recall(records, turn, dispute->sequence);
-            struct rankset ranks =
-                records_ranks(records, made ? turn->ranks : NULL);
-
-            RANKS_FOREACH (&ranks, rank) {
-                if (made && count < records->size)
-                    votes[count++] = (struct vote){
-                        made->call, root_of(records, communicator, rank, made),
-                        rank};
-            }
-        }
+    if (vote.count > 0 &&
+        poll->rank_count + vote.count <= poll->records->size) {
+        vote.version.call = made->call;
+        vote.version.root = root_of(poll->records, poll->communicator,
+                                    ranks->ranges[0].first, made);
+        vote.version.ranks = rankset_move(ranks, arena);
+        poll->rank_count += vote.count;
+        ARENA_APPEND(arena, poll->votes, poll->vote_count, vote);
     }
-    return count;
+    rankset_clear(ranks);
 }
 
-struct bloc {
-    const struct vote *votes;
-    size_t count;
-};
+static void collect(struct poll *poll, const Pb__Turn *turn, uint32_t sequence)
+{
+    const Pb__Operation *made = recall(poll->records, turn, sequence);
+    struct rankset ranks;
+
+    if (!made)
+        return;
+    ranks = records_ranks(poll->records, turn->ranks);
+    if (made->has_peer || !made->has_peer_offset)
+        cast(poll, made, &ranks);
+    /* Else each rank names a root of its own. */
+    RANKS_FOREACH (&ranks, rank) {
+        struct rankset one = {0};
+
+        rankset_add(&one, rank);
+        cast(poll, made, &one);
+    }
+    rankset_clear(&ranks);
+}
+
+/* Leaves one vote for each choice. */
+static void join_votes(struct poll *poll)
+{
+    struct arena *arena = poll->records->picture->arena;
+    size_t kept = 0;
+
+    qsort(poll->votes, poll->vote_count, sizeof(*poll->votes), by_choice);
+    for (size_t i = 0, end = 0; i < poll->vote_count; i = end) {
+        struct vote joined = poll->votes[i];
+        struct rankpile pile = {0};
+        struct rankset ranks = {0};
+
+        while (end < poll->vote_count &&
+               by_choice(&joined, &poll->votes[end]) == 0)
+            rankpile_add(&pile, &poll->votes[end++].version.ranks);
+        rankset_add_pile(&ranks, &pile);
+        rankpile_clear(&pile);
+        joined.count = rankset_count(&ranks);
+        joined.version.ranks = rankset_move(&ranks, arena);
+        poll->votes[kept++] = joined;
+    }
+    poll->vote_count = kept;
+}
 
 static int by_size(const void *a, const void *b)
 {
-    const struct bloc *left = a;
-    const struct bloc *right = b;
+    const struct vote *left = a;
+    const struct vote *right = b;
+    uint32_t ours = left->version.ranks.ranges[0].first;
+    uint32_t theirs = right->version.ranks.ranges[0].first;
 
     if (left->count != right->count)
         return left->count > right->count ? -1 : 1;
-    return (left->votes->rank > right->votes->rank) -
-           (left->votes->rank < right->votes->rank);
+    return (ours > theirs) - (ours < theirs);
 }
 
-static void add_bloc(struct dispute *dispute, const struct bloc *bloc,
-                     struct rankpile *dissenters, struct arena *arena)
+static void announce(const struct poll *poll, struct dispute *dispute)
 {
-    struct rankset ranks = {0};
+    const struct vote *votes = poll->votes;
+    struct rankpile pile = {0};
+    struct rankset dissenters = {0};
 
-    for (size_t i = 0; i < bloc->count; i++)
-        rankset_add(&ranks, bloc->votes[i].rank);
-    if (dispute->version_count > 0) {
-        rankpile_add(dissenters, &ranks);
+    for (size_t i = 0; i < poll->vote_count; i++) {
+        if (i < DISPUTE_MAX_VERSIONS)
+            dispute->versions[dispute->version_count++] = votes[i].version;
+        if (i > 0)
+            rankpile_add(&pile, &votes[i].version.ranks);
         dispute->calls_differ |=
-            !dispute_same_call(bloc->votes->call, dispute->versions[0].call);
+            !dispute_same_call(votes[i].version.call, votes[0].version.call);
     }
-    if (dispute->version_count < DISPUTE_MAX_VERSIONS)
-        dispute->versions[dispute->version_count++] = (struct version){
-            bloc->votes->call, bloc->votes->root, rankset_move(&ranks, arena)};
-    rankset_clear(&ranks);
+    rankset_add_pile(&dissenters, &pile);
+    rankpile_clear(&pile);
+    dispute->dissenters =
+        rankset_move(&dissenters, poll->records->picture->arena);
+    dispute->has_majority =
+        poll->vote_count > 1 &&
+        votes[0].count + poll->rank_count >
+            (uint64_t)votes[1].count +
+                rankset_count(&dispute->communicator->members);
 }
 
 static void count_votes(struct records *records, struct dispute *dispute)
 {
-    struct arena *arena = records->picture->arena;
-    struct vote *votes = xcalloc(records->size, sizeof(*votes));
-    size_t count = collect(records, dispute, votes);
-    struct bloc *blocs = xcalloc(count, sizeof(*blocs));
-    size_t bloc_count = 0;
-    struct rankpile pile = {0};
-    struct rankset dissenters = {0};
+    const struct communicator *communicator = dispute->communicator;
+    struct poll poll = {.records = records, .communicator = communicator};
 
-    qsort(votes, count, sizeof(*votes), by_choice_and_rank);
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || by_choice(&votes[i - 1], &votes[i]) != 0)
-            blocs[bloc_count++].votes = &votes[i];
-        blocs[bloc_count - 1].count++;
+    for (size_t i = 0; i < communicator->part_count; i++) {
+        for (size_t j = 0; j < communicator->parts[i]->n_turns; j++)
+            collect(&poll, communicator->parts[i]->turns[j], dispute->sequence);
     }
-    qsort(blocs, bloc_count, sizeof(*blocs), by_size);
-    for (size_t i = 0; i < bloc_count; i++)
-        add_bloc(dispute, &blocs[i], &pile, arena);
-    rankset_add_pile(&dissenters, &pile);
-    dispute->dissenters = rankset_move(&dissenters, arena);
-    dispute->has_majority =
-        bloc_count > 1 &&
-        blocs[0].count + count >
-            blocs[1].count + rankset_count(&dispute->communicator->members);
-    rankpile_clear(&pile);
-    free(blocs);
-    free(votes);
+    if (!poll.votes)
+        return;
+    join_votes(&poll);
+    qsort(poll.votes, poll.vote_count, sizeof(*poll.votes), by_size);
+    announce(&poll, dispute);
 }
 
 struct dispute dispute_find(struct records *records,

@@ -5,6 +5,8 @@
 
 #include "common/verdict/waitfor/dispute.h"
 
+#define SEEN_WAITS 251 /* a prime, since addresses are aligned */
+
 /* The v and w forms need not wait for members that contribute nothing. */
 static bool synchronizes(const char *call)
 {
@@ -61,16 +63,18 @@ static void gather_wait(struct meetings *meetings, struct records *records,
 struct meetings meetings_gather(struct records *records, uint32_t first_vertex)
 {
     struct meetings meetings = {.first_vertex = first_vertex};
-    const Pb__Wait *previous = NULL;
+    const Pb__Wait *seen[SEEN_WAITS] = {0};
     size_t kept = 0;
 
     for (uint32_t rank = 0; rank < records->size; rank++) {
         if (records->postures[rank] != POSTURE_WAITING)
             continue;
         STRANDS_FOREACH (records, rank, strand) {
-            if (strand->wait != previous)
+            const Pb__Wait **slot = &seen[(uintptr_t)strand->wait % SEEN_WAITS];
+
+            if (strand->wait != *slot)
                 gather_wait(&meetings, records, strand->wait);
-            previous = strand->wait;
+            *slot = strand->wait;
         }
     }
     if (!meetings.list)
@@ -152,6 +156,7 @@ static void link_turn(struct linker *linker, const Pb__Turn *turn)
         if (missed < linker->end)
             hold_up(linker, missed, rank, BOND_SURE);
     }
+    rankset_clear(&ranks);
 }
 
 /* A member without a count has freed the communicator, has no probe, or is on a

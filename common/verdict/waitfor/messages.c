@@ -1,7 +1,5 @@
 #include "common/verdict/waitfor/messages.h"
 
-#include <string.h>
-
 /* Whether the two are a send and a receive between these ranks. */
 static bool face(const struct records *records, const struct near_miss *pair)
 {
@@ -33,25 +31,20 @@ static struct near_miss pair_up(uint32_t rank, const Pb__Operation *ours,
     return (struct near_miss){peer, rank, theirs, ours, true};
 }
 
-static bool afford_scan(struct records *records, const Pb__Wait *wait)
+static bool afford_scan(struct records *records, const struct strand *strand)
 {
-    return records_afford(records,
-                          1 + wait->n_needs + wait->n_pending + wait->n_recent);
+    return records_afford(records, 1 + strand->wait->n_needs +
+                                       strand->wait->n_pending +
+                                       strand->recent_count);
 }
 
 bool messages_may_hide(const struct records *records, uint32_t rank)
 {
     STRANDS_FOREACH (records, rank, strand) {
-        const Pb__Wait *wait = strand->wait;
-
-        if (wait->more_pending)
-            return true;
         /* A buffered send of any size travels on after it has returned. */
-        for (size_t i = 0; records->premise.strict && i < wait->n_recent; i++) {
-            if (wait->recent[i]->verb == PB__VERB__SEND &&
-                strcasestr(wait->recent[i]->call, "bsend"))
-                return true;
-        }
+        if (strand->wait->more_pending ||
+            (records->premise.strict && strand->buffered))
+            return true;
     }
     return false;
 }
@@ -65,7 +58,7 @@ enum match messages_match(struct records *records, uint32_t rank,
         const Pb__Wait *wait = strand->wait;
         const Pb__Operation *theirs;
 
-        if (!afford_scan(records, wait))
+        if (!afford_scan(records, strand))
             return MATCH_HIDDEN;
         for (size_t i = 0; (theirs = records_operation(wait, i)); i++) {
             struct near_miss pair = pair_up(rank, need, peer, theirs);
@@ -131,10 +124,10 @@ static bool is_untaken(struct records *records, struct near_miss pair)
 {
     const struct strand *strand = records->strands[pair.receiver];
 
-    if (strand->lowest != pair.receiver || !afford_scan(records, strand->wait))
+    if (strand->lowest != pair.receiver || !afford_scan(records, strand))
         return false;
-    for (size_t i = 0; i < strand->wait->n_recent; i++) {
-        pair.receive = strand->wait->recent[i];
+    for (size_t i = 0; i < strand->recent_count; i++) {
+        pair.receive = strand->recent[i];
         if (fit(records, &pair))
             return false;
     }
@@ -148,9 +141,8 @@ static struct near_miss returned_miss(struct records *records, uint32_t rank,
     const struct strand *strand = records->strands[peer];
 
     for (size_t i = 0;
-         strand && strand->lowest == peer && i < strand->wait->n_recent; i++) {
-        struct near_miss pair = {peer, rank, strand->wait->recent[i], need,
-                                 false};
+         strand && strand->lowest == peer && i < strand->recent_count; i++) {
+        struct near_miss pair = {peer, rank, strand->recent[i], need, false};
 
         if (!face(records, &pair))
             continue;

@@ -1,13 +1,23 @@
 #include "common/verdict/waitfor/records.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "common/base/hash.h"
 #include "common/base/text.h"
 
 enum {
     MAX_SIZE = 1 << 22,
     MAX_EFFORT = 1 << 29,
     STRAND_EFFORT = 64, /* which bounds their memory */
+    MODELS = 256,
+};
+
+/* A wait that stands for those like it. */
+struct model {
+    const Pb__Wait *wait;
+    uint8_t *bytes;
+    size_t size;
 };
 
 bool records_afford(struct records *records, uint64_t steps)
@@ -25,29 +35,80 @@ struct rankset records_ranks(struct records *records, const char *text)
         (ranks.ranges[ranks.range_count - 1].last >= records->size ||
          !records_afford(records, rankset_count(&ranks))))
         rankset_clear(&ranks);
-    return rankset_move(&ranks, records->picture->arena);
+    return ranks;
+}
+
+/* models remembers some waits, by the hash of their bytes. */
+static const Pb__Wait *model_for(const struct records *records,
+                                 struct model *models, const Pb__Wait *wait)
+{
+    Pb__Wait bare = *wait;
+    struct model made = {.wait = wait};
+    struct model *known;
+
+    bare.ranks = "";
+    bare.n_recent = 0;
+    bare.held_ms = wait->held_ms >= records->premise.held_ms;
+    made.bytes = xcalloc(pb__wait__get_packed_size(&bare), 1);
+    made.size = pb__wait__pack(&bare, made.bytes);
+    known = &models[hash_bytes(HASH_START, made.bytes, made.size) % MODELS];
+    if (known->bytes && known->size == made.size &&
+        memcmp(known->bytes, made.bytes, made.size) == 0) {
+        free(made.bytes);
+    } else {
+        free(known->bytes);
+        *known = made;
+    }
+    return known->wait;
+}
+
+static bool has_buffered_send(const Pb__Wait *wait)
+{
+    for (size_t i = 0; i < wait->n_recent; i++) {
+        if (wait->recent[i]->verb == PB__VERB__SEND &&
+            strcasestr(wait->recent[i]->call, "bsend"))
+            return true;
+    }
+    return false;
+}
+
+static void add_strand(struct records *records, const struct rankset *ranks,
+                       struct strand pattern)
+{
+    const struct strand *strand = NULL;
+
+    RANKS_FOREACH (ranks, rank) {
+        pattern.next = records->strands[rank];
+        if (!strand || strand->next != pattern.next)
+            strand =
+                arena_copy(records->picture->arena, &pattern, sizeof(pattern));
+        records->strands[rank] = strand;
+    }
 }
 
 /* A node speaks only for its own ranks. */
-static void read_wait(struct records *records, const Pb__Wait *wait,
-                      const struct rankset *own)
+static void read_wait(struct records *records, struct model *models,
+                      const Pb__Wait *wait, const struct rankset *own)
 {
     struct rankset ranks = records_ranks(records, wait->ranks);
-    uint32_t count = rankset_count(&ranks);
-    struct strand *strand;
+    uint64_t count = rankset_count(&ranks);
 
-    if (!records_afford(records,
-                        (uint64_t)count * (STRAND_EFFORT + wait->n_needs +
-                                           wait->n_pending + wait->n_recent)))
-        return;
-    strand = arena_alloc(records->picture->arena, count, sizeof(*strand));
-    RANKS_FOREACH (&ranks, rank) {
-        if (!rankset_has(own, rank))
-            continue;
-        *strand = (struct strand){wait, records->strands[rank],
-                                  ranks.ranges[0].first};
-        records->strands[rank] = strand++;
+    if (count > 0 &&
+        records_afford(records, count * (STRAND_EFFORT + wait->n_needs +
+                                         wait->n_pending + wait->n_recent))) {
+        struct strand strand = {
+            .wait = count > 1 ? model_for(records, models, wait) : wait,
+            .recent = wait->recent,
+            .recent_count = wait->n_recent,
+            .lowest = ranks.ranges[0].first,
+            .buffered = has_buffered_send(wait),
+        };
+
+        if (!rankset_equal(&ranks, own))
+            rankset_keep_set(&ranks, own);
+        add_strand(records, &ranks, strand);
     }
+    rankset_clear(&ranks);
 }
 
 static int by_id(const void *a, const void *b)
@@ -64,6 +125,7 @@ static struct communicator fold(struct records *records,
 {
     struct communicator whole = {
         .id = parts[0]->id, .name = parts[0]->name, .parts = parts};
+    struct rankset members;
     bool agreed = true;
 
     for (; whole.part_count < most && parts[whole.part_count]->id == whole.id;
@@ -72,8 +134,8 @@ static struct communicator fold(struct records *records,
             text_equal(parts[whole.part_count]->members, parts[0]->members);
         whole.joins_groups |= parts[whole.part_count]->first_group != NULL;
     }
-    if (agreed)
-        whole.members = records_ranks(records, parts[0]->members);
+    members = records_ranks(records, agreed ? parts[0]->members : NULL);
+    whole.members = rankset_move(&members, records->picture->arena);
     return whole;
 }
 
@@ -81,6 +143,7 @@ static void read_calls(struct records *records)
 {
     const struct picture *picture = records->picture;
     const Pb__Communicator **parts = NULL;
+    struct model models[MODELS] = {0};
     size_t count = 0;
 
     for (size_t i = 0; i < picture->node_count; i++) {
@@ -94,10 +157,13 @@ static void read_calls(struct records *records)
         RANKS_FOREACH (&own, rank)
             records->abridged[rank] = calls->more_communicators;
         for (size_t j = 0; j < calls->n_waits; j++)
-            read_wait(records, calls->waits[j], &own);
+            read_wait(records, models, calls->waits[j], &own);
+        rankset_clear(&own);
         for (size_t j = 0; j < calls->n_communicators; j++)
             ARENA_APPEND(picture->arena, parts, count, calls->communicators[j]);
     }
+    for (size_t i = 0; i < MODELS; i++)
+        free(models[i].bytes);
     if (parts)
         qsort(parts, count, sizeof(const Pb__Communicator *), by_id);
     for (size_t i = 0; i < count;) {

@@ -17,11 +17,17 @@ enum posture {
     POSTURE_WAITING,
 };
 
-/* One of a rank's threads. */
+/* One of a rank's threads. Ranks that wait alike share it. */
 struct strand {
+    /* Maybe another node's, which differs only in ranks, recent and held_ms,
+     * and falls on the same side of the premise's held_ms. A walk by rank then
+     * stays in the processor's cache, however the ranks are placed. */
     const Pb__Wait *wait;
     const struct strand *next;
-    uint32_t lowest; /* the rank that wait->recent is about */
+    Pb__Operation **recent;
+    size_t recent_count;
+    uint32_t lowest; /* the rank that recent is about */
+    bool buffered;   /* recent has a buffered send */
 };
 
 struct communicator {
@@ -73,7 +79,7 @@ struct records *records_read(const struct picture *picture,
 bool records_afford(struct records *records, uint64_t steps);
 
 /* Pays for a visit to each. Empty if text is malformed or goes past the world.
- */
+ * The caller clears the result. */
 struct rankset records_ranks(struct records *records, const char *text);
 
 /* NULL if it is not known. */

@@ -16,10 +16,8 @@ static struct side narrow(const struct picture *picture,
             arena_copy(picture->arena, side.parties[i], sizeof(*party));
         struct rankset common = {0};
 
-        RANKS_FOREACH (&party->ranks, rank) {
-            if (rankset_has(ranks, rank))
-                rankset_add(&common, rank);
-        }
+        rankset_add_set(&common, &party->ranks);
+        rankset_keep_set(&common, ranks);
         party->count = rankset_count(&common);
         party->ranks = rankset_move(&common, picture->arena);
         side.parties[i] = party;
