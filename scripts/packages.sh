@@ -31,16 +31,19 @@ DEMO_PACKAGES=(
 )
 BENCH_PACKAGES=(
     "${DEMO_PACKAGES[@]}"
+    e2fsprogs
     elfutils
     gdb
     gromacs
     hpcc
     lammps
     libmpich-dev
+    mount
     mpich
     prometheus-process-exporter
     python3-mpi4py
     python3-numpy
+    python3-pytest
     time
 )
 DEB_PACKAGES=(

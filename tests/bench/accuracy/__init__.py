@@ -1,0 +1,1 @@
+"""The benchmarks `accuracy` and `healthy`: see docs/accuracy.md."""
