@@ -2,20 +2,16 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "agent/service/dialer.h"
 #include "agent/service/spool.h"
 #include "common/base/clock.h"
 #include "common/wire/address.h"
+#include "common/wire/backoff.h"
 #include "common/wire/tls.h"
 
 enum {
-    FIRST_RETRY_MS = 250,
-    MAX_RETRY_MS = 10000,
-    /* A shorter connection does not end the back-off. */
-    STEADY_MS = 10000,
     /* Reports that wait behind more than this would be stale on arrival. */
     MAX_BACKLOG_BYTES = 1 << 20,
 };
@@ -34,7 +30,7 @@ struct uplink {
     struct keyfile key;   /* with the address that is in force */
     struct tls *tls;
     struct event *retry;
-    int64_t retry_ms;
+    struct backoff backoff;
 };
 
 static void send_spooled(struct uplink *uplink)
@@ -59,31 +55,26 @@ static void send_spooled(struct uplink *uplink)
     }
 }
 
-/* The jitter keeps a cluster's agents from all coming back at once. */
 static void retry_later(struct uplink *uplink, const char *reason)
 {
+    struct timeval wait = backoff_next(&uplink->backoff);
     struct error trouble;
-    uint32_t random;
-    int64_t wait_ms;
 
     error_set(&trouble, "no connection to jobpulsed at %s: %s",
               uplink->key.daemon, reason);
     if (strcmp(trouble.text, uplink->trouble.text) != 0)
         log_warning("%s; trying on", trouble.text);
     uplink->trouble = trouble;
-    evutil_secure_rng_get_bytes(&random, sizeof(random));
-    wait_ms = uplink->retry_ms / 2 + random % (uplink->retry_ms / 2 + 1);
-    uplink->retry_ms = MIN(2 * uplink->retry_ms, MAX_RETRY_MS);
-    event_add(uplink->retry,
-              &(struct timeval){wait_ms / 1000, wait_ms % 1000 * 1000});
+    event_add(uplink->retry, &wait);
 }
 
 static void on_close(void *owner, const char *reason)
 {
     struct uplink *uplink = owner;
 
-    if (uplink->up && clock_now_ms() - uplink->up_ms >= STEADY_MS)
-        uplink->retry_ms = FIRST_RETRY_MS;
+    if (uplink->up)
+        backoff_note_connection(&uplink->backoff,
+                                clock_now_ms() - uplink->up_ms);
     if (uplink->tls)
         retry_later(uplink, reason ? reason : "it hung up");
     else if (reason)
@@ -199,7 +190,7 @@ int uplink_configure(struct uplink *uplink, const struct config *config,
     tls_destroy(uplink->tls);
     uplink->tls = tls;
     uplink->key = key;
-    uplink->retry_ms = FIRST_RETRY_MS;
+    uplink->backoff = (struct backoff){0};
     if (uplink->channel)
         on_close(uplink, "the key or the address has changed");
     return 0;
