@@ -6,8 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
+    /* Blocks double, as a daemon keeps many arenas with little in each. */
+    FIRST_BLOCK_BYTES = 496,
     BLOCK_BYTES = 4000,
     FIRST_CAPACITY = 4
 };
@@ -21,6 +24,7 @@ struct arena {
     struct block *blocks;
     char *spare;
     size_t spare_bytes;
+    size_t block_bytes; /* of the block that spare is in */
 };
 
 struct arena *arena_create(void)
@@ -61,8 +65,11 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     if (bytes > BLOCK_BYTES / 4)
         return add_block(arena, bytes);
     if (bytes > arena->spare_bytes) {
-        arena->spare = add_block(arena, BLOCK_BYTES);
-        arena->spare_bytes = BLOCK_BYTES;
+        arena->block_bytes =
+            MIN(MAX(2 * arena->block_bytes, MAX(bytes, FIRST_BLOCK_BYTES)),
+                BLOCK_BYTES);
+        arena->spare = add_block(arena, arena->block_bytes);
+        arena->spare_bytes = arena->block_bytes;
     }
     arena->spare += bytes;
     arena->spare_bytes -= bytes;

@@ -8,13 +8,23 @@
 #include "common/base/log.h"
 
 #define BACKLOG 4096
+/* Then the loop's other work has its turn. A crowd that is let in all at once
+ * pushes its own first members out before they have been heard. */
+#define BATCH 32
 
 struct listener {
     struct evconnlistener *socket;
     struct event *resume;
     void (*on_accept)(void *owner, int fd);
     void *owner;
+    unsigned accepted;
 };
+
+static void pause_for(struct listener *listener, time_t seconds)
+{
+    evconnlistener_disable(listener->socket);
+    event_add(listener->resume, &(struct timeval){.tv_sec = seconds});
+}
 
 static void on_connection(struct evconnlistener *socket, evutil_socket_t fd,
                           struct sockaddr *address, int size, void *argument)
@@ -24,16 +34,16 @@ static void on_connection(struct evconnlistener *socket, evutil_socket_t fd,
     (void)socket;
     (void)address;
     (void)size;
+    if (++listener->accepted % BATCH == 0)
+        pause_for(listener, 0);
     listener->on_accept(listener->owner, fd);
 }
 
 static void on_error(struct evconnlistener *socket, void *argument)
 {
-    struct listener *listener = argument;
-
+    (void)socket;
     log_warning("accepting no connections for a second: %s", strerror(errno));
-    evconnlistener_disable(socket);
-    event_add(listener->resume, &(struct timeval){.tv_sec = 1});
+    pause_for(argument, 1);
 }
 
 static void on_resume(evutil_socket_t fd, short events, void *socket)

@@ -10,6 +10,9 @@
 static const unsigned char identity[] = "jobpulse";
 static const unsigned char cipher_id[] = {0x13, 0x01};
 #define CIPHER "TLS_AES_128_GCM_SHA256"
+/* The first is as strong as the cipher. After a restart the daemon shakes hands
+ * with every node, and some systems prefer a curve that costs 20 times more. */
+#define GROUPS "X25519:P-256:P-384:P-521"
 
 struct tls {
     SSL_CTX *context;
@@ -92,6 +95,9 @@ struct tls *tls_create(const struct keyfile *file, struct error *err)
                   "this system's OpenSSL does not allow TLS 1.3 with " CIPHER);
         return NULL;
     }
+    /* In FIPS mode it fails, and the system's own list stays. */
+    if (!SSL_CTX_set1_groups_list(context, GROUPS))
+        ERR_clear_error();
     SSL_CTX_set_options(context, SSL_OP_NO_TICKET);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);

@@ -17,12 +17,15 @@ struct entry {
     size_t bytes;
     bool last_word; /* it came in the node's last report */
     UT_hash_handle hh;
+    UT_hash_handle by_source; /* if the set is partial */
 };
 
 struct checkpoints {
     struct entry *entries; /* a hash table, the least recent first */
+    struct entry *partial; /* a hash table by world and node, which repeat */
     size_t bytes;
-    json_t *stored; /* the history that an earlier daemon knew, or NULL */
+    json_t *history; /* NULL if the entries have changed since it was made */
+    json_t *stored;  /* the history that an earlier daemon knew, or NULL */
 };
 
 struct checkpoints *checkpoints_create(void)
@@ -30,8 +33,23 @@ struct checkpoints *checkpoints_create(void)
     return xcalloc(1, sizeof(struct checkpoints));
 }
 
+static void outdate(struct checkpoints *checkpoints)
+{
+    json_decref(checkpoints->history);
+    checkpoints->history = NULL;
+}
+
+static char *source_key(const char *world, const char *node,
+                        struct arena *arena)
+{
+    return arena_printf(arena, "%s\n%s", world, node);
+}
+
 static void forget(struct checkpoints *checkpoints, struct entry *entry)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-*): it misreads uthash */
+    if (entry->evidence.set->n_partial > 0)
+        HASH_DELETE(by_source, checkpoints->partial, entry);
     /* NOLINTNEXTLINE(clang-analyzer-*): it misreads uthash */
     HASH_DEL(checkpoints->entries, entry);
     checkpoints->bytes -= entry->bytes;
@@ -42,6 +60,7 @@ void checkpoints_destroy(struct checkpoints *checkpoints)
 {
     while (checkpoints->entries)
         forget(checkpoints, checkpoints->entries);
+    outdate(checkpoints);
     json_decref(checkpoints->stored);
     free(checkpoints);
 }
@@ -70,6 +89,11 @@ static struct entry *put(struct checkpoints *checkpoints, const char *node,
     entry->bytes = pb__file_set__get_packed_size(set);
     checkpoints->bytes += entry->bytes;
     HASH_ADD_KEYPTR(hh, checkpoints->entries, key, strlen(key), entry);
+    if (set->n_partial > 0) {
+        key = source_key(report->world, node, arena);
+        HASH_ADD_KEYPTR(by_source, checkpoints->partial, key, strlen(key),
+                        entry);
+    }
     if (set->files == 0 && set->id != 0)
         forget(checkpoints, entry);
     return set->id == 0 ? entry : NULL;
@@ -80,15 +104,16 @@ static struct entry *put(struct checkpoints *checkpoints, const char *node,
 static void forget_partial(struct checkpoints *checkpoints, const char *world,
                            const char *node)
 {
+    struct arena *arena = arena_create();
+    const char *key = source_key(world, node, arena);
     struct entry *entry;
-    struct entry *next;
 
-    HASH_ITER (hh, checkpoints->entries, entry, next) {
-        if (entry->evidence.set->n_partial > 0 &&
-            text_equal(entry->evidence.node, node) &&
-            text_equal(entry->evidence.world, world))
+    do {
+        HASH_FIND(by_source, checkpoints->partial, key, strlen(key), entry);
+        if (entry)
             forget(checkpoints, entry);
-    }
+    } while (entry);
+    arena_destroy(arena);
 }
 
 void checkpoints_report(struct checkpoints *checkpoints, const char *node,
@@ -99,6 +124,7 @@ void checkpoints_report(struct checkpoints *checkpoints, const char *node,
 
     if (!files)
         return;
+    outdate(checkpoints);
     if (files->open)
         forget_partial(checkpoints, report->world, node);
     for (size_t i = 0; i < files->n_sets; i++)
@@ -160,18 +186,21 @@ void checkpoints_annotate(const struct checkpoints *checkpoints,
 
 void checkpoints_restore(struct checkpoints *checkpoints, json_t *history)
 {
+    outdate(checkpoints);
     json_decref(checkpoints->stored);
     checkpoints->stored = json_incref(history);
 }
 
-json_t *checkpoints_history(const struct checkpoints *checkpoints)
+json_t *checkpoints_history(struct checkpoints *checkpoints)
 {
-    struct checkpoint_list list = merge(checkpoints, false);
-    json_t *history =
-        annals_join(checkpoints->stored, checkpoint_history(&list));
+    if (!checkpoints->history) {
+        struct checkpoint_list list = merge(checkpoints, false);
 
-    arena_destroy(list.arena);
-    return history;
+        checkpoints->history =
+            annals_join(checkpoints->stored, checkpoint_history(&list));
+        arena_destroy(list.arena);
+    }
+    return json_incref(checkpoints->history);
 }
 
 json_t *checkpoints_judge(const struct checkpoints *checkpoints,

@@ -24,7 +24,7 @@ void checkpoints_annotate(const struct checkpoints *checkpoints,
 /* Keeps a reference to a stored history, which nodes will not tell again. */
 void checkpoints_restore(struct checkpoints *checkpoints, json_t *history);
 
-json_t *checkpoints_history(const struct checkpoints *checkpoints);
+json_t *checkpoints_history(struct checkpoints *checkpoints);
 
 /* As checkpoint_incomplete(). */
 json_t *checkpoints_judge(const struct checkpoints *checkpoints,

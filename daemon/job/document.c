@@ -179,11 +179,13 @@ static void drop_oldest_ended_world(struct document *document)
 void document_put_world(struct document *document, json_t *world)
 {
     const char *name = json_string_value(json_object_get(world, "world"));
-    json_t *node;
-    size_t i;
+    const json_t *nodes = json_object_get(world, "nodes");
+    bool are_known =
+        nodes ==
+        json_object_get(json_object_get(document->worlds, name), "nodes");
 
-    json_array_foreach (json_object_get(world, "nodes"), i, node)
-        add_node(document, json_string_value(node));
+    for (size_t i = 0; !are_known && i < json_array_size(nodes); i++)
+        add_node(document, json_string_value(json_array_get(nodes, i)));
     json_object_set(document->worlds, name, world);
     if (json_object_size(document->worlds) > DOCUMENT_MAX_WORLDS)
         drop_oldest_ended_world(document);

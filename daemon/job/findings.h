@@ -23,6 +23,7 @@ struct world {
     int64_t alive_ms;    /* when a node was last known not to have ended */
     int64_t enquired_ms;
     bool has_new_deaths; /* since the last tick, however long ago they died */
+    json_t *nodes;       /* the roster's names in order, as last summarized */
     json_t *placements;  /* the launcher's word, or NULL */
     char *program_node;  /* the first by name that has told of these two */
     char *executable;

@@ -56,6 +56,7 @@ void world_destroy(struct world *world)
     json_decref(world->incident);
     rankset_clear(&world->seen);
     json_decref(world->placements);
+    json_decref(world->nodes);
     free(world->program_node);
     free(world->executable);
     free(world->mpi_library);
@@ -315,11 +316,30 @@ static void add_pauses(const struct world *world, json_t *summary)
                         pause_seconds(longest->quiet_ms));
 }
 
+/* Nodes are only ever added. Earlier summaries keep their own list. */
+static json_t *sorted_nodes(struct world *world, const struct roster *roster)
+{
+    size_t known = json_array_size(world->nodes);
+    size_t index = 0;
+    json_t *nodes;
+
+    if (world->nodes && known == HASH_COUNT(roster->nodes))
+        return world->nodes;
+    nodes = xcheck(json_array());
+    json_array_extend(nodes, world->nodes);
+    ROSTER_FOREACH (roster, node) {
+        if (index++ >= known)
+            document_insert_node(nodes, node->name);
+    }
+    json_decref(world->nodes);
+    return world->nodes = nodes;
+}
+
 json_t *world_summary(struct world *world)
 {
     struct roster *roster = detector_roster(world->detector);
     struct arena *arena = arena_create();
-    json_t *nodes = xcheck(json_array());
+    json_t *nodes = json_incref(sorted_nodes(world, roster));
     struct rankset unseen = {0};
     json_t *summary;
 
@@ -327,8 +347,6 @@ json_t *world_summary(struct world *world)
         rankset_add_range(&unseen, 0, roster->size - 1);
     rankset_add_set(&world->seen, roster_seen(roster));
     rankset_remove_set(&unseen, &world->seen);
-    ROSTER_FOREACH (roster, node)
-        document_insert_node(nodes, node->name);
     summary = json_pack("{ss sI ss ss ss so sb sb}", "world", world->name,
                         "size", (json_int_t)roster->size, "seen_ranks",
                         rankset_text(&world->seen, arena), "unseen_ranks",

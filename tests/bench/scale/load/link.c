@@ -11,6 +11,13 @@
 #include "common/wire/backoff.h"
 #include "common/wire/codec.h"
 
+/* libevent gives events the middle priority. */
+enum {
+    PRIORITY_USUAL = 1,
+    PRIORITY_DIAL = 2,
+    DIALS_AT_ONCE = 64,
+};
+
 struct kept {
     struct arena *arena; /* holds all of this */
     Pb__Spooled *event;
@@ -37,6 +44,7 @@ static void await(struct link *link, int fd, event_callback_fn callback,
 {
     event_assign(link->wait, link->fabric->base, fd, fd < 0 ? 0 : EV_WRITE,
                  callback, link);
+    event_priority_set(link->wait, fd < 0 ? PRIORITY_DIAL : PRIORITY_USUAL);
     event_add(link->wait, &limit);
 }
 
@@ -160,8 +168,21 @@ static void dial(evutil_socket_t unused, short events, void *owner)
     retry_later(link);
 }
 
+struct event_base *link_create_base(void)
+{
+    struct event_config *config = xcheck(event_config_new());
+    struct event_base *base;
+
+    event_config_set_max_dispatch_interval(config, NULL, DIALS_AT_ONCE,
+                                           PRIORITY_DIAL);
+    base = xcheck(event_base_new_with_config(config));
+    event_config_free(config);
+    event_base_priority_init(base, PRIORITY_DIAL + 1);
+    return base;
+}
+
 struct link *link_create(struct fabric *fabric, const char *node,
-                         const struct link_owner *owner)
+                         struct timeval delay, const struct link_owner *owner)
 {
     struct link *link = xcalloc(1, sizeof(*link));
 
@@ -169,7 +190,7 @@ struct link *link_create(struct fabric *fabric, const char *node,
     link->owner = *owner;
     link->node = xstrdup(node);
     link->wait = xcheck(evtimer_new(fabric->base, dial, link));
-    dial(-1, 0, link);
+    await(link, -1, dial, delay);
     return link;
 }
 

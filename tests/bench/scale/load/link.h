@@ -25,9 +25,13 @@ struct link_owner {
     void *owner;
 };
 
-/* Dials at once. */
+/* A loop in which dialing yields to handshakes that are under way. Agents have
+ * a machine each, and none keeps the daemon waiting while others dial. */
+struct event_base *link_create_base(void);
+
+/* Dials after delay. */
 struct link *link_create(struct fabric *fabric, const char *node,
-                         const struct link_owner *owner);
+                         struct timeval delay, const struct link_owner *owner);
 void link_destroy(struct link *link);
 
 /* Drops message while the link is down. */

@@ -179,7 +179,7 @@ int main(int argc, char **argv)
         return 1;
     }
     signal(SIGPIPE, SIG_IGN);
-    load.fabric.base = xcheck(event_base_new());
+    load.fabric.base = link_create_base();
     load.fabric.port = (uint16_t)port;
     plan_init(&load.plan, shape, (uint32_t)nodes, clock_now_ms());
     run(&load, nodes);

@@ -136,15 +136,16 @@ struct node *node_create(struct fabric *fabric, const struct slot *slot,
 {
     struct node *node = xcalloc(1, sizeof(*node));
     uint32_t number = slot->first_node + index;
-    long phase_us = (long)(hash_number(HASH_START, number) % 1000000);
+    struct timeval phase = {0,
+                            (long)(hash_number(HASH_START, number) % 1000000)};
     char name[16];
 
     snprintf(name, sizeof(name), "nid%06u", number);
     *node = (struct node){.slot = slot, .index = index, .replies = replies};
-    node->link = link_create(fabric, name,
+    node->link = link_create(fabric, name, phase,
                              &(struct link_owner){renew, on_message, node});
     node->interval = xcheck(evtimer_new(fabric->base, on_first_interval, node));
-    event_add(node->interval, &(struct timeval){.tv_usec = phase_us});
+    event_add(node->interval, &phase);
     return node;
 }
 
