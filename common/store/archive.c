@@ -41,7 +41,7 @@ static int check_file(const char *path, struct error *err)
     return 0;
 }
 
-static int load(sqlite3 **memory, const char *path, struct error *err)
+static int load(struct store *store, const char *path, struct error *err)
 {
     sqlite3 *file = NULL;
     int version = 0;
@@ -55,9 +55,9 @@ static int load(sqlite3 **memory, const char *path, struct error *err)
         error_set(err, "it is empty");
         goto out;
     }
-    if (database_connect(path, "mode=memory", memory, err) == 0 &&
-        copy_database(*memory, file, err) == 0)
-        rc = database_migrate(*memory, err);
+    if (database_connect(path, "mode=memory", &store->db, err) == 0 &&
+        copy_database(store->db, file, err) == 0)
+        rc = database_migrate(store, err);
 out:
     sqlite3_close(file);
     return rc;
@@ -68,7 +68,7 @@ struct store *store_open_archive(const char *path, struct error *err)
     struct store *store = xcalloc(1, sizeof(*store));
     struct error cause;
 
-    if (load(&store->db, path, &cause) == 0)
+    if (load(store, path, &cause) == 0)
         return store;
     error_set(err, "reading %s: %s", path, cause.text);
     store_close(store);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/store/digest.h"
+#include "common/store/history/catalog.h"
 
 int database_error(sqlite3 *db, struct error *err)
 {
@@ -56,6 +57,42 @@ int database_run(sqlite3 *db, const char *sql, struct error *err)
     if (sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK)
         return database_error(db, err);
     return 0;
+}
+
+int database_prepare(struct store *store, const char *sql, sqlite3_stmt **stmt)
+{
+    size_t length = strlen(sql);
+    size_t slot;
+    int code;
+
+    for (slot = 0; slot < DATABASE_KEPT_STATEMENTS; slot++) {
+        *stmt = store->kept[slot].stmt;
+        if (*stmt && store->kept[slot].length == length &&
+            strcmp(sqlite3_sql(*stmt), sql) == 0)
+            return SQLITE_OK;
+    }
+    slot = store->prepared_count++ % DATABASE_KEPT_STATEMENTS;
+    sqlite3_finalize(store->kept[slot].stmt);
+    code = sqlite3_prepare_v2(store->db, sql, -1, stmt, NULL);
+    store->kept[slot].length = length;
+    store->kept[slot].stmt = *stmt;
+    return code;
+}
+
+int database_release(struct store *store, sqlite3_stmt *stmt, int code,
+                     struct error *err)
+{
+    int rc = code == SQLITE_ROW || code == SQLITE_DONE
+                 ? 0
+                 : database_error(store->db, err);
+    int cause = errno;
+
+    if (stmt) {
+        sqlite3_reset(stmt);
+        sqlite3_clear_bindings(stmt);
+    }
+    errno = cause;
+    return rc;
 }
 
 int database_finish(sqlite3 *db, int rc, struct error *err)
@@ -134,15 +171,16 @@ static int apply_migrations(sqlite3 *db, struct error *err)
     return database_run(db, stamp, err);
 }
 
-int database_migrate(sqlite3 *db, struct error *err)
+int database_migrate(struct store *store, struct error *err)
 {
+    sqlite3 *db = store->db;
     int rc;
 
     if (database_run(db, "BEGIN IMMEDIATE", err) < 0)
         return -1;
     rc = apply_migrations(db, err);
     if (rc == 0)
-        rc = digest_catch_up(&(struct store){db}, err);
+        rc = digest_catch_up(store, err);
     return database_finish(db, rc, err);
 }
 
@@ -156,7 +194,7 @@ static struct store *open_with(const char *path, const char *mode,
     if (database_connect(path, mode, &store->db, &cause) == 0 &&
         database_check(store->db, &(int){0}, &cause) == 0 &&
         database_run(store->db, settings, &cause) == 0 &&
-        database_migrate(store->db, &cause) == 0)
+        database_migrate(store, &cause) == 0)
         return store;
     error_set(err, "opening %s: %s", path, cause.text);
     store_close(store);
@@ -212,6 +250,9 @@ void store_close(struct store *store)
 {
     if (!store)
         return;
+    catalog_destroy(store->catalog);
+    for (size_t i = 0; i < DATABASE_KEPT_STATEMENTS; i++)
+        sqlite3_finalize(store->kept[i].stmt);
     sqlite3_close(store->db);
     free(store);
 }

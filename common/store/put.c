@@ -64,16 +64,15 @@ static int bind_member(sqlite3_stmt *stmt, int index, const json_t *object,
 }
 
 /* A statement that yields a row sets *job from it. */
-static int run(sqlite3 *db, const char *sql, const json_t *object, int64_t *job,
-               struct error *err)
+static int run(struct store *store, const char *sql, const json_t *object,
+               int64_t *job, struct error *err)
 {
     sqlite3_stmt *stmt = NULL;
     int code;
-    int rc = 0;
 
     if (!json_is_object(object) && !json_is_array(object))
         return error_set(err, "the report is malformed");
-    code = sqlite3_prepare_v2(db, sql, -1, &stmt, NULL);
+    code = database_prepare(store, sql, &stmt);
     for (int i = 1;
          code == SQLITE_OK && i <= sqlite3_bind_parameter_count(stmt); i++)
         code = bind_member(stmt, i, object, *job);
@@ -81,23 +80,21 @@ static int run(sqlite3 *db, const char *sql, const json_t *object, int64_t *job,
         code = sqlite3_step(stmt);
     if (code == SQLITE_ROW)
         *job = sqlite3_column_int64(stmt, 0);
-    else if (code != SQLITE_DONE)
-        rc = database_error(db, err);
-    sqlite3_finalize(stmt);
-    return rc;
+    return database_release(store, stmt, code, err);
 }
 
-static int run_each(sqlite3 *db, const char *sql, const json_t *objects,
+static int run_each(struct store *store, const char *sql, const json_t *objects,
                     int64_t job, struct error *err)
 {
     for (size_t i = 0; i < json_array_size(objects); i++) {
-        if (run(db, sql, json_array_get(objects, i), &job, err) < 0)
+        if (run(store, sql, json_array_get(objects, i), &job, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int put_rows(sqlite3 *db, const json_t *report, struct error *err)
+static int put_rows(struct store *store, const json_t *report,
+                    struct error *err)
 {
     const json_t *job = json_object_get(report, "job");
     const json_t *notices = json_object_get(report, "notices");
@@ -106,26 +103,26 @@ static int put_rows(sqlite3 *db, const json_t *report, struct error *err)
     const json_t *activity = json_object_get(report, "activity");
     int64_t serial = 0;
 
-    if (run(db, put_job_sql, job, &serial, err) < 0 ||
-        run(db, find_job_sql, job, &serial, err) < 0)
+    if (run(store, put_job_sql, job, &serial, err) < 0 ||
+        run(store, find_job_sql, job, &serial, err) < 0)
         return -1;
-    if (notices && run(db, put_notices_sql, notices, &serial, err) < 0)
+    if (notices && run(store, put_notices_sql, notices, &serial, err) < 0)
         return -1;
     if (checkpoints &&
-        (run(db, drop_checkpoints_sql, job, &serial, err) < 0 ||
-         run_each(db, put_checkpoint_sql, checkpoints, serial, err) < 0))
+        (run(store, drop_checkpoints_sql, job, &serial, err) < 0 ||
+         run_each(store, put_checkpoint_sql, checkpoints, serial, err) < 0))
         return -1;
-    if (timeline && run(db, put_timeline_sql, timeline, &serial, err) < 0)
+    if (timeline && run(store, put_timeline_sql, timeline, &serial, err) < 0)
         return -1;
-    if (activity && run(db, put_activity_sql, activity, &serial, err) < 0)
+    if (activity && run(store, put_activity_sql, activity, &serial, err) < 0)
         return -1;
-    if (run_each(db, put_world_sql, json_object_get(report, "worlds"), serial,
-                 err) < 0)
-        return -1;
-    if (run_each(db, put_incident_sql, json_object_get(report, "incidents"),
+    if (run_each(store, put_world_sql, json_object_get(report, "worlds"),
                  serial, err) < 0)
         return -1;
-    return digest_put(&(struct store){db}, serial, report, err);
+    if (run_each(store, put_incident_sql, json_object_get(report, "incidents"),
+                 serial, err) < 0)
+        return -1;
+    return digest_put(store, serial, report, err);
 }
 
 int store_begin_group(struct store *store, struct error *err)
@@ -148,7 +145,7 @@ int store_put_and(struct store *store, const json_t *report,
     int rc = alone ? store_begin_group(store, &cause) : 0;
 
     if (rc == 0) {
-        rc = put_rows(db, report, &cause);
+        rc = put_rows(store, report, &cause);
         if (rc == 0 && also)
             rc = also(store, report, argument, &cause);
         if (alone)

@@ -47,12 +47,12 @@ static const char *const expire_totals_sql[] = {
 
 /* The third parameter is the limit on signatures. Returns the first column of
  * the first row, 0 without a row, or -1. */
-static int64_t run(sqlite3 *db, const char *sql, int64_t first, int64_t second,
-                   struct error *err)
+static int64_t run(struct store *store, const char *sql, int64_t first,
+                   int64_t second, struct error *err)
 {
     const int64_t values[] = {first, second, RETENTION_SIGNATURES_PER_DAY};
     sqlite3_stmt *stmt = NULL;
-    int code = sqlite3_prepare_v2(db, sql, -1, &stmt, NULL);
+    int code = database_prepare(store, sql, &stmt);
     int64_t result = 0;
 
     for (int i = 0; i < (int)COUNT_OF(values); i++) {
@@ -63,10 +63,7 @@ static int64_t run(sqlite3 *db, const char *sql, int64_t first, int64_t second,
         code = sqlite3_step(stmt);
     if (code == SQLITE_ROW)
         result = sqlite3_column_int64(stmt, 0);
-    else if (code != SQLITE_DONE)
-        result = database_error(db, err);
-    sqlite3_finalize(stmt);
-    return result;
+    return database_release(store, stmt, code, err) < 0 ? -1 : result;
 }
 
 /* A damaged body counts as none, or it could never be deleted. */
@@ -80,51 +77,53 @@ static int64_t rank_seconds(const unsigned char *body)
     return total;
 }
 
-static int count_incidents(sqlite3 *db, int64_t job, struct error *err)
+static int count_incidents(struct store *store, int64_t job, struct error *err)
 {
     sqlite3_stmt *stmt = NULL;
-    int code = sqlite3_prepare_v2(db, list_incidents_sql, -1, &stmt, NULL);
+    int code =
+        sqlite3_prepare_v2(store->db, list_incidents_sql, -1, &stmt, NULL);
     int64_t rc = 0;
 
     if (code == SQLITE_OK) {
         sqlite3_bind_int64(stmt, 1, job);
         while (rc == 0 && (code = sqlite3_step(stmt)) == SQLITE_ROW)
-            rc = run(db, count_incident_sql, sqlite3_column_int64(stmt, 0),
+            rc = run(store, count_incident_sql, sqlite3_column_int64(stmt, 0),
                      rank_seconds(sqlite3_column_text(stmt, 1)), err);
     }
     if (rc == 0 && code != SQLITE_DONE)
-        rc = database_error(db, err);
+        rc = database_error(store->db, err);
     sqlite3_finalize(stmt);
     return (int)rc;
 }
 
-static int retire(sqlite3 *db, int64_t job, struct error *err)
+static int retire(struct store *store, int64_t job, struct error *err)
 {
-    if (run(db, count_job_sql, job, 0, err) < 0 ||
-        count_incidents(db, job, err) < 0 || run(db, mark_sql, job, 0, err) < 0)
+    if (run(store, count_job_sql, job, 0, err) < 0 ||
+        count_incidents(store, job, err) < 0 ||
+        run(store, mark_sql, job, 0, err) < 0)
         return -1;
-    return (int)run(db, delete_job_sql, job, 0, err);
+    return (int)run(store, delete_job_sql, job, 0, err);
 }
 
-static int delete_some(sqlite3 *db, const struct retention *limits,
+static int delete_some(struct store *store, const struct retention *limits,
                        int64_t now_ms, bool *more, struct error *err)
 {
     int64_t job = 0;
 
     for (int i = 0; i < RETENTION_JOBS_PER_STEP; i++) {
-        int64_t used = run(db, used_bytes_sql, 0, 0, err);
+        int64_t used = run(store, used_bytes_sql, 0, 0, err);
         int64_t until_ms =
             used > limits->max_bytes ? INT64_MAX : now_ms - limits->max_age_ms;
 
-        job = used < 0 ? -1 : run(db, oldest_job_sql, until_ms, 0, err);
+        job = used < 0 ? -1 : run(store, oldest_job_sql, until_ms, 0, err);
         if (job == 0)
             break;
-        if (job < 0 || retire(db, job, err) < 0)
+        if (job < 0 || retire(store, job, err) < 0)
             return -1;
     }
     *more = job > 0;
     for (size_t i = 0; i < COUNT_OF(expire_totals_sql); i++) {
-        if (run(db, expire_totals_sql[i],
+        if (run(store, expire_totals_sql[i],
                 now_ms - RETENTION_TOTALS_DAYS * DAY_MS, 0, err) < 0)
             return -1;
     }
@@ -132,15 +131,15 @@ static int delete_some(sqlite3 *db, const struct retention *limits,
 }
 
 /* Gives free pages back to the file system. Returns as retention_step(). */
-static int shrink(sqlite3 *db, struct error *err)
+static int shrink(struct store *store, struct error *err)
 {
-    int64_t before = run(db, "PRAGMA freelist_count", 0, 0, err);
+    int64_t before = run(store, "PRAGMA freelist_count", 0, 0, err);
     int64_t after;
 
     if (before <= 0)
         return (int)before;
-    if (database_run(db, "PRAGMA incremental_vacuum(1024)", err) < 0 ||
-        (after = run(db, "PRAGMA freelist_count", 0, 0, err)) < 0)
+    if (database_run(store->db, "PRAGMA incremental_vacuum(1024)", err) < 0 ||
+        (after = run(store, "PRAGMA freelist_count", 0, 0, err)) < 0)
         return -1;
     return after > 0 && after < before;
 }
@@ -168,10 +167,10 @@ int retention_step(struct store *store, const struct retention *limits,
     int rc = database_run(db, "BEGIN IMMEDIATE", &cause);
 
     if (rc == 0)
-        rc = database_finish(db, delete_some(db, limits, now_ms, &more, &cause),
-                             &cause);
+        rc = database_finish(
+            db, delete_some(store, limits, now_ms, &more, &cause), &cause);
     if (rc == 0)
-        rc = shrink(db, &cause);
+        rc = shrink(store, &cause);
     if (rc == 0 && !more)
         rc = empty_log(db, &cause);
     if (rc < 0)

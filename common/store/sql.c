@@ -7,14 +7,11 @@
 #include "common/base/text.h"
 #include "common/store/database.h"
 
-#define KEPT_STATEMENTS 8
-
 struct sql {
-    sqlite3 *db;
+    struct store *store;
     bool owns_transaction;
     json_t *results;
-    sqlite3_stmt *kept[KEPT_STATEMENTS]; /* for loops to use again */
-    int failure;                         /* an errno value, or 0 */
+    int failure; /* an errno value, or 0 */
     struct error cause;
 };
 
@@ -22,11 +19,11 @@ struct sql *sql_begin(struct store *store)
 {
     struct sql *sql = xcalloc(1, sizeof(*sql));
 
-    sql->db = store->db;
+    sql->store = store;
     sql->results = xcheck(json_array());
-    sql->owns_transaction = sqlite3_get_autocommit(sql->db);
+    sql->owns_transaction = sqlite3_get_autocommit(sql->store->db);
     if (sql->owns_transaction &&
-        database_run(sql->db, "BEGIN IMMEDIATE", &sql->cause) < 0)
+        database_run(sql->store->db, "BEGIN IMMEDIATE", &sql->cause) < 0)
         sql->failure = errno;
     return sql;
 }
@@ -68,28 +65,11 @@ static json_t *read_row(sqlite3_stmt *stmt)
     return row;
 }
 
-/* The statement stays sql's. */
-static int prepare(struct sql *sql, const char *text, sqlite3_stmt **stmt)
-{
-    sqlite3_stmt **slot = sql->kept;
-    int code = SQLITE_OK;
-
-    while (slot < &sql->kept[KEPT_STATEMENTS - 1] && *slot &&
-           !text_equal(sqlite3_sql(*slot), text))
-        slot++;
-    if (!*slot || !text_equal(sqlite3_sql(*slot), text)) {
-        sqlite3_finalize(*slot);
-        code = sqlite3_prepare_v2(sql->db, text, -1, slot, NULL);
-    }
-    *stmt = *slot;
-    return code;
-}
-
 static void run(struct sql *sql, const char *text, const json_t *parameters,
                 json_t *rows)
 {
     sqlite3_stmt *stmt = NULL;
-    int code = prepare(sql, text, &stmt);
+    int code = database_prepare(sql->store, text, &stmt);
 
     for (size_t i = 0; code == SQLITE_OK && i < json_array_size(parameters);
          i++)
@@ -98,14 +78,8 @@ static void run(struct sql *sql, const char *text, const json_t *parameters,
         while ((code = sqlite3_step(stmt)) == SQLITE_ROW)
             json_array_append_new(rows, read_row(stmt));
     }
-    if (code != SQLITE_DONE) {
-        database_error(sql->db, &sql->cause);
+    if (database_release(sql->store, stmt, code, &sql->cause) < 0)
         sql->failure = errno;
-    }
-    if (stmt) {
-        sqlite3_reset(stmt);
-        sqlite3_clear_bindings(stmt);
-    }
 }
 
 json_t *sql_rows(struct sql *sql, const char *text, const char *format, ...)
@@ -138,10 +112,9 @@ json_t *sql_end(struct sql *sql, json_t *result, struct error *err)
 {
     int failure = sql->failure;
 
-    for (size_t i = 0; i < KEPT_STATEMENTS; i++)
-        sqlite3_finalize(sql->kept[i]);
     if (sql->owns_transaction &&
-        database_finish(sql->db, failure ? -1 : 0, &sql->cause) < 0 && !failure)
+        database_finish(sql->store->db, failure ? -1 : 0, &sql->cause) < 0 &&
+        !failure)
         failure = errno;
     if (failure) {
         error_set(err, "%s", sql->cause.text);

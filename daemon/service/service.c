@@ -141,7 +141,7 @@ static void on_tick(evutil_socket_t fd, short events, void *owner)
     (void)events;
     jobs_tick(service->jobs, now_ms);
     stacks_tick(service->stacks, now_ms);
-    upkeep_tick(&service->upkeep, service->recorder,
+    upkeep_tick(&service->upkeep, service->recorder, service->searcher,
                 &service->config->retention, now_ms);
     leases_tick(service->leases, now_ms);
     actions_tick(service->actions, now_ms);

@@ -1,6 +1,7 @@
 #include "daemon/service/upkeep.h"
 
 #include "common/base/clock.h"
+#include "common/store/history/history.h"
 #include "common/store/retention.h"
 
 #define PERIOD_MS 60000
@@ -28,10 +29,16 @@ static void on_done(void *owner, const json_t *more, const char *failure)
 }
 
 void upkeep_tick(struct upkeep *upkeep, struct recorder *recorder,
+                 struct recorder *searcher,
                  const struct retention_config *config, int64_t now_ms)
 {
     json_t *limits;
 
+    /* A failure is left for the next question to report. */
+    if (now_ms >= upkeep->prepare_ms && recorder_backlog(searcher) == 0) {
+        upkeep->prepare_ms = now_ms + PERIOD_MS;
+        recorder_do(searcher, history_prepare, NULL, NULL, NULL);
+    }
     if (upkeep->busy || now_ms < upkeep->due_ms)
         return;
     upkeep->busy = true;

@@ -18,6 +18,10 @@
 typedef json_t *history_fn(struct store *store, const json_t *arguments,
                            struct error *err);
 
+/* Reads now what the next question would else have to: at first all jobs, and
+ * from then on those that have changed. Returns JSON null. */
+history_fn history_prepare;
+
 /* An array of the jobs' serial numbers, the latest start first: at most most,
  * whatever the limit. */
 json_t *history_jobs(struct store *store, const json_t *arguments, size_t most,

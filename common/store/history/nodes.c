@@ -10,9 +10,10 @@
 #include <sys/param.h>
 
 #include "common/hostlist.h"
+#include "common/store/history/best.h"
 #include "common/store/history/groups.h"
 
-#define SIZE_CLASSES 64
+#define SIZE_CLASSES 32
 #define MAX_KINDS 32
 #define Z_95 1.645
 #define FALSE_ALARM_CHANCE 0.01 /* that any node stands out without cause */
@@ -20,7 +21,7 @@
 #define LEAST_RATIO 1.5
 
 struct node {
-    const struct census_name *name;
+    const struct name *name;
     size_t runs;
     size_t implicated;
     size_t as_culprit;
@@ -29,10 +30,16 @@ struct node {
     double expected;
     double score;
     int64_t last_ms;
-    const struct census_run *run; /* the one that is being shared out */
+    const struct run *run; /* the one that is being shared out */
     double run_blame;
-    const struct census_run *culprit_in;
+    const struct run *culprit_in;
     double *by_kind;
+};
+
+/* Apart from the rest of a node, so that those of all fit the cache. */
+struct exposure {
+    size_t runs;
+    double expected;
 };
 
 struct ranking {
@@ -40,16 +47,16 @@ struct ranking {
     struct arena *arena;
     struct node *nodes; /* by name */
     size_t used_count;
-    const struct census_name *kinds[MAX_KINDS];
+    const struct name *kinds[MAX_KINDS];
 };
 
-static int size_class(const struct census_run *run)
+static int size_class(const struct run *run)
 {
-    return ilogb((double)run->nodes.count);
+    return SIZE_CLASSES - 1 - __builtin_clz(run->nodes.count);
 }
 
 /* A job without ranks cannot have an incident. */
-static bool is_at_risk(const struct census_run *run)
+static bool is_at_risk(const struct run *run)
 {
     return run->watched && run->nodes.count > 0;
 }
@@ -57,6 +64,8 @@ static bool is_at_risk(const struct census_run *run)
 static void expect(struct ranking *ranking)
 {
     const struct census *census = ranking->census;
+    struct exposure *exposures =
+        arena_alloc(ranking->arena, census->lexicon->count, sizeof(*exposures));
     double runs[SIZE_CLASSES] = {0};
     double troubled[SIZE_CLASSES] = {0};
 
@@ -67,7 +76,7 @@ static void expect(struct ranking *ranking)
         troubled[size_class(census->runs[i])] += i < census->troubled_count;
     }
     for (size_t i = 0; i < census->run_count; i++) {
-        const struct census_run *run = census->runs[i];
+        const struct run *run = census->runs[i];
         double part;
 
         if (!is_at_risk(run))
@@ -75,17 +84,21 @@ static void expect(struct ranking *ranking)
         part = troubled[size_class(run)] / runs[size_class(run)] /
                (double)run->nodes.count;
         for (size_t j = 0; j < run->nodes.count; j++) {
-            struct node *node = &ranking->nodes[run->nodes.items[j]->index];
+            struct exposure *exposure = &exposures[run->nodes.indexes[j]];
 
-            node->name = run->nodes.items[j];
-            node->expected += part;
-            ranking->used_count += node->runs++ == 0;
+            exposure->runs++;
+            exposure->expected += part;
         }
+    }
+    for (size_t i = 0; i < census->lexicon->count; i++) {
+        ranking->nodes[i].name = census->lexicon->by_index[i];
+        ranking->nodes[i].runs = exposures[i].runs;
+        ranking->nodes[i].expected = exposures[i].expected;
+        ranking->used_count += exposures[i].runs > 0;
     }
 }
 
-static size_t kind_index(struct ranking *ranking,
-                         const struct census_name *kind)
+static size_t kind_index(struct ranking *ranking, const struct name *kind)
 {
     size_t i = 0;
 
@@ -97,23 +110,23 @@ static size_t kind_index(struct ranking *ranking,
 
 static void share_out(struct ranking *ranking,
                       const struct census_incident *incident,
-                      const struct census_names *names, double blame)
+                      const struct nodes *names, double blame)
 {
-    size_t kind = kind_index(ranking, incident->kind);
+    size_t kind = kind_index(ranking, incident->it->kind);
 
     for (size_t i = 0; blame > 0 && i < names->count; i++) {
-        struct node *node = &ranking->nodes[names->items[i]->index];
+        struct node *node = &ranking->nodes[names->indexes[i]];
         double part = blame / (double)names->count;
 
         if (node->implicated == 0)
             node->by_kind =
                 arena_alloc(ranking->arena, MAX_KINDS, sizeof(double));
-        if (node->run != incident->run) {
-            node->run = incident->run;
+        if (node->run != incident->it->run) {
+            node->run = incident->it->run;
             node->run_blame = 0;
             node->implicated++;
         }
-        if (names == &incident->culprits && node->culprit_in != node->run) {
+        if (names == &incident->it->culprits && node->culprit_in != node->run) {
             node->culprit_in = node->run;
             node->as_culprit++;
         }
@@ -121,7 +134,7 @@ static void share_out(struct ranking *ranking,
         node->run_blame += part;
         node->observed += part;
         node->by_kind[kind] += part;
-        node->last_ms = MAX(node->last_ms, incident->detected_ms);
+        node->last_ms = MAX(node->last_ms, incident->it->detected_ms);
     }
 }
 
@@ -131,13 +144,13 @@ static void observe(struct ranking *ranking)
     const struct census_incident *all = census->incidents;
 
     for (size_t i = 0; i < census->incident_count; i++) {
-        double blame = 1 / (double)all[i].run->incident_count;
-        double sure = all[i].guessed ? 0.5 : 1;
+        double blame = 1 / (double)all[i].run_incidents;
+        double sure = all[i].it->guessed ? 0.5 : 1;
 
-        if (all[i].culprits.count == 0)
+        if (all[i].it->culprits.count == 0)
             sure = 0;
-        share_out(ranking, &all[i], &all[i].culprits, blame * sure);
-        share_out(ranking, &all[i], &all[i].run->nodes, blame * (1 - sure));
+        share_out(ranking, &all[i], &all[i].it->culprits, blame * sure);
+        share_out(ranking, &all[i], &all[i].it->run->nodes, blame * (1 - sure));
     }
 }
 
@@ -200,8 +213,8 @@ static json_t *describe(const struct ranking *ranking, const struct node *node)
 
 static int compare_nodes(const void *left, const void *right)
 {
-    const struct node *a = left;
-    const struct node *b = right;
+    const struct node *a = *(const struct node *const *)left;
+    const struct node *b = *(const struct node *const *)right;
 
     if (a->score != b->score)
         return a->score > b->score ? -1 : 1;
@@ -213,24 +226,28 @@ json_t *groups_of_nodes(const struct census *census,
 {
     struct ranking ranking = {.census = census, .arena = arena_create()};
     struct node *nodes =
-        arena_alloc(ranking.arena, census->name_count, sizeof(*nodes));
+        arena_alloc(ranking.arena, census->lexicon->count, sizeof(*nodes));
+    struct best best = {.arena = ranking.arena,
+                        .most = skip + filter->limit,
+                        .compare = compare_nodes};
     json_t *rows = xcheck(json_array());
 
     ranking.nodes = nodes;
     expect(&ranking);
     observe(&ranking);
     *total = 0;
-    for (size_t i = 0; i < census->name_count; i++) {
+    for (size_t i = 0; i < census->lexicon->count; i++) {
         if (nodes[i].implicated == 0 || nodes[i].expected == 0 ||
             !filter_has_node(filter, nodes[i].name->text,
                              strlen(nodes[i].name->text)))
             continue;
         nodes[i].score = score_of(&nodes[i]);
-        nodes[(*total)++] = nodes[i];
+        best_offer(&best, &nodes[i]);
+        ++*total;
     }
-    qsort(nodes, *total, sizeof(*nodes), compare_nodes);
-    for (size_t i = skip; i < *total && i - skip < filter->limit; i++)
-        json_array_append_new(rows, describe(&ranking, &nodes[i]));
+    best_settle(&best);
+    for (size_t i = skip; i < best.count; i++)
+        json_array_append_new(rows, describe(&ranking, best.items[i]));
     arena_destroy(ranking.arena);
     return rows;
 }

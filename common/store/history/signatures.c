@@ -4,22 +4,24 @@
 #include <sys/param.h>
 
 #include "common/hostlist.h"
+#include "common/store/history/best.h"
 #include "common/store/history/groups.h"
+#include "common/store/history/population.h"
 
 #define MAX_SHARES 5
 
 struct signature {
     const struct census_incident **incidents; /* run after run */
-    const struct census_incident *latest;
+    const struct run_incident *latest;
     size_t incident_count;
     size_t run_count;
 };
 
 /* How many runs had a name. A run counts once, since each comes in one go. */
 struct share {
-    const struct census_name *name;
+    const struct name *name;
     size_t counts[2];
-    const struct census_run *last[2];
+    const struct run *last[2];
 };
 
 enum {
@@ -33,18 +35,13 @@ struct tally {
     size_t used_count;
 };
 
-struct runs {
-    const struct census_run **items;
-    size_t count;
-};
-
 struct study {
     const struct census *census;
     struct arena *arena;
-    struct runs *of_executable; /* by name */
-    json_t *unsure_users;       /* who have runs of unknown executables */
-    size_t *marks;              /* by run: the signature that counted it last */
-    size_t mark;
+    struct populations *populations;
+    json_t *unsure_users; /* who have runs of unknown executables */
+    uint32_t *marks;      /* by run: the signature that counted it last */
+    uint32_t mark;
     struct tally executables;
     struct tally libraries;
     struct tally nodes;
@@ -52,31 +49,37 @@ struct study {
 
 static struct tally create_tally(const struct study *study)
 {
-    size_t count = study->census->name_count;
+    size_t count = study->census->lexicon->count;
 
     return (struct tally){
         arena_alloc(study->arena, count, sizeof(struct share)),
         arena_alloc(study->arena, count, sizeof(void *)), 0};
 }
 
-static void add(struct tally *tally, const struct census_name *name, int which,
-                const struct census_run *run)
+static struct share *share_of(struct tally *tally, const struct name *name)
 {
-    struct share *share = name ? &tally->by_name[name->index] : NULL;
+    struct share *share = &tally->by_name[name->index];
 
-    if (!share || share->last[which] == run)
-        return;
     if (!share->name)
         tally->used[tally->used_count++] = share;
     share->name = name;
+    return share;
+}
+
+static void add(struct tally *tally, const struct name *name, int which,
+                const struct run *run)
+{
+    struct share *share = name ? share_of(tally, name) : NULL;
+
+    if (!share || share->last[which] == run)
+        return;
     share->last[which] = run;
     share->counts[which]++;
 }
 
-static bool is_affected(const struct tally *tally,
-                        const struct census_name *name)
+static bool is_affected(const struct tally *tally, uint32_t index)
 {
-    return tally->by_name[name->index].counts[AFFECTED] > 0;
+    return tally->by_name[index].counts[AFFECTED] > 0;
 }
 
 /* Among equals, the one with fewer healthy runs is the more telling. So is,
@@ -96,83 +99,114 @@ static int compare_shares(const void *left, const void *right)
 }
 
 /* Also empties the tally. */
-static json_t *take_shares(struct tally *tally)
+static json_t *take_shares(struct tally *tally, struct arena *arena)
 {
+    struct best best = {
+        .arena = arena, .most = MAX_SHARES, .compare = compare_shares};
     json_t *shares = xcheck(json_array());
 
-    qsort(tally->used, tally->used_count, sizeof(void *), compare_shares);
-    for (size_t i = 0; i < tally->used_count; i++) {
-        struct share *share = tally->used[i];
+    for (size_t i = 0; i < tally->used_count; i++)
+        best_offer(&best, tally->used[i]);
+    best_settle(&best);
+    for (size_t i = 0; i < best.count; i++) {
+        const struct share *share = best.items[i];
         size_t affected = share->counts[AFFECTED];
 
-        if (i < MAX_SHARES)
-            json_array_append_new(
-                shares,
-                json_pack("{ss sI sI}", "name", share->name->text, "runs",
-                          (json_int_t)affected, "of_runs",
-                          (json_int_t)MAX(share->counts[ALL], affected)));
-        *share = (struct share){0};
+        json_array_append_new(
+            shares, json_pack("{ss sI sI}", "name", share->name->text, "runs",
+                              (json_int_t)affected, "of_runs",
+                              (json_int_t)MAX(share->counts[ALL], affected)));
     }
+    for (size_t i = 0; i < tally->used_count; i++)
+        *tally->used[i] = (struct share){0};
     tally->used_count = 0;
     return shares;
 }
 
-static const char *user_key(char key[24], const struct census_run *run)
+static const char *user_key(char key[24], const struct run *run)
 {
     snprintf(key, 24, "%lld", (long long)run->uid);
     return key;
 }
 
-static void index_runs(struct study *study)
+static void find_unsure_users(struct study *study)
 {
     for (size_t i = 0; i < study->census->run_count; i++) {
-        const struct census_run *run = study->census->runs[i];
+        const struct run *run = study->census->runs[i];
 
         if (run->watched && run->program_count == 0)
             json_object_set(study->unsure_users, user_key((char[24]){0}, run),
                             json_true());
-        for (size_t j = 0; j < run->program_count; j++) {
-            struct runs *runs =
-                &study->of_executable[run->programs[j].executable->index];
-
-            ARENA_APPEND(study->arena, runs->items, runs->count, run);
-        }
     }
+}
+
+static const struct name *name_at(const struct study *study, uint32_t index)
+{
+    return study->census->lexicon->by_index[index];
 }
 
 static void count_affected(struct study *study,
                            const struct census_incident *incident)
 {
-    const struct census_run *run = incident->run;
-    const struct census_names *nodes =
-        incident->culprits.count > 0 && !incident->guessed ? &incident->culprits
-                                                           : &run->nodes;
+    const struct run_incident *it = incident->it;
+    const struct nodes *nodes = it->culprits.count > 0 && !it->guessed
+                                    ? &it->culprits
+                                    : &it->run->nodes;
 
-    add(&study->executables, incident->program.executable, AFFECTED, run);
-    add(&study->libraries, incident->program.mpi_library, AFFECTED, run);
+    add(&study->executables, incident->program.executable, AFFECTED, it->run);
+    add(&study->libraries, incident->program.mpi_library, AFFECTED, it->run);
     for (size_t i = 0; i < nodes->count; i++)
-        add(&study->nodes, nodes->items[i], AFFECTED, run);
+        add(&study->nodes, name_at(study, nodes->indexes[i]), AFFECTED,
+            it->run);
 }
 
 /* Returns 0 if it has been counted before, and else 1. */
-static size_t count_run(struct study *study, const struct census_run *run)
+static size_t count_run(struct study *study, size_t index)
 {
-    if (study->marks[run->index] == study->mark)
-        return 0;
-    study->marks[run->index] = study->mark;
-    for (size_t i = 0; i < run->program_count; i++) {
-        const struct census_program *program = &run->programs[i];
+    const struct run *run = study->census->runs[index];
 
-        if (!is_affected(&study->executables, program->executable))
+    if (study->marks[index] == study->mark)
+        return 0;
+    study->marks[index] = study->mark;
+    for (size_t i = 0; i < run->program_count; i++) {
+        const struct program *program = &run->programs[i];
+
+        if (!is_affected(&study->executables, program->executable->index))
             continue;
         add(&study->executables, program->executable, ALL, run);
-        add(&study->libraries, program->mpi_library, ALL, run);
+        add(&study->libraries, run->borrows ? NULL : program->mpi_library, ALL,
+            run);
     }
     for (size_t i = 0; i < run->nodes.count; i++) {
-        if (is_affected(&study->nodes, run->nodes.items[i]))
-            add(&study->nodes, run->nodes.items[i], ALL, run);
+        if (is_affected(&study->nodes, run->nodes.indexes[i]))
+            add(&study->nodes, name_at(study, run->nodes.indexes[i]), ALL, run);
     }
     return 1;
+}
+
+/* Returns how many runs it added. */
+static size_t count_executable(struct study *study, struct share *executable)
+{
+    const struct population *its =
+        populations_of(study->populations, executable->name);
+    size_t count = its->plain_count;
+
+    executable->counts[ALL] += its->plain_count;
+    for (size_t i = 0; i < its->libraries.count; i++) {
+        struct usage usage = its->libraries.items[i];
+
+        share_of(&study->libraries, name_at(study, usage.name))->counts[ALL] +=
+            usage.runs;
+    }
+    for (size_t i = 0; i < its->nodes.count; i++) {
+        struct usage usage = its->nodes.items[i];
+
+        if (is_affected(&study->nodes, usage.name))
+            study->nodes.by_name[usage.name].counts[ALL] += usage.runs;
+    }
+    for (size_t i = 0; i < its->mixed_count; i++)
+        count += count_run(study, its->mixed[i]);
+    return count;
 }
 
 static size_t count_population(struct study *study,
@@ -181,21 +215,22 @@ static size_t count_population(struct study *study,
     size_t count = 0;
 
     study->mark++;
-    for (size_t i = 0; i < signature->incident_count; i++)
-        count += count_run(study, signature->incidents[i]->run);
-    for (size_t i = 0; i < study->executables.used_count; i++) {
-        const struct runs *runs =
-            &study->of_executable[study->executables.used[i]->name->index];
+    for (size_t i = 0; i < signature->incident_count; i++) {
+        const struct run *run = signature->incidents[i]->it->run;
 
-        for (size_t j = 0; j < runs->count; j++)
-            count += count_run(study, runs->items[j]);
+        /* Else it is among its executable's plain runs. */
+        if (run->program_count != 1 ||
+            !is_affected(&study->executables, run->programs->executable->index))
+            count += count_run(study, signature->incidents[i]->run_index);
     }
+    for (size_t i = 0; i < study->executables.used_count; i++)
+        count += count_executable(study, study->executables.used[i]);
     return count;
 }
 
 static json_t *describe(struct study *study, const struct signature *signature)
 {
-    const struct census_incident *latest = signature->latest;
+    const struct run_incident *latest = signature->latest;
     int64_t first_ms = latest->detected_ms;
     json_t *users = xcheck(json_object());
     double core_hours = 0;
@@ -206,10 +241,10 @@ static json_t *describe(struct study *study, const struct signature *signature)
     for (size_t i = 0; i < signature->incident_count; i++) {
         char key[24];
 
-        json_object_set(users, user_key(key, signature->incidents[i]->run),
+        json_object_set(users, user_key(key, signature->incidents[i]->it->run),
                         json_true());
         unsure |= json_object_get(study->unsure_users, key) != NULL;
-        first_ms = MIN(first_ms, signature->incidents[i]->detected_ms);
+        first_ms = MIN(first_ms, signature->incidents[i]->it->detected_ms);
         core_hours += signature->incidents[i]->core_hours;
         count_affected(study, signature->incidents[i]);
     }
@@ -225,9 +260,11 @@ static json_t *describe(struct study *study, const struct signature *signature)
         groups_time(first_ms), "last", groups_time(latest->detected_ms),
         "latest", "incident", (json_int_t)latest->id, "core_hours",
         groups_real(core_hours)));
-    json_object_set_new(row, "executables", take_shares(&study->executables));
-    json_object_set_new(row, "mpi_libraries", take_shares(&study->libraries));
-    json_object_set_new(row, "nodes", take_shares(&study->nodes));
+    json_object_set_new(row, "executables",
+                        take_shares(&study->executables, study->arena));
+    json_object_set_new(row, "mpi_libraries",
+                        take_shares(&study->libraries, study->arena));
+    json_object_set_new(row, "nodes", take_shares(&study->nodes, study->arena));
     json_object_set_new(row, "pattern",
                         json_string(groups_pattern(study->arena, row, unsure)));
     json_decref(users);
@@ -251,10 +288,12 @@ static void join(struct arena *arena, struct signature *signature,
 {
     size_t count = signature->incident_count;
 
-    if (count == 0 || signature->incidents[count - 1]->run != incident->run)
+    if (count == 0 ||
+        signature->incidents[count - 1]->run_index != incident->run_index)
         signature->run_count++;
-    if (count == 0 || incident->detected_ms >= signature->latest->detected_ms)
-        signature->latest = incident;
+    if (count == 0 ||
+        incident->it->detected_ms >= signature->latest->detected_ms)
+        signature->latest = incident->it;
     ARENA_APPEND(arena, signature->incidents, signature->incident_count,
                  incident);
 }
@@ -264,16 +303,16 @@ static struct signature *gather(struct study *study, size_t *count)
 {
     const struct census *census = study->census;
     struct signature *all =
-        arena_alloc(study->arena, census->name_count, sizeof(*all));
+        arena_alloc(study->arena, census->lexicon->count, sizeof(*all));
 
     for (size_t i = 0; i < census->incident_count; i++) {
-        const struct census_incident *it = &census->incidents[i];
+        const struct census_incident *each = &census->incidents[i];
 
-        if (it->signature)
-            join(study->arena, &all[it->signature->index], it);
+        if (each->it->signature)
+            join(study->arena, &all[each->it->signature->index], each);
     }
     *count = 0;
-    for (size_t i = 0; i < census->name_count; i++) {
+    for (size_t i = 0; i < census->lexicon->count; i++) {
         if (all[i].incident_count > 0)
             all[(*count)++] = all[i];
     }
@@ -289,10 +328,9 @@ json_t *groups_of_signatures(const struct census *census,
     struct study study = {
         .census = census,
         .arena = arena,
-        .of_executable =
-            arena_alloc(arena, census->name_count, sizeof(struct runs)),
+        .populations = populations_create(census, arena),
         .unsure_users = xcheck(json_object()),
-        .marks = arena_alloc(arena, census->run_count, sizeof(size_t)),
+        .marks = arena_alloc(arena, census->run_count, sizeof(uint32_t)),
     };
     struct signature *all = gather(&study, total);
     json_t *rows = xcheck(json_array());
@@ -300,7 +338,7 @@ json_t *groups_of_signatures(const struct census *census,
     study.executables = create_tally(&study);
     study.libraries = create_tally(&study);
     study.nodes = create_tally(&study);
-    index_runs(&study);
+    find_unsure_users(&study);
     for (size_t i = skip; i < *total && i - skip < filter->limit; i++)
         json_array_append_new(rows, describe(&study, &all[i]));
     json_decref(study.unsure_users);

@@ -10,10 +10,12 @@
 
 #include "common/base/arena.h"
 #include "common/store/database.h"
+#include "common/store/history/history.h"
 #include "common/store/sql.h"
 #include "tests/unit/unit.h"
 
-#define FIXTURE SOURCE_DIR "/tests/unit/common/store-v1.sql"
+#define FIXTURE_1 SOURCE_DIR "/tests/unit/common/store-v1.sql"
+#define FIXTURE_2 SOURCE_DIR "/tests/unit/common/store-v2.sql"
 
 struct bench {
     struct arena *arena;
@@ -212,7 +214,7 @@ static void other_files_are_refused_with_the_cause(void **state)
 
     assert_refused(bench, bench->archive, "No such file");
     assert_refused(bench, bench->home, "not a regular file");
-    assert_refused(bench, FIXTURE, "not a database");
+    assert_refused(bench, FIXTURE_1, "not a database");
     run_sql(foreign, "CREATE TABLE jobs (x)");
     assert_refused(bench, foreign, "not a jobpulse database");
     store_write_archive(bench->store, bench->archive, NULL);
@@ -236,9 +238,9 @@ static void a_damaged_record_is_an_error(void **state)
     assert_non_null(strstr(bench->err.text, "damaged"));
 }
 
-static void write_version_1(const char *path)
+static void write_version(int version, const char *path)
 {
-    FILE *file = fopen(FIXTURE, "r");
+    FILE *file = fopen(version == 1 ? FIXTURE_1 : FIXTURE_2, "r");
     char *sql = NULL;
     size_t size = 0;
 
@@ -260,8 +262,17 @@ static int version_of(const char *path)
     return version;
 }
 
+static size_t count_found(struct store *store)
+{
+    json_t *serials = xcheck(history_jobs(store, NULL, 10, NULL));
+    size_t count = json_array_size(serials);
+
+    json_decref(serials);
+    return count;
+}
+
 /* Closes store. */
-static void assert_holds_version_1(struct store *store)
+static void assert_holds_version(int version, struct store *store)
 {
     const char *texts[3] = {0};
     struct sql *sql;
@@ -278,28 +289,44 @@ static void assert_holds_version_1(struct store *store)
     assert_string_equal(texts[2], "0-1");
     json_decref(read);
     sql = sql_begin(store);
-    assert_null(sql_row(sql, "SELECT job FROM activity", "[]"));
+    assert_int_equal(sql_row(sql, "SELECT job FROM activity", "[]") != NULL,
+                     version >= 2);
     assert_non_null(sql_end(sql, NULL, NULL));
+    assert_int_equal(count_found(store), 1);
+    read = make_report("new", "", 2, "crash");
+    assert_int_equal(store_put(store, read, NULL), 0);
+    json_decref(read);
+    assert_int_equal(count_found(store), 2);
+    assert_int_equal(
+        database_run(store->db, "DELETE FROM jobs WHERE serial = 2", NULL), 0);
+    assert_int_equal(count_found(store), 1);
     store_close(store);
 }
 
-static void an_archive_of_version_1_is_read_and_left_alone(void **state)
+static void old_archives_are_read_and_left_alone(void **state)
 {
     struct bench *bench = *state;
 
-    write_version_1(bench->archive);
-    assert_holds_version_1(store_open_archive(bench->archive, NULL));
-    assert_int_equal(version_of(bench->archive), 1);
+    for (int version = 1; version <= 2; version++) {
+        write_version(version, bench->archive);
+        assert_holds_version(version, store_open_archive(bench->archive, NULL));
+        assert_int_equal(version_of(bench->archive), version);
+        unlink(bench->archive);
+    }
 }
 
-static void a_database_of_version_1_is_migrated_whole(void **state)
+static void old_databases_are_migrated_whole(void **state)
 {
     struct bench *bench = *state;
 
-    write_version_1(bench->archive);
-    assert_holds_version_1(store_open(bench->archive, NULL));
-    assert_int_equal(version_of(bench->archive), 2);
-    assert_holds_version_1(store_open(bench->archive, NULL));
+    for (int version = 1; version <= 2; version++) {
+        char *path = path_of(bench, version == 1 ? "v1.db" : "v2.db");
+
+        write_version(version, path);
+        assert_holds_version(version, store_open(path, NULL));
+        assert_int_equal(version_of(path), 3);
+        assert_holds_version(version, store_open(path, NULL));
+    }
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -313,8 +340,8 @@ int main(void)
         TEST(a_failed_copy_keeps_the_old_archive),
         TEST(other_files_are_refused_with_the_cause),
         TEST(a_damaged_record_is_an_error),
-        TEST(an_archive_of_version_1_is_read_and_left_alone),
-        TEST(a_database_of_version_1_is_migrated_whole),
+        TEST(old_archives_are_read_and_left_alone),
+        TEST(old_databases_are_migrated_whole),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
