@@ -4,6 +4,7 @@
 #include "common/base/hash.h"
 #include "common/report/phrase.h"
 #include "common/stack/merge.h"
+#include "common/stack/names.h"
 #include "common/stack/script.h"
 #include "common/wire/codec.h"
 

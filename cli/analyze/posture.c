@@ -6,6 +6,7 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/stack/classify.h"
+#include "common/stack/names.h"
 #include "common/stack/script.h"
 #include "common/stack/torch.h"
 
@@ -171,7 +172,7 @@ static const char *transport_of(const struct stack *stack,
     const char *transport = class->transport;
 
     for (size_t i = 0; i < class->boundary && !transport; i++)
-        transport = names_function_transport(stack->wire[i]->function);
+        transport = clues_transport(stack->wire[i]->function);
     return transport;
 }
 

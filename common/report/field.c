@@ -135,3 +135,29 @@ const char *field_culprits(struct arena *arena, const json_t *incident)
                         known ? " and " : "",
                         phrase_processes(arena, total - known, names, count));
 }
+
+const char *field_name(struct arena *arena, const json_t *object,
+                       const char *key, const char *otherwise)
+{
+    const char *name = field_text(arena, object, key);
+
+    return name ? phrase_cut(arena, name, FIELD_NAME_WIDTH) : otherwise;
+}
+
+const char *field_job_title(struct arena *arena, const json_t *job)
+{
+    const char *id = field_name(arena, job, "id", NULL);
+
+    return id ? arena_printf(arena, "job %s", id) : "the job";
+}
+
+const char *field_time_between(struct arena *arena, const json_t *object,
+                               const char *from, const char *to)
+{
+    int64_t start_ms = clock_parse(field_text(arena, object, from));
+    int64_t end_ms = clock_parse(field_text(arena, object, to));
+
+    if (start_ms < 0 || end_ms < start_ms)
+        return NULL;
+    return phrase_duration(arena, (double)(end_ms - start_ms) / 1000);
+}

@@ -12,6 +12,8 @@
 /* A table's cell that has no value. */
 #define FIELD_NONE "-"
 
+#define FIELD_NAME_WIDTH 40
+
 /* A scrubbed copy of a string, or NULL if value is not one or is empty. */
 const char *field_string(struct arena *arena, const json_t *value);
 
@@ -22,6 +24,10 @@ const char *field_text(struct arena *arena, const json_t *object,
 /* As field_text(), with otherwise in place of NULL. */
 const char *field_text_or(struct arena *arena, const json_t *object,
                           const char *key, const char *otherwise);
+
+/* The same, cut to FIELD_NAME_WIDTH. */
+const char *field_name(struct arena *arena, const json_t *object,
+                       const char *key, const char *otherwise);
 
 /* A string member as it is, or NULL. It is not fit for a terminal. */
 const char *field_raw(const json_t *object, const char *key);
@@ -49,6 +55,13 @@ const char **field_list(struct arena *arena, const json_t *object,
 /* A time as "2026-03-01 14:30" in the local zone, or FIELD_NONE. */
 const char *field_minute(struct arena *arena, const json_t *object,
                          const char *key);
+
+/* The time between two members, or NULL if it is not known. */
+const char *field_time_between(struct arena *arena, const json_t *object,
+                               const char *from, const char *to);
+
+/* "job 4711". */
+const char *field_job_title(struct arena *arena, const json_t *job);
 
 /* A job's owner by name, or else by uid. */
 const char *field_owner(struct arena *arena, const json_t *job);

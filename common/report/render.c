@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "common/report/checkpoints.h"
 #include "common/report/field.h"
+#include "common/report/headline.h"
 #include "common/report/listing.h"
 #include "common/report/phrase.h"
 #include "common/report/stacks.h"
@@ -16,9 +17,8 @@
 #include "common/report/timeline.h"
 
 enum {
-    SCREEN_LINES = 23, /* and one for the prompt */
-    STACK_LINES = 8,   /* which notes may not take */
-    NAME_WIDTH = 40,
+    SCREEN_LINES = 23,     /* and one for the prompt */
+    STACK_LINES = 8,       /* which notes may not take */
     MOST_HEADER_LINES = 4, /* that share the first incident's screen */
 };
 
@@ -49,148 +49,6 @@ struct render_style render_style_for(FILE *out)
     if (ioctl(fileno(out), TIOCGWINSZ, &window) == 0 && window.ws_col > 0)
         style.columns = window.ws_col;
     return style;
-}
-
-static const char *name_of(struct arena *arena, const json_t *object,
-                           const char *key, const char *otherwise)
-{
-    const char *name = field_text(arena, object, key);
-
-    return name ? phrase_cut(arena, name, NAME_WIDTH) : otherwise;
-}
-
-/* "job 4711". */
-static const char *job_title(struct arena *arena, const json_t *job)
-{
-    const char *id = name_of(arena, job, "id", NULL);
-
-    return id ? arena_printf(arena, "job %s", id) : "the job";
-}
-
-static const char *kind_of(struct arena *arena, const json_t *incident)
-{
-    char *kind = arena_strdup(arena, name_of(arena, incident, "kind", "hang"));
-
-    for (char *gap = kind; (gap = strchr(gap, '_'));)
-        *gap = ' ';
-    return kind;
-}
-
-/* The time between two members, or NULL if it is not known. */
-static const char *time_between(struct arena *arena, const json_t *object,
-                                const char *from, const char *to)
-{
-    int64_t start_ms = clock_parse(field_text(arena, object, from));
-    int64_t end_ms = clock_parse(field_text(arena, object, to));
-
-    if (start_ms < 0 || end_ms < start_ms)
-        return NULL;
-    return phrase_duration(arena, (double)(end_ms - start_ms) / 1000);
-}
-
-static void add_headline(struct page *page, const json_t *job,
-                         const json_t *incident)
-{
-    struct arena *arena = page->arena;
-    const json_t *stalled = json_object_get(incident, "stalled_seconds");
-    bool confirmed = field_is(incident, "certainty", "confirmed");
-    bool past = field_text(arena, incident, "resolved") ||
-                field_text(arena, job, "ended");
-    const char *still =
-        json_is_number(stalled)
-            ? phrase_duration(arena, json_number_value(stalled))
-            : time_between(arena, incident, "began", "detected");
-    const char *verb = confirmed ? (past ? "was hung" : "is hung")
-                                 : (past ? "seemed hung" : "may be hung");
-    const json_t *waits = json_object_get(incident, "waits");
-    const char *what = "no progress";
-
-    if (waits && field_flag(incident, "calls_return")) {
-        struct rankset stuck = field_ranks(arena, waits, "stuck_ranks");
-
-        verb = past ? "was partly hung" : "is partly hung";
-        what = arena_printf(arena, "%s stuck",
-                            phrase_count(arena, rankset_count(&stuck), "rank"));
-    }
-    if (json_is_true(json_object_get(incident, "advancing"))) {
-        verb = past ? "was only partly watched" : "is only partly watched";
-        still = NULL;
-    }
-    page_wrap(page, confirmed ? TONE_ALARM : TONE_WARNING,
-              arena_printf(arena, "%s %s (%s%s%s): %s", job_title(arena, job),
-                           verb, confirmed ? "confirmed" : "suspected",
-                           still ? arena_printf(arena, ", %s for ", what) : "",
-                           still ? still : "", kind_of(arena, incident)),
-              2);
-}
-
-static void add_slow_headline(struct page *page, const json_t *job,
-                              const json_t *incident)
-{
-    struct arena *arena = page->arena;
-    bool confirmed = field_is(incident, "certainty", "confirmed");
-    bool past = field_text(arena, incident, "resolved") ||
-                field_text(arena, job, "ended");
-
-    page_wrap(
-        page, TONE_WARNING,
-        arena_printf(
-            arena, "%s %s slowed down (%s, for %s): straggler",
-            job_title(arena, job), past ? "was" : "is",
-            confirmed ? "confirmed" : "suspected",
-            phrase_duration(arena, field_count(incident, "stalled_seconds"))),
-        2);
-}
-
-static void add_incomplete_headline(struct page *page, const json_t *job,
-                                    const json_t *incident)
-{
-    bool confirmed = field_is(incident, "certainty", "confirmed");
-
-    page_wrap(page, confirmed ? TONE_ALARM : TONE_WARNING,
-              arena_printf(page->arena, "%s has ended (%s): %s",
-                           job_title(page->arena, job),
-                           confirmed ? "confirmed" : "suspected",
-                           kind_of(page->arena, incident)),
-              2);
-}
-
-/* Returns false, and adds nothing, for a hang. */
-static bool add_death_headline(struct page *page, const json_t *job,
-                               const json_t *incident)
-{
-    struct arena *arena = page->arena;
-    const char *nodes =
-        field_nodes(arena, incident, "culprit_nodes", NAME_WIDTH);
-    bool crashed = field_is(incident, "kind", "crash");
-
-    if (!crashed && !field_flag(incident, "world_ended"))
-        return false;
-    page_wrap(page, TONE_ALARM,
-              arena_printf(arena, "%s %s: %s%s%s %s", job_title(arena, job),
-                           crashed ? "crashed" : "failed",
-                           field_culprits(arena, incident),
-                           *nodes ? " on " : "", nodes,
-                           crashed ? "failed first" : "lost"),
-              2);
-    return true;
-}
-
-static void add_resolution(struct page *page, const json_t *job,
-                           const json_t *incident)
-{
-    const char *length =
-        time_between(page->arena, incident, "began", "resolved");
-
-    page_wrap(page, TONE_RELIEF,
-              arena_printf(page->arena, "%s %s%s%s: %s resolved",
-                           job_title(page->arena, job),
-                           field_is(incident, "kind", "straggler")
-                               ? "stopped waiting for slow ranks"
-                               : "moved again",
-                           length ? " after " : "", length ? length : "",
-                           kind_of(page->arena, incident)),
-              2);
 }
 
 /* Adds as many whole notes as fit in max_lines, with a line for the rest. */
@@ -232,28 +90,20 @@ static void add_incident(struct page *page, const json_t *job,
     const char *more = field_flag(incident, "pasted")
                            ? "add --full"
                            : arena_printf(arena, "jobpulse show %s --full",
-                                          name_of(arena, job, "id", "JOB"));
+                                          field_name(arena, job, "id", "JOB"));
     struct page head = page_start(arena, &page->style);
     struct page notes = head;
     struct page foot = head;
     size_t room = page->style.full ? SIZE_MAX : less(SCREEN_LINES, used_lines);
 
-    if (field_is(incident, "kind", "checkpoint_incomplete"))
-        add_incomplete_headline(&head, job, incident);
-    else if (field_is(incident, "kind", "unknown"))
-        page_wrap(&head, TONE_WARNING,
-                  "the text does not tell whether the job is hung, or why", 2);
-    else if (field_is(incident, "kind", "straggler"))
-        add_slow_headline(&head, job, incident);
-    else if (!add_death_headline(&head, job, incident))
-        add_headline(&head, job, incident);
+    headline_draw(&head, job, incident);
     page_wrap(&head, TONE_PLAIN, summary ? summary : "", 4);
     page_line(&head, "");
     checkpoints_draw_facts(&foot, incident);
     if (next)
         page_wrap(&foot, TONE_STRONG, arena_printf(arena, "Next: %s", next), 3);
     if (field_text(arena, incident, "resolved"))
-        add_resolution(&foot, job, incident);
+        headline_draw_resolution(&foot, job, incident);
     room = less(room, head.count + 1 + foot.count);
     add_notes(&notes, json_object_get(incident, "notes"),
               less(room, STACK_LINES), more);
@@ -282,7 +132,7 @@ void render_resolution(FILE *out, const json_t *job, const json_t *incident,
 {
     struct page page = page_start(arena_create(), style);
 
-    add_resolution(&page, job, incident);
+    headline_draw_resolution(&page, job, incident);
     page_write(&page, out);
     arena_destroy(page.arena);
 }
@@ -303,7 +153,7 @@ static const char *number_of(struct arena *arena, const json_t *object,
     const json_t *value = json_object_get(object, key);
 
     if (!json_is_integer(value))
-        return name_of(arena, object, key, NULL);
+        return field_name(arena, object, key, NULL);
     return arena_printf(arena, "%" JSON_INTEGER_FORMAT,
                         json_integer_value(value));
 }
@@ -318,21 +168,23 @@ static void add_job(struct page *page, const json_t *job, const json_t *status)
     const char *facts = "";
 
     page_wrap(page, TONE_STRONG,
-              arena_printf(arena, "%s%s%s", job_title(arena, job),
+              arena_printf(arena, "%s%s%s", field_job_title(arena, job),
                            command ? ": " : "", command ? command : ""),
               1);
     if (clock_parse(started) >= 0)
         facts = arena_printf(arena, "started %.10s %.5s UTC", started,
                              strchr(started, 'T') + 1);
-    facts = and_then(arena, facts, "user ", name_of(arena, job, "user", NULL));
+    facts =
+        and_then(arena, facts, "user ", field_name(arena, job, "user", NULL));
     if (field_count(job, "attempt") > 0)
         facts = and_then(arena, facts, "attempt ",
                          number_of(arena, job, "attempt"));
-    facts = and_then(arena, facts, "on ",
-                     field_nodes(arena, job, "nodes",
-                                 page->style.full ? SIZE_MAX : NAME_WIDTH));
+    facts =
+        and_then(arena, facts, "on ",
+                 field_nodes(arena, job, "nodes",
+                             page->style.full ? SIZE_MAX : FIELD_NAME_WIDTH));
     facts = and_then(arena, facts, "ran ",
-                     time_between(arena, job, "started", "ended"));
+                     field_time_between(arena, job, "started", "ended"));
     facts = and_then(arena, facts, "exit code ",
                      number_of(arena, job, "exit_code"));
     facts = and_then(arena, facts, "ended by signal ",

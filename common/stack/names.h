@@ -1,5 +1,5 @@
 /* names.h - all that jobpulse knows about function and library names, but for
- * those in torch.h. */
+ * those in torch.h and clues.h. */
 #ifndef COMMON_NAMES_H
 #define COMMON_NAMES_H
 
@@ -77,28 +77,5 @@ enum function_role names_function_role(const char *function);
 /* A module's name in reports: no directory, and only its major version. NULL
  * gives NULL. */
 char *names_module(const char *path, struct arena *arena);
-
-/* The rest is for backtraces in text, whose frames often have no module. Each
- * accepts NULL. */
-
-/* Whose code it is, to judge by its name and its source file. */
-Pb__Layer names_function_layer(const char *function, const char *file);
-
-/* The transport that function belongs to, such as "UCX", or NULL. */
-const char *names_function_transport(const char *function);
-
-enum function_hint {
-    HINT_NONE,
-    HINT_PARKS,      /* waits for another thread */
-    HINT_SLEEPS,     /* waits for anything else */
-    HINT_FILE,       /* reads, writes or locks a file */
-    HINT_TRAMPOLINE, /* is, or is the symbol nearest to, a signal's entry */
-    HINT_REPORTS,    /* handles a signal, or prints a backtrace */
-    HINT_ABORTS,     /* raises SIGABRT */
-    HINT_MAIN,       /* only a process's first thread runs it */
-    HINT_NO_RANK,    /* only a launcher or a rank's helper process runs it */
-};
-
-enum function_hint names_function_hint(const char *function);
 
 #endif

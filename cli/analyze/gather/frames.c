@@ -8,6 +8,7 @@
 #include "common/base/hash.h"
 #include "common/base/text.h"
 #include "common/stack/demangle.h"
+#include "common/stack/names.h"
 #include "common/stack/script.h"
 #include "common/verdict/paste.h"
 
@@ -68,7 +69,7 @@ static char *known(struct arena *arena, struct span span)
 static Pb__Layer layer_of(const Pb__Frame *frame, const char *path)
 {
     Pb__Layer layer = names_module_layer(path);
-    Pb__Layer by_name = names_function_layer(frame->function, frame->file);
+    Pb__Layer by_name = clues_layer(frame->function, frame->file);
 
     if (frame->signal)
         return PB__LAYER__SYSTEM;
@@ -105,7 +106,7 @@ static void describe(struct frame *frame, const struct clue *clue,
     wire->signal = clue->signal_frame;
     wire->has_python = wire->python = clue->python;
     wire->layer = layer_of(wire, path);
-    frame->hint = names_function_hint(wire->function);
+    frame->hint = clues_hint(wire->function);
     frame->is_call = !clue->python && names_call(wire->function, call);
     frame->is_no_rank = frame->hint == HINT_NO_RANK ||
                         (frame->hint == HINT_MAIN && wire->module &&

@@ -3,7 +3,8 @@
 #define CLI_ANALYZE_GATHER_FRAMES_H
 
 #include "cli/analyze/formats/clue.h"
-#include "common/stack/names.h"
+#include "common/base/arena.h"
+#include "common/stack/clues.h"
 
 #define FRAMES_MAX_DISTINCT 1000000
 

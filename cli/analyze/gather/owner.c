@@ -6,6 +6,7 @@
 
 #include "cli/analyze/formats/forms.h"
 #include "common/base/text.h"
+#include "common/stack/names.h"
 #include "common/stack/torch.h"
 
 enum {

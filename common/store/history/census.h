@@ -7,9 +7,9 @@
 
 struct census_incident {
     const struct run_incident *it;
-    size_t run_index;       /* in the census's runs */
-    size_t run_incidents;   /* how many of its run's passed */
-    struct program program; /* NULLs where it is unknown */
+    size_t run_index;           /* in the census's runs */
+    size_t run_incidents;       /* how many of its run's passed */
+    struct run_program program; /* NULLs where it is unknown */
     double core_hours;
 };
 

@@ -9,10 +9,10 @@ void lexicon_clear(struct lexicon *lexicon)
     *lexicon = (struct lexicon){0};
 }
 
-const struct name *lexicon_keep(struct lexicon *lexicon, const char *text,
-                                size_t length)
+const struct lexicon_name *lexicon_keep(struct lexicon *lexicon,
+                                        const char *text, size_t length)
 {
-    struct name *name;
+    struct lexicon_name *name;
 
     if (length == 0)
         return NULL;

@@ -8,7 +8,7 @@
 
 #include "common/base/arena.h"
 
-struct name {
+struct lexicon_name {
     const char *text;
     uint32_t index;
     UT_hash_handle hh;
@@ -17,8 +17,8 @@ struct name {
 /* Start from {0}, and end with lexicon_clear(). Callers may read it. */
 struct lexicon {
     struct arena *arena;
-    struct name *by_text;
-    const struct name **by_index;
+    struct lexicon_name *by_text;
+    const struct lexicon_name **by_index;
     size_t count;
 };
 
@@ -26,7 +26,7 @@ struct lexicon {
 void lexicon_clear(struct lexicon *lexicon);
 
 /* Copies text, which need not be terminated. NULL if length is 0. */
-const struct name *lexicon_keep(struct lexicon *lexicon, const char *text,
-                                size_t length);
+const struct lexicon_name *lexicon_keep(struct lexicon *lexicon,
+                                        const char *text, size_t length);
 
 #endif

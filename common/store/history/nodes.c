@@ -21,7 +21,7 @@
 #define LEAST_RATIO 1.5
 
 struct node {
-    const struct name *name;
+    const struct lexicon_name *name;
     size_t runs;
     size_t implicated;
     size_t as_culprit;
@@ -47,7 +47,7 @@ struct ranking {
     struct arena *arena;
     struct node *nodes; /* by name */
     size_t used_count;
-    const struct name *kinds[MAX_KINDS];
+    const struct lexicon_name *kinds[MAX_KINDS];
 };
 
 static int size_class(const struct run *run)
@@ -98,7 +98,8 @@ static void expect(struct ranking *ranking)
     }
 }
 
-static size_t kind_index(struct ranking *ranking, const struct name *kind)
+static size_t kind_index(struct ranking *ranking,
+                         const struct lexicon_name *kind)
 {
     size_t i = 0;
 
@@ -110,7 +111,7 @@ static size_t kind_index(struct ranking *ranking, const struct name *kind)
 
 static void share_out(struct ranking *ranking,
                       const struct census_incident *incident,
-                      const struct nodes *names, double blame)
+                      const struct run_nodes *names, double blame)
 {
     size_t kind = kind_index(ranking, incident->it->kind);
 

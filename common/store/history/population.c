@@ -16,7 +16,7 @@ struct populations {
 };
 
 static struct entry *entry_for(struct populations *populations,
-                               const struct name *executable)
+                               const struct lexicon_name *executable)
 {
     struct entry **entry = &populations->by_name[executable->index];
 
@@ -59,17 +59,18 @@ static void note(struct populations *populations, uint32_t name)
         populations->used[populations->used_count++] = name;
 }
 
-static struct usages take_notes(struct populations *populations)
+static struct population_usages take_notes(struct populations *populations)
 {
-    struct usages usages = {arena_alloc(populations->arena,
-                                        populations->used_count,
-                                        sizeof(struct usage)),
-                            populations->used_count};
+    struct population_usages usages = {
+        arena_alloc(populations->arena, populations->used_count,
+                    sizeof(struct population_usage)),
+        populations->used_count};
 
     for (size_t i = 0; i < usages.count; i++) {
         uint32_t name = populations->used[i];
 
-        usages.items[i] = (struct usage){name, populations->runs_by_name[name]};
+        usages.items[i] =
+            (struct population_usage){name, populations->runs_by_name[name]};
         populations->runs_by_name[name] = 0;
     }
     populations->used_count = 0;
@@ -81,7 +82,7 @@ static void count(struct populations *populations, struct entry *entry)
     struct population *population = &entry->population;
 
     for (size_t i = 0; i < population->plain_count; i++) {
-        const struct nodes *nodes = &entry->plain[i]->nodes;
+        const struct run_nodes *nodes = &entry->plain[i]->nodes;
 
         for (size_t j = 0; j < nodes->count; j++)
             note(populations, nodes->indexes[j]);
@@ -98,7 +99,7 @@ static void count(struct populations *populations, struct entry *entry)
 }
 
 const struct population *populations_of(struct populations *populations,
-                                        const struct name *executable)
+                                        const struct lexicon_name *executable)
 {
     struct entry *entry = entry_for(populations, executable);
 

@@ -5,21 +5,21 @@
 
 #include "common/store/history/census.h"
 
-struct usage {
+struct population_usage {
     uint32_t name; /* its index */
     uint32_t runs;
 };
 
-struct usages {
-    struct usage *items;
+struct population_usages {
+    struct population_usage *items;
     size_t count;
 };
 
 struct population {
     /* Of the runs that had this program and no other. */
     size_t plain_count;
-    struct usages nodes;
-    struct usages libraries;
+    struct population_usages nodes;
+    struct population_usages libraries;
     /* The others, which may be another executable's too: their indexes in the
      * census. */
     uint32_t *mixed;
@@ -33,6 +33,6 @@ struct populations *populations_create(const struct census *census,
                                        struct arena *arena);
 
 const struct population *populations_of(struct populations *populations,
-                                        const struct name *executable);
+                                        const struct lexicon_name *executable);
 
 #endif

@@ -52,8 +52,8 @@ static const char *text_at(sqlite3_stmt *row, int column)
     return text ? text : "";
 }
 
-static const struct name *name_at(sqlite3_stmt *row, int column,
-                                  struct lexicon *lexicon)
+static const struct lexicon_name *name_at(sqlite3_stmt *row, int column,
+                                          struct lexicon *lexicon)
 {
     const char *text = text_at(row, column);
 
@@ -77,10 +77,10 @@ static size_t count_items(const char *list)
 }
 
 /* room is for as many indexes as list has items. */
-static struct nodes read_nodes(const char *list, void *room,
-                               struct lexicon *lexicon)
+static struct run_nodes read_nodes(const char *list, void *room,
+                                   struct lexicon *lexicon)
 {
-    struct nodes nodes = {room, 0};
+    struct run_nodes nodes = {room, 0};
 
     for (const char *stop; (stop = strchr(list, '\n')); list = stop + 1) {
         if (stop > list)
@@ -97,7 +97,7 @@ static void read_programs(struct run *run, const char *list,
         const char *tab = memchr(list, '\t', (size_t)(stop - list));
 
         if (tab && tab > list)
-            run->programs[run->program_count++] = (struct program){
+            run->programs[run->program_count++] = (struct run_program){
                 lexicon_keep(lexicon, list, (size_t)(tab - list)),
                 lexicon_keep(lexicon, tab + 1, (size_t)(stop - tab - 1))};
     }
@@ -110,7 +110,7 @@ static struct run *create_run(sqlite3_stmt *row, struct lexicon *lexicon)
     const char *programs = text_at(row, PROGRAMS);
     size_t program_count = count_items(programs);
     struct run *run =
-        xcalloc(1, sizeof(*run) + program_count * sizeof(struct program) +
+        xcalloc(1, sizeof(*run) + program_count * sizeof(struct run_program) +
                        count_items(nodes) * sizeof(uint32_t));
 
     run->uid = sqlite3_column_int64(row, UID);
@@ -120,7 +120,7 @@ static struct run *create_run(sqlite3_stmt *row, struct lexicon *lexicon)
     run->cluster = name_at(row, CLUSTER, lexicon);
     run->user = name_at(row, USER, lexicon);
     run->watched = sqlite3_column_int(row, WATCHED);
-    run->programs = (struct program *)(run + 1);
+    run->programs = (struct run_program *)(run + 1);
     read_programs(run, programs, lexicon);
     run->nodes = read_nodes(nodes, run->programs + program_count, lexicon);
     return run;

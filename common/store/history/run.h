@@ -10,14 +10,14 @@
 /* For a number that the database lacks. */
 #define RUN_UNKNOWN INT64_MIN
 
-struct nodes {
+struct run_nodes {
     uint32_t *indexes; /* of their names */
     uint32_t count;
 };
 
-struct program {
-    const struct name *executable;
-    const struct name *mpi_library; /* or NULL */
+struct run_program {
+    const struct lexicon_name *executable;
+    const struct lexicon_name *mpi_library; /* or NULL */
 };
 
 struct run_incident {
@@ -27,10 +27,10 @@ struct run_incident {
     int64_t detected_ms;
     int64_t stalled_ms;
     int64_t idle_percent;
-    const struct name *kind;
-    const struct name *signature; /* or NULL */
-    struct program program;       /* NULLs where it is unknown */
-    struct nodes culprits;
+    const struct lexicon_name *kind;
+    const struct lexicon_name *signature; /* or NULL */
+    struct run_program program;           /* NULLs where it is unknown */
+    struct run_nodes culprits;
     bool guessed;
     bool lasting;
 };
@@ -41,10 +41,10 @@ struct run {
     int64_t started_ms; /* 0 if it is not known */
     int64_t ended_ms;   /* or RUN_UNKNOWN */
     int64_t launch;     /* or RUN_UNKNOWN */
-    const struct name *cluster;
-    const struct name *user; /* or NULL */
-    struct nodes nodes;
-    struct program *programs;
+    const struct lexicon_name *cluster;
+    const struct lexicon_name *user; /* or NULL */
+    struct run_nodes nodes;
+    struct run_program *programs;
     struct run_incident *incidents; /* by id */
     uint32_t incident_count;
     uint32_t program_count;

@@ -86,7 +86,8 @@ static inline bool passes_at(struct sieve *sieve, enum role role,
     return ruling->passes >> role & 1;
 }
 
-static bool passes(struct sieve *sieve, enum role role, const struct name *name)
+static bool passes(struct sieve *sieve, enum role role,
+                   const struct lexicon_name *name)
 {
     return name && passes_at(sieve, role, name->index);
 }
@@ -165,7 +166,7 @@ bool sieve_matches_run(struct sieve *sieve, const struct run *run)
 bool sieve_has_incident(struct sieve *sieve,
                         const struct run_incident *incident)
 {
-    const struct name *executable = incident->program.executable;
+    const struct lexicon_name *executable = incident->program.executable;
     const struct run *run = incident->run;
 
     if (!fits_incident(sieve, incident) || !fits_owner(sieve, run) ||

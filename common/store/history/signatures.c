@@ -19,7 +19,7 @@ struct signature {
 
 /* How many runs had a name. A run counts once, since each comes in one go. */
 struct share {
-    const struct name *name;
+    const struct lexicon_name *name;
     size_t counts[2];
     const struct run *last[2];
 };
@@ -56,7 +56,8 @@ static struct tally create_tally(const struct study *study)
         arena_alloc(study->arena, count, sizeof(void *)), 0};
 }
 
-static struct share *share_of(struct tally *tally, const struct name *name)
+static struct share *share_of(struct tally *tally,
+                              const struct lexicon_name *name)
 {
     struct share *share = &tally->by_name[name->index];
 
@@ -66,7 +67,7 @@ static struct share *share_of(struct tally *tally, const struct name *name)
     return share;
 }
 
-static void add(struct tally *tally, const struct name *name, int which,
+static void add(struct tally *tally, const struct lexicon_name *name, int which,
                 const struct run *run)
 {
     struct share *share = name ? share_of(tally, name) : NULL;
@@ -140,7 +141,8 @@ static void find_unsure_users(struct study *study)
     }
 }
 
-static const struct name *name_at(const struct study *study, uint32_t index)
+static const struct lexicon_name *name_at(const struct study *study,
+                                          uint32_t index)
 {
     return study->census->lexicon->by_index[index];
 }
@@ -149,9 +151,9 @@ static void count_affected(struct study *study,
                            const struct census_incident *incident)
 {
     const struct run_incident *it = incident->it;
-    const struct nodes *nodes = it->culprits.count > 0 && !it->guessed
-                                    ? &it->culprits
-                                    : &it->run->nodes;
+    const struct run_nodes *nodes = it->culprits.count > 0 && !it->guessed
+                                        ? &it->culprits
+                                        : &it->run->nodes;
 
     add(&study->executables, incident->program.executable, AFFECTED, it->run);
     add(&study->libraries, incident->program.mpi_library, AFFECTED, it->run);
@@ -169,7 +171,7 @@ static size_t count_run(struct study *study, size_t index)
         return 0;
     study->marks[index] = study->mark;
     for (size_t i = 0; i < run->program_count; i++) {
-        const struct program *program = &run->programs[i];
+        const struct run_program *program = &run->programs[i];
 
         if (!is_affected(&study->executables, program->executable->index))
             continue;
@@ -193,13 +195,13 @@ static size_t count_executable(struct study *study, struct share *executable)
 
     executable->counts[ALL] += its->plain_count;
     for (size_t i = 0; i < its->libraries.count; i++) {
-        struct usage usage = its->libraries.items[i];
+        struct population_usage usage = its->libraries.items[i];
 
         share_of(&study->libraries, name_at(study, usage.name))->counts[ALL] +=
             usage.runs;
     }
     for (size_t i = 0; i < its->nodes.count; i++) {
-        struct usage usage = its->nodes.items[i];
+        struct population_usage usage = its->nodes.items[i];
 
         if (is_affected(&study->nodes, usage.name))
             study->nodes.by_name[usage.name].counts[ALL] += usage.runs;

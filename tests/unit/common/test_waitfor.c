@@ -391,6 +391,38 @@ static void a_ring_of_a_million_is_told_briefly(void **state)
                      16);
 }
 
+/* Two pairs of nodes that wait for each other. Returns the last one's wait. */
+static Pb__Wait *pair_nodes(struct scene *scene)
+{
+    Pb__Wait *wait = NULL;
+
+    for (int node = 0; node < 4; node++) {
+        static char *const ranks[] = {"0-1", "2-3", "4-5", "6-7"};
+
+        scene_node(scene, arena_printf(scene->arena, "n%d", node));
+        wait = waits_block(scene, ranks[node], "MPI_Recv", ANY, 0);
+        wait->needs[0]->has_peer_offset = true;
+        wait->needs[0]->peer_offset = node % 2 ? -2 : 2;
+    }
+    return wait;
+}
+
+/* A ninth rank is unseen, and so may go on. */
+static void nodes_that_wait_alike_keep_their_own_past(void **state)
+{
+    struct scene *scene = *state;
+    Pb__Wait *last = pair_nodes(scene);
+
+    assert_string_equal(knot(scene, 9), "0-7");
+    last->held_ms = 9999;
+    assert_string_equal(knot(scene, 9), "0-3");
+    last->held_ms = 10000;
+    assert_string_equal(knot(scene, 9), "0-7");
+    ARENA_APPEND(scene->arena, last->recent, last->n_recent,
+                 waits_operation(scene, "MPI_Bsend", 4, 0));
+    assert_string_equal(knot(scene, 9), "0-3");
+}
+
 /* Each of the 2^16 graphs of four vertices, against its transitive closure. */
 static void knots_are_the_components_with_no_way_out(void **state)
 {
@@ -442,6 +474,7 @@ int main(void)
         SCENE_TEST(an_intercommunicator_proves_less),
         SCENE_TEST(a_lost_rank_is_proved_only_if_it_is_waited_for),
         SCENE_TEST(nonsense_proves_nothing),
+        SCENE_TEST(nodes_that_wait_alike_keep_their_own_past),
         SCENE_TEST(a_ring_of_a_million_is_told_briefly),
         cmocka_unit_test(knots_are_the_components_with_no_way_out),
     };
