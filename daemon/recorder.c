@@ -189,10 +189,8 @@ static bool perform_group(struct recorder *recorder, struct task *group)
         group->next && recorder->store && put_together(recorder->store, group);
     bool stored = false;
 
-    while (group) {
-        struct task *task = group;
-
-        DL_DELETE(group, task);
+    for (struct task *task = group, *next; task; task = next) {
+        next = task->next;
         if (together)
             task->result = json_null();
         else

@@ -93,7 +93,7 @@ static void read_wait(struct records *records, struct model *models,
     struct rankset ranks = records_ranks(records, wait->ranks);
     uint64_t count = rankset_count(&ranks);
 
-    if (count > 0 &&
+    if (ranks.range_count > 0 &&
         records_afford(records, count * (STRAND_EFFORT + wait->n_needs +
                                          wait->n_pending + wait->n_recent))) {
         struct strand strand = {
