@@ -4,6 +4,16 @@
 
 #include "common/base/text.h"
 
+/* Decoding takes at most 50 times a message's size, unless a member that should
+ * come once is repeated: then libprotobuf-c merges them in quadratic space. */
+#define MAX_GROWTH 64
+#define SPARE_BYTES 4096
+
+struct budget {
+    struct arena *arena;
+    size_t left;
+};
+
 void *codec_new(struct arena *arena, const ProtobufCMessageDescriptor *type)
 {
     void *message = arena_alloc(arena, 1, type->sizeof_message);
@@ -31,6 +41,8 @@ static void clean_enum(const ProtobufCEnumDescriptor *type, int *value)
 /* The depth is that of the schema, which has no recursive message. */
 static void clean(ProtobufCMessage *message)
 {
+    /* No limit on a field holds for these, and they would be passed on. */
+    message->n_unknown_fields = 0;
     for (unsigned f = 0; f < message->descriptor->n_fields; f++) {
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[f];
         void *values = (char *)message + field->offset;
@@ -52,21 +64,27 @@ static void clean(ProtobufCMessage *message)
     }
 }
 
-static void *allocate(void *arena, size_t size)
+static void *allocate(void *data, size_t size)
 {
-    return arena_alloc(arena, 1, size);
+    struct budget *budget = data;
+
+    if (size > budget->left)
+        return NULL;
+    budget->left -= size;
+    return arena_alloc(budget->arena, 1, size);
 }
 
-static void keep(void *arena, void *pointer)
+static void keep(void *budget, void *pointer)
 {
-    (void)arena;
+    (void)budget;
     (void)pointer;
 }
 
 void *codec_decode(struct arena *arena, const ProtobufCMessageDescriptor *type,
                    const uint8_t *bytes, size_t size)
 {
-    ProtobufCAllocator allocator = {allocate, keep, arena};
+    struct budget budget = {arena, size * MAX_GROWTH + SPARE_BYTES};
+    ProtobufCAllocator allocator = {allocate, keep, &budget};
     ProtobufCMessage *message =
         protobuf_c_message_unpack(type, &allocator, size, bytes);
 

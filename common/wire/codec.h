@@ -13,9 +13,10 @@ void *codec_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
 uint8_t *codec_encode(struct arena *arena, const ProtobufCMessage *message,
                       size_t *size);
 
-/* Returns NULL for malformed bytes. In the result, each string has passed
- * text_scrub(), and each enum holds a value that this build knows: one that it
- * does not know reads as the enum's lowest. */
+/* Returns NULL for malformed bytes. Takes memory in proportion to size. In the
+ * result, each string has passed text_scrub(), and there is only what this
+ * build knows: other fields are dropped, and another value of an enum reads as
+ * its lowest. */
 void *codec_decode(struct arena *arena, const ProtobufCMessageDescriptor *type,
                    const uint8_t *bytes, size_t size);
 
