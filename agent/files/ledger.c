@@ -284,8 +284,10 @@ void ledger_answer(struct ledger *ledger, const char *path,
     struct record *record = records_find(&ledger->records, path);
     const Pb__FileStatus *status = answer->status;
 
-    if (answer->missing && record && !record->held)
+    if (answer->missing && record && !record->held) {
         records_remove(&ledger->records, record);
+        record = NULL;
+    }
     if (!status || (!holding && !record))
         return;
     if (!holding) {

@@ -80,6 +80,22 @@ static void quick_steps_with_low_numbers_stay_apart(UNUSED void **state)
     assert_sets(3, 1);
 }
 
+static void a_missing_file_is_gone_whatever_else_is_said(UNUSED void **state)
+{
+    Pb__FileStatus status = PB__FILE_STATUS__INIT;
+    Pb__FileAnswer answer = PB__FILE_ANSWER__INIT;
+    Pb__Files files = PB__FILES__INIT;
+
+    save("/w/restart.1");
+    status.modified_ms = now_ms + 1;
+    answer.status = &status;
+    answer.missing = true;
+    ledger_answer(ledger, "/w/restart.1", NULL, &answer);
+    ledger_report(ledger, false, &files, arena);
+    assert_int_equal(files.n_sets, 1);
+    assert_true(files.sets[0]->lost);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -87,6 +103,8 @@ int main(void)
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(quick_steps_with_low_numbers_stay_apart,
                                         set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            a_missing_file_is_gone_whatever_else_is_said, set_up, tear_down),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
