@@ -134,8 +134,9 @@ uint64_t procfs_field(const char *text, const char *key, int base)
 {
     while (!text_starts_with(text, key)) {
         text = strchr(text, '\n');
-        if (!text++)
+        if (!text)
             return 0;
+        text++;
     }
     return strtoull(text + strlen(key), NULL, base);
 }

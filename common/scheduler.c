@@ -22,8 +22,9 @@ static const struct {
                        "PBS_NODENUM"},
     [SCHEDULER_LSF] = {"lsf", "LSB_JOBID", "LSB_JOBNAME", "LSB_QUEUE",
                        "LSF_PM_TASKID"},
-    [SCHEDULER_GRID_ENGINE] = {"gridengine", "JOB_ID", "JOB_NAME", "QUEUE"},
-    [SCHEDULER_FLUX] = {"flux", "FLUX_JOB_ID"},
+    [SCHEDULER_GRID_ENGINE] = {"gridengine", "JOB_ID", "JOB_NAME", "QUEUE",
+                               NULL},
+    [SCHEDULER_FLUX] = {"flux", "FLUX_JOB_ID", NULL, NULL, NULL},
 };
 
 static const char *get(const struct variables *variables, const char *name)

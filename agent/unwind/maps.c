@@ -136,7 +136,7 @@ static int compare(const void *key, const void *element)
     uint64_t address = *(const uint64_t *)key;
     const struct extent *range = element;
 
-    return (address >= range->end) - (address < range->start);
+    return address < range->start ? -1 : address >= range->end;
 }
 
 struct mapping *maps_code(const struct maps *maps, uint64_t address)

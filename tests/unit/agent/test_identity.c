@@ -114,7 +114,7 @@ static void each_torchrun_on_a_port_has_its_own_world(UNUSED void **state)
 static void hydra_worlds_are_named_by_their_port(UNUSED void **state)
 {
     struct strings arguments = split("proxy --control-port n1:40 --pgid 1");
-    struct identity identity;
+    struct identity identity = {0};
 
     identity_from_launcher(&arguments, 12, &identity);
     assert_string_equal(identity.world, "hydra.n1:40.1");
