@@ -25,6 +25,8 @@ _Static_assert(BOARD_THREADS <= 64, "a thread has one bit of a word");
 
 static bool fetch(const struct tap *tap, void *to, size_t size, size_t offset)
 {
+    /* On aarch64 a system call alone need not keep two reads in order. */
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
     return size == 0 ||
            pread(tap->fd, to, size, (off_t)offset) == (ssize_t)size;
 }
