@@ -51,12 +51,19 @@ DEB_PACKAGES=(
     debhelper
     git
 )
+FUZZ_PACKAGES=(
+    clang
+    libclang-rt-dev
+    libcmocka-dev
+    llvm # for the names in the sanitizers' stacks
+    python3
+)
 TEST_PACKAGES=(
     "${DEB_PACKAGES[@]}"
+    "${FUZZ_PACKAGES[@]}"
     bash-completion
     chromium
     chromium-driver
-    clang
     e2fsprogs
     fish
     gdb
@@ -66,7 +73,6 @@ TEST_PACKAGES=(
     iproute2
     libfuse3-dev
     lammps
-    libcmocka-dev
     libfaketime
     libhdf5-mpich-dev
     libhdf5-openmpi-dev
@@ -101,7 +107,9 @@ LINT_PACKAGES=(
     clang-tidy
     eslint
     flake8
+    gcc-aarch64-linux-gnu
     git
+    libc6-dev-arm64-cross
     libcmocka-dev
     libfuse3-dev
     libhdf5-openmpi-dev

@@ -146,24 +146,22 @@ static void add_lock(struct inquiry *inquiry, struct stall *stall, int dir,
     result->stalled_ms = (uint64_t)(now_ms - stall->holder_idle_since_ms);
 }
 
-/* Each line of the stack is "[<0>] function+0x1a/0x40". Only root may read it.
- */
-static void add_kernel(struct inquiry *inquiry, pid_t tid, int dir,
-                       Pb__Stall *result)
+/* Each line of the stack is "[<0>] function+0x1a/0x40". */
+void inquiry_add_kernel(int dir, pid_t tid, Pb__Stall *result,
+                        struct arena *arena)
 {
     char text[4096];
     char *rest = text;
 
     if (procfs_read(dir, tid, "wchan", text, sizeof(text)) == 0 && text[0] &&
         !text_equal(text, "0"))
-        result->wchan = clean(inquiry, text);
+        result->wchan = text_scrub(arena_strdup(arena, text));
     if (procfs_read(dir, tid, "stack", text, sizeof(text)) < 0)
         return;
     for (char *line; (line = strsep(&rest, "\n")) && strsep(&line, " ") &&
                      line && result->n_kernel_stack < MAX_KERNEL_FRAMES;)
-        ARENA_APPEND(inquiry->arena, result->kernel_stack,
-                     result->n_kernel_stack,
-                     clean(inquiry, strsep(&line, "+")));
+        ARENA_APPEND(arena, result->kernel_stack, result->n_kernel_stack,
+                     text_scrub(arena_strdup(arena, strsep(&line, "+"))));
 }
 
 static bool is_child(const struct roster *roster, const struct stall *stall)
@@ -206,7 +204,7 @@ Pb__Stall *inquire(struct inquiry *inquiry, struct stall *stall)
     if (stall->place_count > 0)
         add_lock(inquiry, stall, process.dir, result);
     if (inquiry->in_full)
-        add_kernel(inquiry, stall->tid, process.dir, result);
+        inquiry_add_kernel(process.dir, stall->tid, result, inquiry->arena);
     subject_close(&process);
     return is_on_storage(stall, result) ? result : NULL;
 }

@@ -24,4 +24,8 @@ struct inquiry {
  * turns out not to wait for storage. */
 Pb__Stall *inquire(struct inquiry *inquiry, struct stall *stall);
 
+/* Sets where in the kernel a thread is. Only root may read its whole stack. */
+void inquiry_add_kernel(int dir, pid_t tid, Pb__Stall *result,
+                        struct arena *arena);
+
 #endif

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "agent/worker/packet.h"
+#include "common/base/sanitizer.h"
 #include "common/base/text.h"
 
 #ifndef SYS_close_range
@@ -20,16 +21,7 @@
 #endif
 
 /* A sanitizer reserves terabytes for its own use. */
-#if defined(__SANITIZE_ADDRESS__)
-#define DATA_BYTES RLIM_INFINITY
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define DATA_BYTES RLIM_INFINITY
-#endif
-#endif
-#ifndef DATA_BYTES
-#define DATA_BYTES ((rlim_t)2 << 30)
-#endif
+#define DATA_BYTES (SANITIZED ? RLIM_INFINITY : (rlim_t)2 << 30)
 
 enum {
     PROGRAM_FD = PACKET_WORKER_FD + 1,

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/base/sanitizer.h"
+
 enum {
     /* Blocks double, as a daemon keeps many arenas with little in each. */
     FIRST_BLOCK_BYTES = 496,
@@ -61,6 +63,9 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         return xcheck(NULL);
+    /* The sanitizer sees an overflow only at the end of a block. */
+    if (SANITIZED)
+        return add_block(arena, bytes);
     bytes = bytes ? (bytes + align - 1) / align * align : align;
     if (bytes > BLOCK_BYTES / 4)
         return add_block(arena, bytes);

@@ -1,0 +1,13 @@
+/* sanitizer.h - SANITIZED is 1 in a build with AddressSanitizer, else 0. */
+#ifndef COMMON_SANITIZER_H
+#define COMMON_SANITIZER_H
+
+#if defined(__SANITIZE_ADDRESS__)
+#define SANITIZED 1
+#elif defined(__has_feature)
+#define SANITIZED __has_feature(address_sanitizer)
+#else
+#define SANITIZED 0
+#endif
+
+#endif
