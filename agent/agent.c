@@ -241,7 +241,7 @@ static void take_round(struct agent *agent, const Pb__Round *round)
     Pb__UnknownWorld unknown = PB__UNKNOWN_WORLD__INIT;
 
     if (watcher && round->number != 0)
-        watcher_ask(watcher, round->number, round->gentle);
+        watcher_ask(watcher, round);
     if (watcher || agent->leaving ||
         clock_now_ms() - agent->started_ms < FIRST_CENSUS_MS)
         return;

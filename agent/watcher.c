@@ -15,8 +15,7 @@ struct news {
 struct orders {
     struct news news; /* no arena: nothing new */
     bool has_round;
-    uint64_t round;
-    bool gentle;
+    Pb__Round round; /* without its job and world */
     bool leave;
 };
 
@@ -118,8 +117,7 @@ static bool step(struct watcher *watcher, struct world *world, int64_t *due_ms)
     if (orders.leave)
         letter->report = world_leave(world, arena);
     else if (orders.has_round)
-        letter->report =
-            world_answer(world, orders.round, orders.gentle, arena);
+        letter->report = world_answer(world, &orders.round, arena);
     else
         letter->report = world_sample(world, arena);
     last = orders.leave || letter->report->ended;
@@ -199,12 +197,13 @@ void watcher_update(struct watcher *watcher, const struct sighting *sighting)
     pthread_mutex_unlock(&watcher->lock);
 }
 
-void watcher_ask(struct watcher *watcher, uint64_t round, bool gentle)
+void watcher_ask(struct watcher *watcher, const Pb__Round *round)
 {
     pthread_mutex_lock(&watcher->lock);
     watcher->orders.has_round = true;
-    watcher->orders.round = round;
-    watcher->orders.gentle = gentle;
+    watcher->orders.round = *round;
+    watcher->orders.round.job = NULL;
+    watcher->orders.round.world = NULL;
     pthread_mutex_unlock(&watcher->lock);
     bell_ring(&watcher->bell);
 }

@@ -35,7 +35,7 @@ bool watcher_is_of(const struct watcher *watcher, const Pb__JobKey *job,
 void watcher_update(struct watcher *watcher, const struct sighting *sighting);
 
 /* Asks for an answer to round. Of several that wait, the last is answered. */
-void watcher_ask(struct watcher *watcher, uint64_t round, bool gentle);
+void watcher_ask(struct watcher *watcher, const Pb__Round *round);
 
 /* Asks it to send a last report and be done. */
 void watcher_leave(struct watcher *watcher);

@@ -216,7 +216,7 @@ static bool see_running(struct lens *lens, struct batch *batch,
 
     if (lens->means.samples)
         sampler_run(&sampling);
-    else if (lens->means.ptrace && depth == LOOK_DUMP)
+    else if (lens->means.ptrace && depth >= LOOK_DUMP)
         halt_run(&sampling);
     for (size_t i = 0; i < batch->count; i++) {
         struct target *target = &batch->targets[i];
@@ -358,7 +358,7 @@ bool look_at(struct lens *lens, struct rank *const *ranks, size_t count,
         progress |= visit_rank(lens, ranks[i], depth, &batch);
     progress |= see_running(lens, &batch, depth);
     progress |= check_and_aim(lens, ranks, count, false, &entries);
-    if (depth != LOOK_GLANCE && !progress)
+    if (depth != LOOK_GLANCE && depth != LOOK_STACKS && !progress)
         take_bursts(lens, ranks, count, false);
     arena_destroy(batch.arena);
     return progress;

@@ -8,6 +8,7 @@ enum look_depth {
     LOOK_GLANCE, /* only the threads that call MPI */
     LOOK_FULL,   /* all threads and children, and whether calls do work */
     LOOK_DUMP,   /* the same, and through ptrace if there is no other way */
+    LOOK_STACKS, /* a dump that does not ask whether calls do work */
 };
 
 /* Returns whether it saw progress. Gone ranks may be among ranks. */

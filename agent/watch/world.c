@@ -203,7 +203,7 @@ static void watch_all(struct world *world, enum look_depth depth)
         note_progress(world);
     stillness_note_look(&world->still, blocked, computes);
     world->watches_all = true;
-    if (progress && !blocked && depth != LOOK_DUMP)
+    if (progress && !blocked && depth == LOOK_FULL)
         return_to_scouting(world);
 }
 
@@ -358,7 +358,7 @@ static bool needs_stops(const struct world *world)
             still_ms >= MIN(detect->quiet_after_ms, detect->io_after_ms) / 2);
 }
 
-Pb__Report *world_answer(struct world *world, uint64_t round, bool gentle,
+Pb__Report *world_answer(struct world *world, const Pb__Round *round,
                          struct arena *arena)
 {
     const struct roster *roster = &world->roster;
@@ -367,15 +367,17 @@ Pb__Report *world_answer(struct world *world, uint64_t round, bool gentle,
     Pb__Report *report;
 
     refresh(world);
-    world->lens.means.ptrace =
-        world->scene.setup->means.ptrace && !gentle && needs_stops(world);
-    watch_all(world, LOOK_DUMP);
+    world->lens.means.ptrace = world->scene.setup->means.ptrace &&
+                               !round->gentle && needs_stops(world);
+    watch_all(world, round->stacks_only ? LOOK_STACKS : LOOK_DUMP);
     report = make_report(world, began_ms, arena);
     report->has_round = true;
-    report->round = round;
+    report->round = round->number;
     report->context = read_context(world, arena);
     scripts_read(world->lens.scripts, world->lens.worker, roster, fresh_ms,
                  report, arena);
+    if (round->each_thread)
+        report->each_thread = codec_new(arena, &pb__thread_list__descriptor);
     if (world->lines_failed ||
         dump_stacks(&world->lens, roster->ranks, roster->count, fresh_ms, true,
                     report, arena) < 0) {

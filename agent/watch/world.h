@@ -33,9 +33,8 @@ void world_update(struct world *world, const struct sighting *sighting);
 /* The work of one interval, which takes some time. */
 Pb__Report *world_sample(struct world *world, struct arena *arena);
 
-/* Looks closely at every rank, and adds their stacks. If gentle, no rank is
- * stopped for that. */
-Pb__Report *world_answer(struct world *world, uint64_t round, bool gentle,
+/* Looks at every rank, and adds their stacks. */
+Pb__Report *world_answer(struct world *world, const Pb__Round *round,
                          struct arena *arena);
 
 /* A quick last report, before the agent exits. */

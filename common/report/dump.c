@@ -11,15 +11,14 @@ enum {
 };
 
 static void add_absent(struct page *page, const json_t *world, const char *key,
-                       const char *why)
+                       const char *what, const char *why)
 {
     const char *nodes = field_nodes(page->arena, world, key,
                                     page->style.full ? SIZE_MAX : NODES_BYTES);
 
     if (*nodes)
-        page_wrap(
-            page, TONE_WARNING,
-            arena_printf(page->arena, "No stacks from %s: %s.", nodes, why), 3);
+        page_wrap(page, TONE_WARNING,
+                  arena_printf(page->arena, "%s %s: %s.", what, nodes, why), 3);
 }
 
 static void add_world(struct page *page, const json_t *world, const char *id)
@@ -35,12 +34,16 @@ static void add_world(struct page *page, const json_t *world, const char *id)
         1);
     stacks_draw(page, world, page->style.full ? SIZE_MAX : TREE_LINES,
                 arena_printf(arena, "jobpulse stacks %s --full", id));
-    add_absent(page, world, "silent_nodes", "jobpulse-agent did not answer");
-    add_absent(page, world, "spared_nodes",
+    add_absent(page, world, "silent_nodes", "No stacks from",
+               "jobpulse-agent did not answer");
+    add_absent(page, world, "spared_nodes", "No stacks from",
                "without perf events they would interrupt the ranks, which is "
                "done only for a suspected hang");
     if (page->style.full)
         listing_draw(page, world);
+    listing_draw_threads(page, json_object_get(world, "each_thread"));
+    add_absent(page, world, "unlisted_nodes", "Not every thread is listed for",
+               "there are too many, or no list came from there");
 }
 
 void dump_render(FILE *out, const json_t *dump,

@@ -115,6 +115,24 @@ static void add_context(struct page *page, const json_t *incident)
                  field_string(page->arena, json_array_get(transports, i)));
 }
 
+void listing_draw_threads(struct page *page, const json_t *threads)
+{
+    for (size_t t = 0; t < json_array_size(threads); t++) {
+        const json_t *thread = json_array_get(threads, t);
+        const json_t *frames = json_object_get(thread, "frames");
+        const char *title = arena_printf(
+            page->arena, "Rank %u%s, thread %u%s", field_count(thread, "rank"),
+            optional(page->arena, " on ", thread, "node"),
+            field_count(thread, "tid"),
+            json_array_size(frames) ? "" : ": unseen");
+
+        page_line(page, "");
+        page_line(page, page_paint(page, TONE_STRONG, title));
+        for (size_t i = 0; i < json_array_size(frames); i++)
+            add_frame(page, i, json_array_get(frames, i));
+    }
+}
+
 void listing_draw(struct page *page, const json_t *incident)
 {
     const json_t *groups = json_object_get(incident, "groups");

@@ -7,4 +7,7 @@
 /* Adds the context, and every frame of every group and thread. */
 void listing_draw(struct page *page, const json_t *incident);
 
+/* Adds every frame of each of a dump's "each_thread". */
+void listing_draw_threads(struct page *page, const json_t *threads);
+
 #endif

@@ -45,4 +45,7 @@ bool diagnose_agrees(const json_t *a, const json_t *b);
  * picture. The caller owns the result. */
 json_t *diagnose_stacks(const struct evidence *evidence);
 
+/* One stack, as a group's "frames". The caller owns the result. */
+json_t *diagnose_frames(Pb__Frame *const *frames, size_t count);
+
 #endif

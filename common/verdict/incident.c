@@ -119,12 +119,20 @@ static json_t *frame_json(const Pb__Frame *frame)
     return json;
 }
 
+json_t *diagnose_frames(Pb__Frame *const *frames, size_t count)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, frame_json(frames[i]));
+    return list;
+}
+
 static json_t *group_json(const struct picture *picture,
                           const struct party *party)
 {
     const Pb__Group *group = party->group;
     json_t *json = json_object();
-    json_t *frames = json_array();
 
     put(json, "ranks", ranks_json(picture, &party->ranks));
     put(json, "count", json_integer(party->count));
@@ -140,9 +148,7 @@ static json_t *group_json(const struct picture *picture,
         put(json, "processes", paste_names_json(picture, &party->ranks));
         put(json, "locked", json_boolean(group->locked));
     }
-    for (size_t i = 0; i < group->n_frames; i++)
-        json_array_append_new(frames, frame_json(group->frames[i]));
-    put(json, "frames", frames);
+    put(json, "frames", diagnose_frames(group->frames, group->n_frames));
     return json;
 }
 

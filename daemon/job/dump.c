@@ -8,6 +8,7 @@
 #include "common/wire/codec.h"
 #include "daemon/detect/detector.h"
 #include "daemon/job/document.h"
+#include "daemon/job/threads.h"
 #include "daemon/job/world.h"
 
 /* Detectors number their rounds from below this. */
@@ -25,6 +26,7 @@ struct source {
     struct node_evidence *evidence; /* has a stand-in until the answer comes */
     enum fate fate;
     int64_t ask_ms;
+    bool each_thread; /* is asked of it */
     UT_hash_handle hh;
 };
 
@@ -43,6 +45,9 @@ struct dump {
     struct part parts[DUMP_MAX_WORLDS];
     size_t part_count;
     size_t omitted;
+    size_t awaited;
+    bool each_thread;
+    struct threads_budget budget;
 };
 
 static enum fate first_fate(struct detector *detector, const struct node *node,
@@ -82,7 +87,10 @@ static void add_part(struct dump *dump, struct world *world)
         source->evidence->node = name;
         source->evidence->report = rounds_stand_in(roster, node, dump->arena);
         source->fate = first_fate(detector, node, dump->began_ms);
+        dump->awaited += source->fate == AWAITED;
         source->ask_ms = dump->began_ms;
+        source->each_thread = dump->each_thread && source->fate == AWAITED &&
+                              threads_may_ask(&dump->budget);
         HASH_ADD_KEYPTR(hh, part->sources, name, strlen(name), source);
     }
 }
@@ -99,7 +107,7 @@ static void add_if_well(void *dump, struct world *world)
         add_part(dump, world);
 }
 
-struct dump *dump_begin(const struct job *job, int64_t now_ms)
+struct dump *dump_begin(const struct job *job, bool each_thread, int64_t now_ms)
 {
     struct arena *arena = arena_create();
     struct dump *dump = arena_alloc(arena, 1, sizeof(*dump));
@@ -107,6 +115,7 @@ struct dump *dump_begin(const struct job *job, int64_t now_ms)
     dump->arena = arena;
     dump->job = xcheck(json_deep_copy(job_document(job)->job));
     dump->key = codec_copy(arena, &job_key(job)->base);
+    dump->each_thread = each_thread;
     dump->began_ms = now_ms;
     dump->began_wall_ms = clock_wall_ms();
     job_each_world(job, add_if_troubled, dump);
@@ -133,17 +142,30 @@ static struct part *find_part(struct dump *dump, const char *world)
     return NULL;
 }
 
-void dump_take(struct dump *dump, const char *node, const Pb__Report *report)
+static uint64_t own_number(const struct dump *dump)
+{
+    return OWN_NUMBERS + (uint64_t)dump->began_ms;
+}
+
+bool dump_take(struct dump *dump, const char *node, const Pb__Report *report)
 {
     struct part *part = find_part(dump, report->world);
     struct source *source = NULL;
+    Pb__Report kept = *report;
 
     if (part && report->has_round)
         HASH_FIND_STR(part->sources, node, source);
-    if (!source || source->fate == ANSWERED)
-        return;
+    if (!source || source->fate == ANSWERED ||
+        (source->each_thread && report->round != own_number(dump)))
+        return false;
+    if (!source->each_thread ||
+        (kept.each_thread &&
+         !threads_may_keep(&dump->budget, kept.each_thread)))
+        kept.each_thread = NULL;
+    dump->awaited -= source->fate == AWAITED;
     source->fate = ANSWERED;
-    source->evidence->report = codec_copy(dump->arena, &report->base);
+    source->evidence->report = codec_copy(dump->arena, &kept.base);
+    return dump->awaited == 0;
 }
 
 struct pursuit {
@@ -167,7 +189,8 @@ static void pursue_world(void *owner, struct world *world)
         return;
     round.job = dump->key;
     round.world = part->world;
-    round.number = OWN_NUMBERS + (uint64_t)dump->began_ms;
+    round.number = own_number(dump);
+    round.has_stacks_only = round.stacks_only = true;
     round.has_gentle = round.gentle = !detector_suspects_hang(detector);
     ROSTER_FOREACH (roster, node) {
         struct source *source;
@@ -176,6 +199,7 @@ static void pursue_world(void *owner, struct world *world)
         if (!source || source->fate != AWAITED)
             continue;
         if (node->ended) {
+            dump->awaited--;
             source->fate = ANSWERED;
             source->evidence->report =
                 rounds_stand_in(roster, node, dump->arena);
@@ -183,10 +207,12 @@ static void pursue_world(void *owner, struct world *world)
         }
         pursuit->complete = false;
         /* An agent keeps only its latest request, so ours could displace the
-         * detector's. The answer to that one serves us too. */
+         * detector's. The answer to that one serves us too, but for the
+         * list of threads. */
         if (pursuit->now_ms < source->ask_ms || detector_awaits(detector, node))
             continue;
         source->ask_ms = pursuit->now_ms + DUMP_RESEND_MS;
+        round.has_each_thread = round.each_thread = source->each_thread;
         pursuit->ask(pursuit->owner, node->name, &round);
     }
 }
@@ -201,7 +227,25 @@ bool dump_pursue(struct dump *dump, const struct job *job, int64_t now_ms,
     return pursuit.complete;
 }
 
-static json_t *part_json(const struct part *part)
+static void add_threads(json_t *json, const struct part *part)
+{
+    json_t *threads = xcheck(json_array());
+    json_t *unlisted = xcheck(json_array());
+
+    for (size_t i = 0; i < part->evidence.node_count; i++) {
+        const struct node_evidence *each = &part->evidence.nodes[i];
+        const Pb__ThreadList *list = each->report->each_thread;
+
+        if (list)
+            threads_append(threads, each->node, list);
+        if (!list || !list->whole)
+            json_array_append_new(unlisted, json_string(each->node));
+    }
+    json_object_set_new(json, "each_thread", threads);
+    json_object_set_new(json, "unlisted_nodes", unlisted);
+}
+
+static json_t *part_json(const struct part *part, bool each_thread)
 {
     json_t *json = xcheck(json_pack("{ss s[] s[]}", "world", part->world,
                                     "silent_nodes", "spared_nodes"));
@@ -217,6 +261,8 @@ static json_t *part_json(const struct part *part)
     }
     json_object_update(json, stacks);
     json_decref(stacks);
+    if (each_thread)
+        add_threads(json, part);
     return json;
 }
 
@@ -226,7 +272,8 @@ json_t *dump_result(const struct dump *dump)
     char taken[CLOCK_TEXT_SIZE];
 
     for (size_t i = 0; i < dump->part_count; i++)
-        json_array_append_new(stacks, part_json(&dump->parts[i]));
+        json_array_append_new(stacks,
+                              part_json(&dump->parts[i], dump->each_thread));
     return xcheck(json_pack(
         "{si sO ss so sI}", "format", STORE_REPORT_FORMAT, "job", dump->job,
         "taken", clock_format(dump->began_wall_ms, taken), "stacks", stacks,

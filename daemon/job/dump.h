@@ -14,13 +14,16 @@ struct dump;
 
 typedef void dump_ask_fn(void *owner, const char *node, const Pb__Round *round);
 
-struct dump *dump_begin(const struct job *job, int64_t now_ms);
+/* With each_thread, the result also lists the threads one by one. */
+struct dump *dump_begin(const struct job *job, bool each_thread,
+                        int64_t now_ms);
 
 /* Accepts NULL. */
 void dump_destroy(struct dump *dump);
 
-/* Keeps a report of the job if it has stacks, whoever asked for them. */
-void dump_take(struct dump *dump, const char *node, const Pb__Report *report);
+/* Keeps a report of the job if it has stacks, whoever asked for them. Returns
+ * whether it was the last that was awaited. */
+bool dump_take(struct dump *dump, const char *node, const Pb__Report *report);
 
 /* Asks the nodes that are due. Returns whether there is no more to wait for. */
 bool dump_pursue(struct dump *dump, const struct job *job, int64_t now_ms,

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/report/field.h"
 #include "daemon/job/dump.h"
 #include "daemon/service/verbs/lookup.h"
 
@@ -22,6 +24,7 @@ struct waiter {
 struct subject {
     Pb__JobKey key;
     struct dump *dump; /* NULL while it rests */
+    bool each_thread;  /* is in that dump */
     int64_t rested_ms;
     struct waiter *waiters;
     struct subject *next;
@@ -40,14 +43,24 @@ struct stacks *stacks_create(struct service *service)
     return stacks;
 }
 
-/* With result, or else with failure. */
+static bool wants_each_thread(const struct waiter *waiter)
+{
+    return field_flag(waiter->query->arguments, "each_thread");
+}
+
+/* With result, or else with failure. Those who want more than the result has
+ * wait for the next. */
 static void release_waiters(struct subject *subject, const json_t *result,
                             const struct query_failure *failure)
 {
-    while (subject->waiters) {
-        struct waiter *waiter = subject->waiters;
+    for (struct waiter **link = &subject->waiters; *link;) {
+        struct waiter *waiter = *link;
 
-        subject->waiters = waiter->next;
+        if (!failure && !subject->each_thread && wants_each_thread(waiter)) {
+            link = &waiter->next;
+            continue;
+        }
+        *link = waiter->next;
         if (failure)
             query_refuse(waiter->query, failure->fault, "%s", failure->text);
         else
@@ -126,6 +139,7 @@ void stacks_query(struct query *query)
     waiter = xcalloc(1, sizeof(*waiter));
     waiter->query = query;
     LL_PREPEND(subject->waiters, waiter);
+    stacks_tick(stacks, clock_now_ms());
 }
 
 void stacks_overhear(struct stacks *stacks, const char *node,
@@ -135,8 +149,8 @@ void stacks_overhear(struct stacks *stacks, const char *node,
     struct subject *subject =
         report && report->has_round ? find(stacks, report->job) : NULL;
 
-    if (subject && subject->dump)
-        dump_take(subject->dump, node, report);
+    if (subject && subject->dump && dump_take(subject->dump, node, report))
+        stacks_tick(stacks, clock_now_ms());
 }
 
 static void ask(void *peers, const char *node, const Pb__Round *round)
@@ -157,8 +171,12 @@ static bool advance(struct service *service, struct subject *subject,
         return true;
     if (!subject->waiters)
         return false;
-    if (!subject->dump)
-        subject->dump = dump_begin(job, now_ms);
+    if (!subject->dump) {
+        subject->each_thread = false;
+        for (struct waiter *one = subject->waiters; one; one = one->next)
+            subject->each_thread |= wants_each_thread(one);
+        subject->dump = dump_begin(job, subject->each_thread, now_ms);
+    }
     if (!dump_pursue(subject->dump, job, now_ms, ask, service->peers))
         return true;
     result = dump_result(subject->dump);

@@ -14,6 +14,7 @@ struct bench {
     struct config *config;
     struct job *job;
     struct dump *dump;
+    bool each_thread;
     Pb__JobKey key;
     Pb__Report report;
     int64_t now_ms;
@@ -100,7 +101,7 @@ static int tear_down(void **state)
 static bool pursue_after(struct bench *bench, int64_t length_ms)
 {
     if (!bench->dump)
-        bench->dump = dump_begin(bench->job, bench->now_ms);
+        bench->dump = dump_begin(bench->job, bench->each_thread, bench->now_ms);
     return dump_pursue(bench->dump, bench->job, bench->now_ms += length_ms,
                        on_dump_ask, bench);
 }
