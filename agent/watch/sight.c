@@ -137,13 +137,26 @@ void sight_destroy(struct sight *sight)
         arena_destroy(sight->arena);
 }
 
+/* The worker reads no lines of the system's or of MPI's. */
+static bool may_have_lines(const struct sight *sight)
+{
+    for (size_t i = 0; i < sight->frame_count; i++) {
+        if (sight->frames[i]->layer != PB__LAYER__SYSTEM &&
+            sight->frames[i]->layer != PB__LAYER__COMMUNICATION)
+            return true;
+    }
+    return false;
+}
+
 int sight_add_lines(const struct sight *sight, struct lens *lens,
                     struct subject *subject, Pb__Group *group,
                     struct arena *arena)
 {
-    const Pb__UnwindReply *reply =
-        unwind(lens, subject, &sight->sample, true, arena);
+    const Pb__UnwindReply *reply;
 
+    if (!may_have_lines(sight))
+        return 0;
+    reply = unwind(lens, subject, &sight->sample, true, arena);
     if (!reply)
         return -1;
     group->frames = frames_of(reply, arena);

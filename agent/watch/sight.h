@@ -48,7 +48,7 @@ struct sight *sight_take(struct lens *lens, struct subject *subject,
 /* Accepts NULL. */
 void sight_destroy(struct sight *sight);
 
-/* Sets group's frames to the sight's, with files, lines and inlined functions.
+/* group has the sight's frames; this adds files, lines and inlined functions.
  * Returns 0, or -1 with group unchanged. */
 int sight_add_lines(const struct sight *sight, struct lens *lens,
                     struct subject *subject, Pb__Group *group,
