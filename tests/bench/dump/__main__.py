@@ -136,7 +136,8 @@ def main():
             dumps, start_up, others = measure(site, pids, arguments)
             if job.status is not None:
                 sys.exit(f"the job ended:\n{job.transcript()}")
-            print(f"\n{len(pids)} ranks, {condition}. {CONDITIONS[condition]}\n")
+            print(f"\n{len(pids)} ranks, {condition}.",
+                  f"{CONDITIONS[condition]}\n")
             print(report.table(
                 ["tool", "wall", "CPU", *(f"faster than {tool} (target {times})"
                                           for tool, times in TARGETS.items())],

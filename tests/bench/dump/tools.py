@@ -65,7 +65,7 @@ def eu_stack(sandbox, pids):
 
 
 def services_cpu(site):
-    return sum(usage.cpu_seconds(each.pid) for each in (site.agent, site.daemon))
+    return sum(map(usage.cpu_seconds, (site.agent.pid, site.daemon.pid)))
 
 
 def jobpulse(site, job):
