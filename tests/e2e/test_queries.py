@@ -105,7 +105,14 @@ def test_a_job_is_listed_and_shown_as_it_advances_and_hangs(sandbox, job):
 @needs_root
 def test_stacks_of_a_healthy_job_are_its_owners_and_rationed(
         sandbox, services, job):
-    shown = sandbox.jobpulse("stacks", "42")
+    shown = sandbox.jobpulse("stacks", "42", "--each-thread", "--json", "all")
+    world, = parse_as("dump", (sandbox.directory / "all").read_text())["stacks"]
+    assert world["unlisted_nodes"] == []
+    assert {(each["rank"], each["tid"]) for each in world["each_thread"]
+            if each["frames"]} == {
+        (rank, int(tid)) for rank in (0, 1)
+        for tid in os.listdir(f"/proc/{job.rank_pid(rank)}/task")}
+    assert f"Rank 1 on n1, thread {job.rank_pid(1)}\n  #0 " in shown.stdout
     assert (shown.status, "hung" in shown.stdout) == (0, False)
     assert "main" in shown.stdout and "2 ranks" in shown.stdout
 

@@ -18,6 +18,7 @@ struct bench {
     Pb__JobKey key;
     Pb__Report report;
     int64_t now_ms;
+    uint64_t dump_round;
     int asked[2];            /* by the dump */
     uint64_t detector_round; /* the latest; 0 before the first */
 };
@@ -31,6 +32,7 @@ static void on_detector_ask(void *owner, UNUSED const char *node,
 static void on_dump_ask(void *owner, const char *node, const Pb__Round *round)
 {
     assert_true(round->number >> 63);
+    ((struct bench *)owner)->dump_round = round->number;
     ((struct bench *)owner)->asked[node[1] - '0']++;
 }
 
@@ -231,12 +233,39 @@ static void a_job_stands_as_its_worst_world(void **state)
     assert_int_equal(standing.ranks, 16);
 }
 
+static void each_thread_takes_an_answer_of_its_own(void **state)
+{
+    struct bench *bench = *state;
+    Pb__ThreadStack *thread =
+        codec_new(bench->arena, &pb__thread_stack__descriptor);
+    Pb__ThreadList list = PB__THREAD_LIST__INIT;
+
+    bench->each_thread = true;
+    report_all(bench);
+    assert_false(pursue_after(bench, 0));
+    answer(bench, 0, 1);
+    answer(bench, 1, bench->dump_round); /* as an older agent does */
+    assert_false(pursue_after(bench, 0));
+    thread->rank = 1;
+    thread->tid = 77;
+    list.threads = &thread;
+    list.n_threads = 1;
+    list.whole = true;
+    bench->report.each_thread = &list;
+    answer(bench, 0, bench->dump_round);
+    assert_true(pursue_after(bench, 0));
+    assert_result(bench, "each_thread",
+                  "[{\"rank\":1,\"node\":\"n0\",\"tid\":77,\"frames\":[]}]");
+    assert_result(bench, "unlisted_nodes", "[\"n1\"]");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_mute_node_is_asked_again_and_then_unseen),
+        TEST(each_thread_takes_an_answer_of_its_own),
         TEST(a_stale_node_is_not_waited_for),
         TEST(healthy_ranks_are_spared_ptrace),
         TEST(the_detectors_round_is_shared_and_not_displaced),
