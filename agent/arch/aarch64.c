@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/ucontext.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -61,6 +62,14 @@ int arch_registers_from_ptrace(pid_t tid, struct registers *registers)
         return -1;
     arch_registers_from_perf(values, registers);
     return 0;
+}
+
+bool arch_asked_to_exit(const struct registers *registers, int *code)
+{
+    uint64_t call = registers->value[8];
+
+    *code = (int)registers->value[0];
+    return call == SYS_exit || call == SYS_exit_group;
 }
 
 uint64_t arch_strip_address(uint64_t address)

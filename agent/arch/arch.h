@@ -53,6 +53,10 @@ void arch_registers_from_perf(const uint64_t *values,
 /* tid is in a ptrace stop. Returns 0, or -1 with errno set. */
 int arch_registers_from_ptrace(pid_t tid, struct registers *registers);
 
+/* registers are those of a thread that is ending. Whether it asked for that, by
+ * exit or exit_group, and with which code. */
+bool arch_asked_to_exit(const struct registers *registers, int *code);
+
 /* The name of a system call in which a thread may block, or NULL. */
 const char *arch_syscall_name(long number);
 

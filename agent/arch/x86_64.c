@@ -3,6 +3,7 @@
 #if defined(__x86_64__)
 
 #include <elf.h>
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -92,6 +93,14 @@ int arch_registers_from_ptrace(pid_t tid, struct registers *registers)
                                           r.r14, r.r15},
                              registers);
     return 0;
+}
+
+/* The kernel puts this result in place as a call begins. A thread that is
+ * killed has left its call, with another. */
+bool arch_asked_to_exit(const struct registers *registers, int *code)
+{
+    *code = (int)registers->value[RDI];
+    return registers->value[RAX] == (uint64_t)-ENOSYS;
 }
 
 uint64_t arch_strip_address(uint64_t address)

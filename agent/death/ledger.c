@@ -156,12 +156,18 @@ static void find_status(struct life *life)
     const struct snapshot *last = &life->last;
     int status = life->status > 0 ? life->status : status_read(life);
 
+    life_settle_parting(life, status == LIFE_NO_STATUS ? life->status : status);
     if (status != LIFE_NO_STATUS)
         life->status = status;
     else if (last->at_ns && !last->signal)
         life->status = W_EXITCODE(last->code & 0xff, 0);
     else if (last->at_ns && last->signal != SIGKILL)
         life->status = W_EXITCODE(0, last->signal);
+}
+
+static bool has_last_stack(const struct life *life)
+{
+    return life->last.at_ns || life->parting.tid == life->pid;
 }
 
 static bool is_ready(struct life *life, bool hurried, int64_t now_ns)
@@ -171,7 +177,7 @@ static bool is_ready(struct life *life, bool hurried, int64_t now_ns)
         !life->exited_ns && status_has_ended(life))
         life->exited_ns = now_ns;
     if (!life->exited_ns ||
-        (!(hurried && life->last.at_ns) && !status_has_ended(life)))
+        (!(hurried && has_last_stack(life)) && !status_has_ended(life)))
         return false;
     find_status(life);
     return life->status != LIFE_NO_STATUS || hurried ||

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,6 +47,7 @@ void life_destroy(struct life *life)
     arena_destroy(life->arena);
     forget(&life->handled);
     forget(&life->last);
+    forget(&life->parting);
     free(life->directory);
     free(life);
 }
@@ -64,6 +66,8 @@ void life_exec(struct life *life, const char *name, int64_t at_ns)
     life->words = -1;
     forget(&life->handled);
     forget(&life->last);
+    forget(&life->parting);
+    life->doomed_ns = 0;
     /* Another source may have told of later events already. */
     if (life->first_thread_born_ns < at_ns)
         life->first_thread = 0;
@@ -158,8 +162,26 @@ static int worth_of(const struct life *life, const struct snapshot *snapshot)
 
 void life_note_last(struct life *life, const struct snapshot *snapshot)
 {
+    if (snapshot->signal == SIGKILL && !life->doomed_ns)
+        life->doomed_ns = snapshot->at_ns;
     if (worth_of(life, snapshot) > worth_of(life, &life->last))
         life_keep(&life->last, snapshot);
+}
+
+void life_settle_parting(struct life *life, int status)
+{
+    struct snapshot parting = life->parting;
+    /* The C library ends single threads with code 0. */
+    bool exited = status == LIFE_NO_STATUS
+                      ? parting.tid == life->pid || parting.code != 0
+                      : WIFEXITED(status);
+
+    if (!parting.at_ns || !exited)
+        return;
+    /* The threads that it took along may have overtaken it. */
+    if (life->doomed_ns && life->doomed_ns < parting.at_ns)
+        parting.at_ns = life->doomed_ns;
+    life_note_last(life, &parting);
 }
 
 void life_start_thread(struct life *life, pid_t tid, int64_t at_ns)

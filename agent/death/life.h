@@ -51,6 +51,8 @@ struct life {
     int told_signal; /* the request to end that a handler took */
     int64_t told_ns;
     struct snapshot last;
+    struct snapshot parting; /* the latest thread to end of its own accord */
+    int64_t doomed_ns;       /* when a thread first took SIGKILL */
 
     int words;             /* the probe's last words, or -1 */
     int64_t search_due_ns; /* for them */
@@ -82,6 +84,10 @@ void life_map(struct life *life, const Pb__CodeMapping *mapping);
 void life_keep(struct snapshot *kept, const struct snapshot *snapshot);
 void life_note_handled(struct life *life, const struct snapshot *snapshot);
 void life_note_last(struct life *life, const struct snapshot *snapshot);
+
+/* After its end: makes the parting thread the last, if that one ended the whole
+ * process. status may be LIFE_NO_STATUS. */
+void life_settle_parting(struct life *life, int status);
 
 void life_start_thread(struct life *life, pid_t tid, int64_t at_ns);
 

@@ -128,7 +128,7 @@ static void note_sample(struct ledger *ledger, enum topic topic,
     struct snapshot snapshot = {
         .at_ns = (int64_t)record->time,
         .tid = record->tid,
-        .signal = topic == TOPIC_EXIT ? 0 : number,
+        .signal = topic == TOPIC_EXIT || topic == TOPIC_PARTING ? 0 : number,
         .code = topic == TOPIC_EXIT ? number : detail,
     };
 
@@ -144,8 +144,10 @@ static void note_sample(struct ledger *ledger, enum topic topic,
         ledger_note_fault(ledger, life, &snapshot.sample);
     if (topic == TOPIC_HANDLED)
         life_note_handled(life, &snapshot);
-    else
+    else if (topic != TOPIC_PARTING)
         life_note_last(life, &snapshot);
+    else if (arch_asked_to_exit(&snapshot.sample.registers, &snapshot.code))
+        life_keep(&life->parting, &snapshot);
 }
 
 void records_note(struct ledger *ledger, enum topic topic,

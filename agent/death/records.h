@@ -13,7 +13,8 @@ enum topic {
     TOPIC_FATAL,   /* a fault's signal that has no handler */
     TOPIC_HANDLED, /* a fault's signal, or a request to end, that has one */
     TOPIC_KILLED,  /* SIGKILL, which is how any other fatal signal arrives */
-    TOPIC_EXIT,    /* exit_group */
+    TOPIC_PARTING, /* the end of any thread, while it has its stack */
+    TOPIC_EXIT,    /* exit_group, where the kernel lacks the last */
     TOPIC_SENT,    /* a signal that is sent */
     TOPIC_COUNT,
 };

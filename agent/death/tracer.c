@@ -56,6 +56,12 @@ static const struct {
     [TOPIC_HANDLED] = {DELIVERY, "sa_handler>1&&(" FAULTS REQUESTS ")",
                        30 * KIB, 64 * KIB},
     [TOPIC_KILLED] = {DELIVERY, IS(SIGKILL), 15 * KIB, 128 * KIB},
+    /* Linux 6.16 added the field, and put the event before the memory's end. */
+    [TOPIC_PARTING] = {{.name = "sched/sched_process_exit",
+                        .fields = {"common_pid", "group_dead"}},
+                       NULL,
+                       30 * KIB,
+                       128 * KIB},
     [TOPIC_EXIT] = {{.name = "syscalls/sys_enter_exit_group",
                      .fields = {"common_pid", "error_code"}},
                     NULL,
@@ -194,7 +200,9 @@ struct tracer *tracer_create(pid_t tree)
         return NULL;
     }
     for (size_t topic = 1; topic < TOPIC_COUNT; topic++) {
-        if (tracer->points[topic].id)
+        /* Tracing one system call slows all others down a little. */
+        if (tracer->points[topic].id &&
+            !(topic == TOPIC_EXIT && tracer->open[TOPIC_PARTING]))
             open_topic(tracer, (enum topic)topic, tree, cpus);
     }
     return tracer;

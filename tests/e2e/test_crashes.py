@@ -131,6 +131,13 @@ def test_exit_without_finalize(mishap, any_mpi):
     assert expect_failure(job, "rank_lost", "1", "exit")["exit_code"] == 0
 
 
+@as_root_on("mpich")
+def test_exit_from_another_thread(mishap, any_mpi):
+    job = mishap(any_mpi, "thread-leaves", 1)
+    incident = expect_failure(job, "rank_lost", "1", "exit")
+    assert "give_up" in [each["function"] for each in frames_of(incident, "1")]
+
+
 @pytest.mark.parametrize("name, user", [("openmpi", "ordinary"),
                                         ("mpich", "root")])
 def test_rank_killed_from_outside(mishap, name):

@@ -65,6 +65,25 @@ static void handle_on_own_stack(void (*handler)(int))
     sigaction(SIGSEGV, &action, NULL);
 }
 
+static void *finish(void *unused)
+{
+    return unused;
+}
+
+static FRAME void *give_up(void *unused)
+{
+    (void)unused;
+    _Exit(0);
+}
+
+static void run_thread(void *(*function)(void *))
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, function, NULL);
+    pthread_join(thread, NULL);
+}
+
 static FRAME void suffer(const char *what, const char *library)
 {
     if (strcmp(what, "divide") == 0)
@@ -79,6 +98,8 @@ static FRAME void suffer(const char *what, const char *library)
         exit(3);
     else if (strcmp(what, "leave") == 0)
         _Exit(0);
+    else if (strcmp(what, "thread-leaves") == 0)
+        run_thread(give_up);
     else if (strcmp(what, "memory") == 0)
         fill_memory();
     else if (strcmp(what, "handler-aborts") == 0)
@@ -111,6 +132,7 @@ int main(int argc, char **argv)
         suffer(argv[1], argv[4]);
     }
     MPI_Init(&argc, &argv);
+    run_thread(finish); /* its end is not that of the rank */
     announce("running");
     for (end = now() + seconds;;) {
         int due = now() >= end;
