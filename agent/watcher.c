@@ -97,6 +97,15 @@ static struct orders take_orders(struct watcher *watcher)
     return orders;
 }
 
+/* The daemon asks again if an answer is slow. That one is about to go out. */
+static void drop_repeat(struct watcher *watcher, uint64_t round)
+{
+    pthread_mutex_lock(&watcher->lock);
+    if (watcher->orders.round == round)
+        watcher->orders.has_round = false;
+    pthread_mutex_unlock(&watcher->lock);
+}
+
 /* Returns whether that was the last report. */
 static bool step(struct watcher *watcher, struct world *world, int64_t *due_ms)
 {
@@ -120,6 +129,8 @@ static bool step(struct watcher *watcher, struct world *world, int64_t *due_ms)
         letter->report = world_answer(world, &orders.round, arena);
     else
         letter->report = world_sample(world, arena);
+    if (orders.has_round)
+        drop_repeat(watcher, orders.round);
     last = orders.leave || letter->report->ended;
     mailbox_post(watcher->owner.mailbox, deliver_report, letter);
     return last;

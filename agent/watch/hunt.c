@@ -28,21 +28,38 @@ struct catch hunt_check(struct hunt *hunt, const Pb__InspectReply *program)
     return caught;
 }
 
+void hunt_expect(struct hunt *hunt, const Pb__InspectReply *program,
+                 const char *poll)
+{
+    hunt->sequel_count = 0;
+    for (size_t i = 0;
+         poll && i < program->n_entries && hunt->sequel_count < HUNT_SEQUELS;
+         i++) {
+        if (names_call_follows_poll(program->entries[i]->call, poll))
+            hunt->sequels[hunt->sequel_count++] = i;
+    }
+}
+
 size_t hunt_choose(struct hunt *hunt, size_t wire, size_t count, uint64_t turn,
                    bool sweep)
 {
     /* A fixed order could keep step with the program, and miss it for good. */
     uint64_t chance = hash_number(hash_number(HASH_START, turn), turn) >> 32;
-    size_t common = (hunt->place + chance / SWEEP_ONE_IN) % COMMON;
+    size_t pick = hunt->place + chance / SWEEP_ONE_IN;
+    size_t common = pick % COMMON;
+    size_t likely =
+        hunt->sequel_count ? hunt->sequels[pick % hunt->sequel_count] : common;
 
     if (count <= HUNT_WIRES)
         return wire;
     /* The call that worked last time keeps one wire to itself. */
     if (wire == 0)
-        return hunt->favourite ? hunt->favourite - 1 : common % count;
+        return hunt->favourite ? hunt->favourite - 1 : likely % count;
     if (sweep || count <= COMMON || chance % SWEEP_ONE_IN == 0)
         return (hunt->place * HUNT_WIRES + hunt->swept++) % count;
-    return (hunt->favourite ? common : COMMON + common) % count;
+    if (hunt->favourite)
+        return likely;
+    return (hunt->sequel_count ? common : COMMON + common) % count;
 }
 
 void hunt_aim(struct hunt *hunt, const Pb__InspectReply *program, pid_t tid,

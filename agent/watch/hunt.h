@@ -3,7 +3,7 @@
  * Samples rarely land in a quick call, so two tripwires take turns over the
  * entries of the MPI functions that the program uses. A binding such as mpi4py
  * imports them all, and a program whose steps are long makes few calls, so most
- * turns go to the commonest. */
+ * turns go to the commonest, or to those that would end a polling loop. */
 #ifndef AGENT_HUNT_H
 #define AGENT_HUNT_H
 
@@ -12,6 +12,7 @@
 
 /* A debugger needs the other two debug registers. */
 #define HUNT_WIRES 2
+#define HUNT_SEQUELS 4
 
 /* Start from {0}. Indexes are into the entries of an InspectReply, which must
  * stay the same for the hunt's life. */
@@ -21,6 +22,8 @@ struct hunt {
     size_t place; /* the rank's number: neighbours cover different entries */
     size_t swept; /* how many turns the sweep over all entries has made */
     size_t favourite; /* 1 + the entry that last showed progress, or 0 */
+    size_t sequels[HUNT_SEQUELS]; /* the entries likely to follow its poll */
+    size_t sequel_count;
 };
 
 struct catch
@@ -31,6 +34,10 @@ struct catch
 
 /* Collects what the wires caught. */
 struct catch hunt_check(struct hunt *hunt, const Pb__InspectReply *program);
+
+/* Sets the sequels, for a thread in a loop of poll or, if NULL, in none. */
+void hunt_expect(struct hunt *hunt, const Pb__InspectReply *program,
+                 const char *poll);
 
 /* The next entry, of count, for one wire. Hunts that share a turn cover the
  * commonest entries between them. With sweep, count turns cover all. */

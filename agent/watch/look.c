@@ -121,6 +121,7 @@ static bool visit(struct lens *lens, struct rank *rank, struct thread *thread,
             batch_add(batch, rank, thread);
         return false;
     }
+    thread->now.missed = false;
     sample.registers.pc = call.pc;
     sample.registers.value[arch.sp] = call.sp;
     sample.registers.known = UINT64_C(1) << arch.sp;
@@ -228,6 +229,7 @@ static bool see_running(struct lens *lens, struct batch *batch,
                                        &target->sample, BLOCKING_NONE));
         else /* It may have blocked since. */
             progress |= visit(lens, target->rank, target->thread, NULL);
+        now->missed = now->seen_ms < began_ms && !target->sampled;
         if (now->seen_ms >= began_ms)
             continue;
         if (!lens->means.samples && now->sight &&
@@ -256,6 +258,10 @@ static size_t aim_hunts(const struct lens *lens, struct rank *rank,
         if (thread->is_main || thread->calls_mpi ||
             (thread_activity(thread, 0) >= ACTIVITY_SLEEPING &&
              hunters++ < MAX_HUNTERS)) {
+            bool polls = thread_activity(thread, 0) == ACTIVITY_POLLING;
+
+            hunt_expect(&thread->hunt, rank->program,
+                        polls ? thread->now.poll : NULL);
             hunt_aim(&thread->hunt, rank->program, thread->tid, turn, sweep);
             entries = rank->program->n_entries;
         }
@@ -304,15 +310,9 @@ static void add_to_novelty(void *owner, size_t index,
 {
     const struct target *target = &((struct batch *)owner)->targets[index];
 
+    target->thread->now.missed = false;
     novelty_add_sample(target->thread->now.novelty, &target->rank->now.regions,
                        &sample->registers);
-}
-
-static bool spins_in_call(const struct rank *rank, const struct thread *thread)
-{
-    return thread->now.verified && !rank_is_stopped(rank) &&
-           thread->now.sight->activity == ACTIVITY_WAITING &&
-           thread->now.sight->blocking == BLOCKING_NONE;
 }
 
 /* Takes a burst of each thread that spins in a call, or only of those about
@@ -326,7 +326,8 @@ static size_t take_bursts(struct lens *lens, struct rank *const *ranks,
         for (size_t i = 0; i < ranks[r]->thread_count; i++) {
             struct thread *thread = &ranks[r]->threads[i];
 
-            if (!lens->means.samples || !spins_in_call(ranks[r], thread) ||
+            if (!lens->means.samples || rank_is_stopped(ranks[r]) ||
+                !thread_spins_in_call(thread) ||
                 (only_unknown && novelty_is_known(thread->now.novelty)))
                 continue;
             read_regions(lens, ranks[r]);

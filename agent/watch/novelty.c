@@ -19,6 +19,8 @@ enum {
     WORK_SCORE = 5,
     MAX_BURST_SCORE = 3,
     KNOWN_BURSTS = 3,
+    /* A thread that is short of CPU yields fewer, and its burst goes on. */
+    MIN_BURST_SAMPLES = 8,
 };
 
 struct novelty {
@@ -27,6 +29,7 @@ struct novelty {
     unsigned samples;
     unsigned novel_samples; /* in the open burst */
     unsigned burst_samples;
+    bool copied;
     unsigned bursts;            /* since the warm-up */
     unsigned all_novel_samples; /* counted until they pass RARE_PAGES */
     unsigned scores[RECENT_BURSTS];
@@ -101,15 +104,19 @@ void novelty_end_burst(struct novelty *novelty, bool copied)
 {
     if (novelty->burst_samples == 0)
         return;
+    novelty->copied |= copied;
+    if (novelty->burst_samples < MIN_BURST_SAMPLES)
+        return;
     novelty->scores[novelty->bursts++ % RECENT_BURSTS] =
-        copied || novelty->novel_samples > MAX_BURST_SCORE
+        novelty->copied || novelty->novel_samples > MAX_BURST_SCORE
             ? MAX_BURST_SCORE
             : novelty->novel_samples;
     if (novelty->all_novel_samples <= RARE_PAGES)
         novelty->all_novel_samples +=
-            copied ? RARE_PAGES + 1 : novelty->novel_samples;
+            novelty->copied ? RARE_PAGES + 1 : novelty->novel_samples;
     novelty->burst_samples = 0;
     novelty->novel_samples = 0;
+    novelty->copied = false;
 }
 
 static bool scores_high(const struct novelty *novelty)

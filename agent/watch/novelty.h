@@ -24,8 +24,8 @@ void novelty_destroy(struct novelty *novelty);
 void novelty_add_sample(struct novelty *novelty, const struct regions *regions,
                         const struct registers *registers);
 
-/* Closes a burst of samples. copied says that a stack taken with the burst
- * showed code that copies. */
+/* Closes a burst of samples, unless they are too few. copied says that a stack
+ * taken with the burst showed code that copies. */
 void novelty_end_burst(struct novelty *novelty, bool copied);
 
 /* Whether there have been enough samples to tell. Accepts NULL. */

@@ -96,6 +96,7 @@ struct stance stance_of(const struct rank *rank, int64_t fresh_ms)
 
         inert &= thread_is_inert(thread, activity);
         ran |= thread->now.ran;
+        stance.starved |= thread_is_starved(thread);
         stance.starting |= is_in_init(thread);
         stance.computes |= activity == ACTIVITY_COMPUTING ||
                            (activity == ACTIVITY_WAITING &&
@@ -104,7 +105,7 @@ struct stance stance_of(const struct rank *rank, int64_t fresh_ms)
     stance.thread = telling_thread(rank, fresh_ms);
     if (rank_is_stopped(rank)) {
         stance.state = PB__STATE__STOPPED;
-        stance.computes = false;
+        stance.computes = stance.starved = false;
         stance.blocked = !ran;
     } else if (stance.thread && !now->too_many_threads) {
         stance.state =

@@ -12,6 +12,7 @@ struct stance {
      * would show it if a call returned. */
     bool blocked;
     bool computes; /* some thread, child or call is at work */
+    bool starved;  /* if there are samples: some thread has yielded too few */
     bool starting;
 };
 

@@ -167,6 +167,19 @@ bool thread_call_works(const struct thread *thread)
     return thread->now.moved_bytes || novelty_shows_work(thread->now.novelty);
 }
 
+bool thread_spins_in_call(const struct thread *thread)
+{
+    return thread->now.verified &&
+           thread->now.sight->activity == ACTIVITY_WAITING &&
+           thread->now.sight->blocking == BLOCKING_NONE;
+}
+
+bool thread_is_starved(const struct thread *thread)
+{
+    return thread->now.missed || (thread_spins_in_call(thread) &&
+                                  !novelty_is_known(thread->now.novelty));
+}
+
 bool thread_is_inert(const struct thread *thread, enum activity activity)
 {
     switch (activity) {

@@ -17,6 +17,7 @@ struct thread_memory {
     bool ran;         /* since the look before */
     bool busy;        /* wanted a CPU for much of that time */
     bool moved_bytes; /* by read or write calls */
+    bool missed;      /* runnable, but the latest look got no sample */
 
     struct call_site site; /* the blocking call that it is in */
     struct tripwire wire;  /* on that call's return */
@@ -61,6 +62,12 @@ enum activity thread_activity(const struct thread *thread, int64_t fresh_ms);
 
 /* Whether it waits, but its call is copying or moving bytes. */
 bool thread_call_works(const struct thread *thread);
+
+/* Whether it spins in a call, so that only bursts can tell if that works. */
+bool thread_spins_in_call(const struct thread *thread);
+
+/* Whether it wants a CPU, and has yielded too few samples to tell what for. */
+bool thread_is_starved(const struct thread *thread);
 
 /* Whether it can do nothing unless another thread or rank does. */
 bool thread_is_inert(const struct thread *thread, enum activity activity);

@@ -313,6 +313,20 @@ static void ask_senses(struct world *world, int64_t began_ms, bool leaving,
                               arena);
 }
 
+/* Stacks and senses take their time, and the daemon counts on from when a
+ * report arrives. So a blocked world is checked once more, last of all. */
+static void update_clocks(struct world *world, Pb__Report *report)
+{
+    if (!report->has_blocked_ms || clock_now_ms() - world->still.observed_ms >=
+                                       world->config->detect.stale_after_ms)
+        return;
+    observe(world);
+    check_wires(world);
+    if (check_counters(world))
+        note_progress(world);
+    stillness_report(&world->still, report);
+}
+
 static Pb__Context *read_context(struct world *world, struct arena *arena)
 {
     for (size_t i = 0; i < world->roster.count; i++) {
@@ -343,6 +357,7 @@ Pb__Report *world_sample(struct world *world, struct arena *arena)
         world->context_reports += report->context != NULL;
     }
     ask_senses(world, began_ms, false, report, arena);
+    update_clocks(world, report);
     return report;
 }
 
@@ -356,6 +371,15 @@ static bool needs_stops(const struct world *world)
     return !world->counted ||
            (!world->still.blocked_since_ms &&
             still_ms >= MIN(detect->quiet_after_ms, detect->io_after_ms) / 2);
+}
+
+static bool is_starved(const struct world *world, int64_t fresh_ms)
+{
+    for (size_t i = 0; i < world->roster.count; i++) {
+        if (stance_of(world->roster.ranks[i], fresh_ms).starved)
+            return world->lens.means.samples;
+    }
+    return false;
 }
 
 Pb__Report *world_answer(struct world *world, const Pb__Round *round,
@@ -373,6 +397,7 @@ Pb__Report *world_answer(struct world *world, const Pb__Round *round,
     report = make_report(world, began_ms, arena);
     report->has_round = true;
     report->round = round->number;
+    report->has_starved = report->starved = is_starved(world, fresh_ms);
     report->context = read_context(world, arena);
     scripts_read(world->lens.scripts, world->lens.worker, roster, fresh_ms,
                  report, arena);
@@ -388,6 +413,7 @@ Pb__Report *world_answer(struct world *world, const Pb__Round *round,
                     report, arena);
     }
     ask_senses(world, began_ms, false, report, arena);
+    update_clocks(world, report);
     return report;
 }
 

@@ -247,6 +247,15 @@ bool names_call_only_moves(const char *call)
                        call);
 }
 
+bool names_call_follows_poll(const char *call, const char *poll)
+{
+    if (text_equal(poll, "MPI_Iprobe"))
+        return names_match("MPI_Recv MPI_Irecv", call);
+    if (text_equal(poll, "MPI_Improbe"))
+        return names_match("MPI_Mrecv MPI_Imrecv", call);
+    return names_call_class(call) == CALL_START;
+}
+
 const char *names_tripwire_call(size_t index)
 {
     return index < COUNT_OF(tripwire_calls) ? tripwire_calls[index] : NULL;

@@ -33,6 +33,10 @@ enum call_class names_call_class(const char *call);
 /* Whether call only moves data, and so runs none of the user's functions. */
 bool names_call_only_moves(const char *call);
 
+/* Whether a loop of poll that gets what it asks for is likely to go on with
+ * call: a probe with a receive, and a test with a new request. */
+bool names_call_follows_poll(const char *call, const char *poll);
+
 /* The calls whose entries are worth a tripwire in a rank that is not blocked,
  * commonest first. NULL past the last. */
 const char *names_tripwire_call(size_t index);

@@ -8,7 +8,7 @@
 /* On rung PROC a round stops the ranks for a moment, so none is early. */
 static int64_t lead_ms(const struct moment *moment, int64_t threshold_ms)
 {
-    return moment->survey.proc ? 0 : MIN(LEAD_MS, threshold_ms / 4);
+    return moment->survey.proc ? 0 : MIN(LEAD_MS, threshold_ms / 2);
 }
 
 /* The states of a job that is being torn down do not settle. */

@@ -128,7 +128,8 @@ static enum rounds_proof prove_node(const struct node *node)
         first->progress != latest->progress)
         return ROUNDS_NOTHING;
     if (first->watch != latest->watch || !first->blocked ||
-        !answers->second->has_blocked_ms || !answers->first_complete ||
+        !answers->second->has_blocked_ms || answers->second->starved ||
+        !answers->first_complete ||
         !shows_every_rank(answers->second, &node->ranks))
         return ROUNDS_STILL;
     return ROUNDS_BLOCKED;

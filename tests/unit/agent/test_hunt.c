@@ -1,4 +1,6 @@
 #include "agent/watch/hunt.h"
+#include "common/base/text.h"
+#include "common/stack/names.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -50,10 +52,48 @@ static void a_sweep_covers_every_entry(UNUSED void **state)
     }
 }
 
+/* In how many turns one of some ranks that poll watches call, in a program that
+ * imports every function. */
+static unsigned turns_awaited(const char *poll, const char *call, size_t ranks)
+{
+    Pb__Entry entries[ENTRIES], *pointers[ENTRIES];
+    Pb__InspectReply program = {.n_entries = ENTRIES, .entries = pointers};
+    unsigned watched = 0;
+
+    for (size_t i = 0; i < ENTRIES; i++) {
+        entries[i].call = (char *)names_tripwire_call(i);
+        pointers[i] = &entries[i];
+    }
+    for (uint64_t turn = 0; turn < TURNS; turn++) {
+        bool found = false;
+
+        for (size_t rank = 0; rank < ranks; rank++) {
+            struct hunt hunt = {.place = rank};
+
+            hunt_expect(&hunt, &program, poll);
+            found |= text_equal(
+                entries[hunt_choose(&hunt, 0, ENTRIES, turn, false)].call,
+                call);
+        }
+        watched += found;
+    }
+    return watched;
+}
+
+static void ranks_that_poll_watch_what_would_follow(UNUSED void **state)
+{
+    assert_int_equal(turns_awaited("MPI_Iprobe", "MPI_Recv", 2), TURNS);
+    assert_int_equal(turns_awaited("MPI_Improbe", "MPI_Mrecv", 2), TURNS);
+    assert_int_equal(turns_awaited("MPI_Testany", "MPI_Irecv", 4), TURNS);
+    assert_int_equal(turns_awaited("MPI_Testall", "MPI_Start", 4), TURNS);
+    assert_int_equal(turns_awaited(NULL, "MPI_Start", 4), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_few_ranks_cover_the_commonest_calls),
+        cmocka_unit_test(ranks_that_poll_watch_what_would_follow),
         cmocka_unit_test(a_sweep_covers_every_entry),
     };
 

@@ -77,10 +77,27 @@ static void a_few_rare_pages_are_no_work(UNUSED void **state)
     novelty_destroy(novelty);
 }
 
+static void a_trickle_of_samples_does_not_rule_out_work(UNUSED void **state)
+{
+    struct novelty *novelty = novelty_create();
+
+    for (uint64_t i = 0; !novelty_is_known(novelty); i++) {
+        struct registers registers = {.known = UINT32_MAX};
+
+        registers.value[arch.sp] = STACK;
+        registers.value[0] = HEAP + i / 2 * PAGE;
+        novelty_add_sample(novelty, &regions, &registers);
+        novelty_end_burst(novelty, false);
+    }
+    assert_true(novelty_shows_work(novelty));
+    novelty_destroy(novelty);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_new_data_pages_are_work),
+        cmocka_unit_test(a_trickle_of_samples_does_not_rule_out_work),
         cmocka_unit_test(a_few_rare_pages_are_no_work),
         cmocka_unit_test(work_fades_once_the_call_only_spins),
     };

@@ -115,11 +115,25 @@ static void passing_through_a_mutex_is_no_wait(UNUSED void **state)
     assert_true(sight_waits_for_lock(&class, BLOCKING_NONE));
 }
 
+static void a_thread_without_samples_is_starved(UNUSED void **state)
+{
+    struct sight sight = {.activity = ACTIVITY_WAITING};
+    struct thread thread = {.now = {.sight = &sight, .verified = true}};
+
+    sight.blocking = BLOCKING_NONE;
+    assert_true(thread_is_starved(&thread));
+    sight.blocking = BLOCKING_PARKED;
+    assert_false(thread_is_starved(&thread));
+    thread.now.missed = true;
+    assert_true(thread_is_starved(&thread));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_and_children_make_the_stance),
         cmocka_unit_test(passing_through_a_mutex_is_no_wait),
+        cmocka_unit_test(a_thread_without_samples_is_starved),
         cmocka_unit_test(a_cut_stack_is_never_outside_mpi),
         cmocka_unit_test(unknown_code_in_a_call_waits_only_for_a_thread),
     };

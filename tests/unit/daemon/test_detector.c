@@ -28,6 +28,7 @@ struct agent {
     bool flickers; /* its watch breaks between any two reports */
     bool unseen;   /* its answers have no stack */
     bool working;
+    bool starved;
     Pb__Storage storage; /* behind the file that it is blocked on, if any */
     Pb__Pause pause;
 };
@@ -104,6 +105,7 @@ static void report_as(struct bench *bench, int node, struct agent *agent)
         bench->now_ms - agent->still_since_ms;
     report->has_blocked_ms = agent->state != PB__STATE__COMPUTING;
     report->pause = agent->pause;
+    report->has_starved = report->starved = agent->starved;
     if (agent->state == PB__STATE__IO)
         add_stall(agent, report, arena);
     state->state = agent->state;
@@ -233,6 +235,18 @@ static void a_rank_at_work_is_only_suspected(void **state)
 {
     ((struct bench *)*state)->agents[1].working = true;
     assert_only_suspected_in_time(*state);
+}
+
+static void a_starved_rank_delays_the_confirmation(void **state)
+{
+    struct bench *bench = *state;
+
+    bench->agents[1].starved = true;
+    pass(bench, 2 * BLOCKED_MS);
+    assert_changes(bench, 0, 0, 0);
+    bench->agents[1].starved = false;
+    pass(bench, BLOCKED_MS);
+    assert_string_equal(bench->verdict, "confirmed collective_stall");
 }
 
 static void answers_to_other_rounds_confirm_nothing(void **state)
@@ -490,6 +504,7 @@ int main(void)
         TEST(a_broken_watch_is_only_suspected),
         TEST(an_unseen_rank_is_only_suspected),
         TEST(a_rank_at_work_is_only_suspected),
+        TEST(a_starved_rank_delays_the_confirmation),
         TEST(answers_to_other_rounds_confirm_nothing),
         TEST(old_progress_from_a_stale_node_resolves_nothing),
         TEST(a_dead_incarnation_does_not_shut_out_the_living),
