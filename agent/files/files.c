@@ -17,6 +17,8 @@
 enum {
     TIMEOUT_MS = 1000,
     LAST_TIMEOUT_MS = 450, /* the agent is about to exit */
+    GRACE_MS = 2000,       /* more, for a worker that only lacks a CPU */
+    FIRST_SHUN_MS = 1000,  /* one miss may be down to load */
     SHUN_MS = 10000,
     MAX_QUERIES = 1024, /* of each kind */
     MAX_NEW_DIRECTORIES = 16,
@@ -108,11 +110,13 @@ static const Pb__FilesReply *ask(struct files *files, const struct scene *scene,
     request.task = PB__TASK__FILES;
     request.pid = files->pid;
     request.files = asked;
+    worker_set_grace(files->worker, scene->last ? 0 : GRACE_MS);
     reply = worker_ask(files->worker, &request,
                        scene->last ? LAST_TIMEOUT_MS : TIMEOUT_MS, arena, &err);
     if (!reply || reply->files->n_answers != asked->n_queries) {
         log_debug("watching files: %s", reply ? "a wrong answer" : err.text);
-        files->shunned_until_ms = clock_now_ms() + SHUN_MS;
+        files->shunned_until_ms =
+            clock_now_ms() + (files->failed ? SHUN_MS : FIRST_SHUN_MS);
         files->failed = true;
         return NULL;
     }

@@ -6,6 +6,7 @@
 enum {
     COMMON = 4, /* entries come commonest first */
     SWEEP_ONE_IN = 2,
+    POLLING_SWEEP_ONE_IN = 4,
 };
 
 struct catch hunt_check(struct hunt *hunt, const Pb__InspectReply *program)
@@ -29,8 +30,9 @@ struct catch hunt_check(struct hunt *hunt, const Pb__InspectReply *program)
 }
 
 void hunt_expect(struct hunt *hunt, const Pb__InspectReply *program,
-                 const char *poll)
+                 const char *poll, bool own)
 {
+    hunt->polls = own;
     hunt->sequel_count = 0;
     for (size_t i = 0;
          poll && i < program->n_entries && hunt->sequel_count < HUNT_SEQUELS;
@@ -45,7 +47,7 @@ size_t hunt_choose(struct hunt *hunt, size_t wire, size_t count, uint64_t turn,
 {
     /* A fixed order could keep step with the program, and miss it for good. */
     uint64_t chance = hash_number(hash_number(HASH_START, turn), turn) >> 32;
-    size_t pick = hunt->place + chance / SWEEP_ONE_IN;
+    size_t pick = hunt->place + chance / POLLING_SWEEP_ONE_IN;
     size_t common = pick % COMMON;
     size_t likely =
         hunt->sequel_count ? hunt->sequels[pick % hunt->sequel_count] : common;
@@ -55,6 +57,9 @@ size_t hunt_choose(struct hunt *hunt, size_t wire, size_t count, uint64_t turn,
     /* The call that worked last time keeps one wire to itself. */
     if (wire == 0)
         return hunt->favourite ? hunt->favourite - 1 : likely % count;
+    if (!sweep && hunt->polls && !hunt->favourite &&
+        hunt->sequel_count > HUNT_WIRES && chance % POLLING_SWEEP_ONE_IN != 0)
+        return hunt->sequels[(pick + HUNT_WIRES) % hunt->sequel_count];
     if (sweep || count <= COMMON || chance % SWEEP_ONE_IN == 0)
         return (hunt->place * HUNT_WIRES + hunt->swept++) % count;
     if (hunt->favourite)

@@ -22,8 +22,9 @@ struct hunt {
     size_t place; /* the rank's number: neighbours cover different entries */
     size_t swept; /* how many turns the sweep over all entries has made */
     size_t favourite; /* 1 + the entry that last showed progress, or 0 */
-    size_t sequels[HUNT_SEQUELS]; /* the entries likely to follow its poll */
+    size_t sequels[HUNT_SEQUELS]; /* the entries likely to follow a poll */
     size_t sequel_count;
+    bool polls; /* the thread itself does, and not just a neighbour */
 };
 
 struct catch
@@ -35,9 +36,10 @@ struct catch
 /* Collects what the wires caught. */
 struct catch hunt_check(struct hunt *hunt, const Pb__InspectReply *program);
 
-/* Sets the sequels, for a thread in a loop of poll or, if NULL, in none. */
+/* Sets the sequels of poll, which may be NULL. Unless own, it is another
+ * rank's, which most likely runs the same loop. */
 void hunt_expect(struct hunt *hunt, const Pb__InspectReply *program,
-                 const char *poll);
+                 const char *poll, bool own);
 
 /* The next entry, of count, for one wire. Hunts that share a turn cover the
  * commonest entries between them. With sweep, count turns cover all. */

@@ -17,6 +17,7 @@
 #include "agent/worker/reply.h"
 #include "agent/worker/spawn.h"
 #include "common/base/clock.h"
+#include "common/procfs.h"
 
 enum {
     MAX_STUCK = 4,
@@ -24,6 +25,7 @@ enum {
     PACKET_TIMEOUT_MS = 100,
     /* For a killed worker that no file system holds. */
     DYING_MS = 200,
+    GRACE_STEP_MS = 100,
 };
 
 struct worker {
@@ -32,6 +34,7 @@ struct worker {
     gid_t gid; /* of the running process, if it is another user's */
     pid_t pid; /* 0 while none runs */
     int channel;
+    int grace_ms;
 };
 
 /* A killed process, which a sick file system may keep alive for long. */
@@ -244,13 +247,36 @@ static int send_request(struct worker *worker, const Pb__WorkerRequest *request,
     return -1;
 }
 
+void worker_set_grace(struct worker *worker, int grace_ms)
+{
+    worker->grace_ms = grace_ms;
+}
+
+/* Waits for a reply to begin. Returns the deadline, put off by the grace. */
+static int64_t extend(struct worker *worker, int64_t deadline_ms)
+{
+    int64_t last_ms = deadline_ms + worker->grace_ms;
+    struct proc_stat stat;
+
+    while (deadline_ms < last_ms) {
+        int64_t left_ms = deadline_ms - clock_now_ms();
+
+        if (worker_wait(worker, left_ms > 0 ? (int)left_ms : 0))
+            return last_ms;
+        if (procfs_stat_of(worker->pid, &stat) < 0 || stat.state != 'R')
+            break;
+        deadline_ms += GRACE_STEP_MS;
+    }
+    return deadline_ms;
+}
+
 static const Pb__WorkerReply *receive(struct worker *worker, Pb__Task task,
                                       int64_t began_ms, int timeout_ms,
                                       struct arena *arena, struct error *err)
 {
     Pb__WorkerReply *reply =
         packet_receive(worker->channel, &pb__worker_reply__descriptor, NULL,
-                       began_ms + timeout_ms, arena);
+                       extend(worker, began_ms + timeout_ms), arena);
 
     if (reply && !reply_validate(reply, task)) {
         errno = EBADMSG;

@@ -20,10 +20,14 @@ struct worker *worker_create(const char *program, uid_t uid);
 /* Kills the process without waiting for it. Accepts NULL. */
 void worker_destroy(struct worker *worker);
 
-/* Returns within timeout_ms. The reply has been validated and holds the member
- * that the task calls for. Returns NULL on failure, with errno ETIMEDOUT if
- * time ran out: that process is then killed and the next request starts
- * another, unless too many killed ones are still stuck. */
+/* From now on a deadline is put off by up to grace_ms, for as long as the
+ * process is runnable: it is then short of CPU, and not stuck. */
+void worker_set_grace(struct worker *worker, int grace_ms);
+
+/* Returns within timeout_ms, and any grace. The reply has been validated and
+ * holds the member that the task calls for. Returns NULL on failure, with errno
+ * ETIMEDOUT if time ran out: that process is then killed and the next request
+ * starts another, unless too many killed ones are still stuck. */
 const Pb__WorkerReply *worker_ask(struct worker *worker,
                                   const Pb__WorkerRequest *request,
                                   int timeout_ms, struct arena *arena,

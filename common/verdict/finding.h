@@ -71,6 +71,11 @@ void finding_add_notes(const struct picture *picture, struct finding *finding);
 uint64_t finding_signature(const struct picture *picture,
                            const struct finding *finding);
 
+/* signature.c: for a job that moves, whose stacks cannot tell a recurrence.
+ * Sets the signature from the kind, the program's name and call, if any. */
+void finding_sign_by_program(const struct picture *picture,
+                             struct finding *finding, const char *call);
+
 /* incident.c: takes over value. */
 void finding_set(struct finding *finding, const char *key, json_t *value);
 

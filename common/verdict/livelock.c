@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "common/base/hash.h"
-#include "common/base/text.h"
 #include "common/report/phrase.h"
 #include "common/verdict/finding.h"
 
@@ -16,16 +14,6 @@ static bool is_done(const struct evidence *evidence)
             return true;
     }
     return false;
-}
-
-/* The stacks catch a loop anywhere, so they cannot tell a recurrence. */
-static json_t *signature_of(const struct picture *picture, const char *kind)
-{
-    const char *program = picture->context->executable;
-
-    return json_sprintf("%016" PRIx64,
-                        hash_text(hash_text(HASH_START, kind),
-                                  program ? text_basename(program) : NULL));
 }
 
 static void describe(const struct picture *picture, struct finding *finding,
@@ -63,7 +51,7 @@ json_t *livelock_diagnose(const struct evidence *evidence,
     arena = arena_create();
     picture = picture_create(evidence, arena);
     describe(picture, &finding, stuck);
-    finding_set(&finding, "signature", signature_of(picture, finding.kind));
+    finding_sign_by_program(picture, &finding, NULL);
     incident = finding_json(picture, &finding);
     json_decref(finding.members);
     arena_destroy(arena);

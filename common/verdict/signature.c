@@ -1,7 +1,9 @@
 /* Signatures are stored, and compared across jobs: never change what counts. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/base/hash.h"
+#include "common/base/text.h"
 #include "common/stack/merge.h"
 #include "common/verdict/finding.h"
 #include "common/verdict/parting.h"
@@ -90,4 +92,16 @@ uint64_t finding_signature(const struct picture *picture,
             signature = hash_number(signature, hashes[i]);
     }
     return signature;
+}
+
+void finding_sign_by_program(const struct picture *picture,
+                             struct finding *finding, const char *call)
+{
+    const char *program = picture->context->executable;
+    uint64_t hash = hash_text(hash_text(HASH_START, finding->kind),
+                              program ? text_basename(program) : NULL);
+
+    if (call)
+        hash = hash_text(hash, call);
+    finding_set(finding, "signature", json_sprintf("%016" PRIx64, hash));
 }

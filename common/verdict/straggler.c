@@ -1,8 +1,6 @@
 /* The incident of a job that advances at the pace of a few slow ranks. */
-#include <inttypes.h>
 #include <math.h>
 
-#include "common/base/hash.h"
 #include "common/report/phrase.h"
 #include "common/verdict/describe.h"
 #include "common/verdict/finding.h"
@@ -76,16 +74,6 @@ static void add_words(const struct picture *picture,
                      "would measure them.");
 }
 
-/* The stacks are of one moment of a moving job, and so are left out. */
-static json_t *signature_of(const struct picture *picture,
-                            const struct imbalance *imbalance)
-{
-    uint64_t hash = hash_text(HASH_START, "straggler");
-
-    hash = hash_text(hash, picture->context->executable);
-    return json_sprintf("%016" PRIx64, hash_text(hash, imbalance->call));
-}
-
 static json_t *figures_of(const struct imbalance *imbalance)
 {
     return json_pack(
@@ -110,7 +98,7 @@ json_t *imbalance_diagnose(const struct imbalance *imbalance,
     json_t *incident;
 
     add_words(picture, imbalance, &finding);
-    finding_set(&finding, "signature", signature_of(picture, imbalance));
+    finding_sign_by_program(picture, &finding, imbalance->call);
     finding_set(&finding, "straggler", figures_of(imbalance));
     incident = finding_json(picture, &finding);
     json_decref(finding.members);

@@ -30,6 +30,7 @@ struct death {
 struct death_list {
     struct death *items;
     size_t count;
+    uint64_t revision; /* rises when an item is added or changed */
     bool uses_mpi;
     bool ended;      /* no rank is left, or will be seen again */
     bool deliberate; /* somebody has ended the job on purpose */

@@ -285,18 +285,20 @@ static void follow_lost_nodes(struct detector *detector,
     }
 }
 
-/* Whether a rank has failed, and the world has not gone on without it. */
-static bool is_bereaved(const struct detector *detector)
+/* Whether a rank has failed, and the world has not gone on without it. That
+ * matters only to a world that declares phases. */
+static void note_bereavement(struct detector *detector)
 {
+    struct roster *roster = &detector->roster;
     struct arena *arena;
-    bool failed;
 
-    if (!detector->deaths || detector->deaths->count == 0)
-        return false;
+    if (roster->sheltered_ms == LONG_AGO || !detector->deaths ||
+        detector->deaths->revision == detector->deaths_revision)
+        return;
+    detector->deaths_revision = detector->deaths->revision;
     arena = arena_create();
-    failed = toll_take(detector->deaths, detector->roster.size, arena).first;
+    roster->bereaved = toll_take(detector->deaths, roster->size, arena).first;
     arena_destroy(arena);
-    return failed;
 }
 
 struct survey detector_tick(struct detector *detector, int64_t now_ms)
@@ -308,8 +310,7 @@ struct survey detector_tick(struct detector *detector, int64_t now_ms)
         detector->roster.awake_ms = now_ms;
     detector->ticked_ms = now_ms;
     detector->roster.stale_after_ms = detector->config->stale_after_ms;
-    if (detector->roster.sheltered_ms != LONG_AGO)
-        detector->roster.bereaved = is_bereaved(detector);
+    note_bereavement(detector);
     moment.survey = survey_take(&detector->roster, now_ms);
     if (!detector->frozen)
         follow_lost_nodes(detector, &moment);

@@ -10,6 +10,7 @@ struct detector {
     const struct detect_config *config;
     struct detector_actions actions;
     const struct death_list *deaths; /* or NULL */
+    uint64_t deaths_revision;        /* that roster.bereaved is of */
     struct roster roster;
     struct rounds rounds;
     struct pauses pauses;

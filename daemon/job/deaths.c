@@ -219,6 +219,7 @@ bool deaths_report(struct deaths *deaths, const char *node,
     deaths->list.uses_mpi |= report->uses_mpi != 0;
     for (size_t i = 0; i < report->n_deaths; i++)
         news |= bury(deaths, source, report, report->deaths[i], now_ms);
+    deaths->list.revision += news;
     if (news)
         set_times(deaths, report, now_ms);
     if (report->n_deaths > 0)
@@ -238,6 +239,7 @@ bool deaths_tick(struct deaths *deaths)
         if (death->survived || deaths->heard_ms <= grave->heard_ms ||
             deaths->moved_ms * 1000 <= death->at_us)
             continue;
+        deaths->list.revision++;
         death->outlived = true;
         death->survived =
             ++grave->advances >= 2 &&

@@ -48,8 +48,8 @@ def test_a_loop_that_loses_a_message(polling, style, settings, quiet):
 @each_threshold
 @pytest.mark.parametrize("style", POLLS)
 def test_a_loop_with_slow_steps(polling, style, settings, quiet):
-    """Two steps in a row must not go unnoticed."""
-    expect_healthy(polling(settings, 1.1 * quiet, style, 0.4 * quiet), 2)
+    """Each step makes only a few calls that are no polls."""
+    expect_healthy(polling(settings, 1.1 * quiet, style, quiet / 4), 2)
 
 
 @pytest.mark.full

@@ -70,10 +70,12 @@ static unsigned turns_awaited(const char *poll, const char *call, size_t ranks)
         for (size_t rank = 0; rank < ranks; rank++) {
             struct hunt hunt = {.place = rank};
 
-            hunt_expect(&hunt, &program, poll);
-            found |= text_equal(
-                entries[hunt_choose(&hunt, 0, ENTRIES, turn, false)].call,
-                call);
+            hunt_expect(&hunt, &program, poll, poll);
+            for (size_t wire = 0; wire < HUNT_WIRES; wire++)
+                found |= text_equal(
+                    entries[hunt_choose(&hunt, wire, ENTRIES, turn, false)]
+                        .call,
+                    call);
         }
         watched += found;
     }
@@ -86,6 +88,8 @@ static void ranks_that_poll_watch_what_would_follow(UNUSED void **state)
     assert_int_equal(turns_awaited("MPI_Improbe", "MPI_Mrecv", 2), TURNS);
     assert_int_equal(turns_awaited("MPI_Testany", "MPI_Irecv", 4), TURNS);
     assert_int_equal(turns_awaited("MPI_Testall", "MPI_Start", 4), TURNS);
+    assert_in_range(turns_awaited("MPI_Test", "MPI_Start", 2), TURNS * 4 / 5,
+                    TURNS);
     assert_int_equal(turns_awaited(NULL, "MPI_Start", 4), 0);
 }
 

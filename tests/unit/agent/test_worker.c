@@ -1,6 +1,7 @@
 /* The life of a worker's process, and its rights. */
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 
 #include "agent/unwind/frames.h"
 #include "agent/worker/reply.h"
+#include "common/base/clock.h"
 #include "common/wire/codec.h"
 #include "tests/unit/agent/subject.h"
 #include "tests/unit/unit.h"
@@ -124,6 +126,27 @@ static void bounds_the_workers_that_will_not_go(void **state)
         await_death(workers[i]);
     }
     assert_non_null(inspect(subject));
+}
+
+static void only_a_runnable_worker_gets_grace(void **state)
+{
+    struct subject *subject = *state;
+    Pb__WorkerRequest request = PB__WORKER_REQUEST__INIT;
+    int64_t began_ms = clock_now_ms();
+
+    subject_start(subject, "shapes-gcc", "plain");
+    worker_set_grace(subject->worker, 60000);
+    time_out(subject, started_worker(subject));
+    assert_in_range(clock_now_ms() - began_ms, 0, 59999);
+
+    replace_worker(subject, "/proc/self/exe", subject->uid);
+    worker_set_grace(subject->worker, 200);
+    request.task = PB__TASK__REGIONS;
+    request.pid = (uint32_t)subject->pid;
+    began_ms = clock_now_ms();
+    assert_null(worker_ask(subject->worker, &request, 200, subject->arena,
+                           &subject->err));
+    assert_true(clock_now_ms() - began_ms >= 400);
 }
 
 static void replaces_a_worker_that_has_died(void **state)
@@ -244,11 +267,12 @@ static void refuses_replies_beyond_the_limits(void **state)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         SUBJECT_TEST(replaces_a_worker_that_does_not_answer),
         SUBJECT_TEST(bounds_the_workers_that_will_not_go),
+        SUBJECT_TEST(only_a_runnable_worker_gets_grace),
         SUBJECT_TEST(replaces_a_worker_that_has_died),
         SUBJECT_TEST(says_why_a_worker_cannot_start),
         SUBJECT_TEST(says_that_a_process_is_gone),
@@ -257,5 +281,8 @@ int main(void)
         SUBJECT_TEST(refuses_replies_beyond_the_limits),
     };
 
+    /* As a worker, this program stays runnable and never answers. */
+    while (argc == 2 && strcmp(argv[1], "--worker") == 0)
+        sched_yield();
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

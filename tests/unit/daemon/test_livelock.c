@@ -309,7 +309,8 @@ static void a_failed_rank_ends_the_shelter(void **state)
     struct bench *bench = *state;
     Pb__Death record = PB__DEATH__INIT;
     struct death death = {.record = &record, .node = "0", .survived = true};
-    struct death_list deaths = {.items = &death, .count = 1, .uses_mpi = true};
+    struct death_list deaths = {
+        .items = &death, .count = 1, .revision = 1, .uses_mpi = true};
 
     record.cause = PB__CAUSE__FAULTED;
     record.has_signal = true;
@@ -319,6 +320,7 @@ static void a_failed_rank_ends_the_shelter(void **state)
     bench->blocked = true;
     expect_after(bench, HOUR_MS, "");
     death.survived = false;
+    deaths.revision++;
     expect_after(bench, SLACK_MS, "crash");
 }
 

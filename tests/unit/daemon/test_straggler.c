@@ -21,6 +21,7 @@ static struct {
     void *state;
     int64_t now_ms;
     float slow_share;
+    Pb__Context context;
     unsigned seen; /* a bit for each presence since the last run began */
 } bench;
 
@@ -31,6 +32,7 @@ static int set_up(UNUSED void **state)
     bench.config.stale_after_ms = 5000;
     bench.roster.size = 4 * NODES;
     bench.slow_share = 1;
+    pb__context__init(&bench.context);
     bench.state = straggler_concern.create(&bench.config);
     return 0;
 }
@@ -96,9 +98,28 @@ static json_t *diagnose_now(void)
     for (int i = 0; i < NODES; i++) {
         pb__report__init(&answers[i]);
         answers[i].ranks = ranks[i];
+        answers[i].context = &bench.context;
         nodes[i] = (struct node_evidence){names[i], &answers[i], 0};
     }
     return straggler_concern.diagnose(bench.state, &evidence, 0);
+}
+
+static void the_signature_follows_the_programs_name(UNUSED void **state)
+{
+    static char *const programs[] = {"/a/tide", "/b/tide", "/a/wave"};
+    json_t *incidents[COUNT_OF(programs)];
+
+    run(320, 1);
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        bench.context.executable = programs[i];
+        incidents[i] = diagnose_now();
+    }
+    assert_string_equal(field_raw(incidents[0], "signature"),
+                        field_raw(incidents[1], "signature"));
+    assert_string_not_equal(field_raw(incidents[0], "signature"),
+                            field_raw(incidents[2], "signature"));
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        json_decref(incidents[i]);
 }
 
 static void a_slow_node_is_named_after_the_threshold(UNUSED void **state)
@@ -188,6 +209,7 @@ static void nothing_is_absent_before_it_could_be_seen(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(the_signature_follows_the_programs_name),
         TEST(a_slow_node_is_named_after_the_threshold),
         TEST(it_resolves_without_flapping),
         TEST(other_ranks_update_it),
