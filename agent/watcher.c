@@ -101,7 +101,7 @@ static struct orders take_orders(struct watcher *watcher)
 static void drop_repeat(struct watcher *watcher, uint64_t round)
 {
     pthread_mutex_lock(&watcher->lock);
-    if (watcher->orders.round == round)
+    if (watcher->orders.round.number == round)
         watcher->orders.has_round = false;
     pthread_mutex_unlock(&watcher->lock);
 }
@@ -130,7 +130,7 @@ static bool step(struct watcher *watcher, struct world *world, int64_t *due_ms)
     else
         letter->report = world_sample(world, arena);
     if (orders.has_round)
-        drop_repeat(watcher, orders.round);
+        drop_repeat(watcher, orders.round.number);
     last = orders.leave || letter->report->ended;
     mailbox_post(watcher->owner.mailbox, deliver_report, letter);
     return last;
