@@ -25,7 +25,6 @@
 enum {
     MAX_WORLDS = 512,
     MAX_WORLDS_OF_USER = 128,
-    COMPLAINT_PAUSE_MS = 60000,
     LEAVE_TIMEOUT_MS = 700,
     /* By then the census has found every world that was there at the start. */
     FIRST_CENSUS_MS = 3000,
@@ -55,7 +54,7 @@ struct agent {
     struct setup *setups;    /* the one in force first */
     struct coroner *coroner;
     int64_t started_ms;
-    int64_t quiet_until_ms; /* about worlds that cannot be watched */
+    struct log_gate unwatched;
     Pb__JobKey job;
     char *user;             /* whose that job is, if a service has one */
     bool user_told;         /* on this connection */
@@ -160,32 +159,39 @@ static void on_watcher_done(void *owner, struct watcher *watcher)
     watcher_destroy(watcher);
 }
 
-static bool has_room(const struct agent *agent, uid_t uid)
+/* Or else says why not. */
+static bool has_room(struct agent *agent, const struct sighting *sighting)
 {
+    uid_t uid = sighting->job.uid;
     size_t own = 0;
 
     for (struct watch *watch = agent->watches; watch; watch = watch->next)
         own += watch->job.uid == uid;
-    return agent->watch_count < MAX_WORLDS && own < MAX_WORLDS_OF_USER;
+    if (agent->watch_count < MAX_WORLDS && own < MAX_WORLDS_OF_USER)
+        return true;
+    log_seldom(&agent->unwatched, LOG_LEVEL_WARNING,
+               "cannot watch world %s: uid %u has %zu of the %zu that are "
+               "watched, and the limits are %d and %d",
+               sighting->world, uid, own, agent->watch_count,
+               MAX_WORLDS_OF_USER, MAX_WORLDS);
+    return false;
 }
 
 static void start_watching(struct agent *agent, const struct sighting *sighting)
 {
     struct watcher_owner owner = {agent->mailbox, on_report, on_watcher_done,
                                   agent};
-    struct watcher *watcher = NULL;
+    struct watcher *watcher;
     struct watch *watch;
 
-    errno = EAGAIN;
-    if (has_room(agent, sighting->job.uid)) {
-        coroner_enroll(agent->coroner, sighting);
-        watcher = watcher_start(&agent->setups->world, sighting, &owner);
-    }
+    if (!has_room(agent, sighting))
+        return;
+    coroner_enroll(agent->coroner, sighting);
+    watcher = watcher_start(&agent->setups->world, sighting, &owner);
     if (!watcher) {
-        if (clock_now_ms() >= agent->quiet_until_ms)
-            log_warning("cannot watch world %s beside %zu others: %s",
-                        sighting->world, agent->watch_count, strerror(errno));
-        agent->quiet_until_ms = clock_now_ms() + COMPLAINT_PAUSE_MS;
+        log_seldom(&agent->unwatched, LOG_LEVEL_WARNING,
+                   "cannot watch world %s beside %zu others: %s",
+                   sighting->world, agent->watch_count, strerror(errno));
         return;
     }
     watch = xcalloc(1, sizeof(*watch));

@@ -13,6 +13,8 @@ struct call {
     struct event_base *base;
     json_t *result;
     struct error *err;
+    bool is_relayed;
+    int timeout_ms;
 };
 
 static bool config_was_wrong;
@@ -47,6 +49,16 @@ static void on_message(void *owner, const ProtobufCMessage *message)
                                          JSON_DECODE_ANY, NULL)))
         error_set(call->err, "the answer is not JSON");
     event_base_loopbreak(call->base);
+}
+
+/* An agent that has greeted us is not the one that keeps us waiting. */
+static void on_open(void *owner)
+{
+    struct call *call = owner;
+
+    if (call->is_relayed)
+        error_set(call->err, "jobpulsed gave no answer in %.1f s",
+                  call->timeout_ms / 1e3);
 }
 
 static void on_close(void *owner, const char *reason)
@@ -86,12 +98,15 @@ json_t *caller_send(const struct config *config,
                     struct error *err)
 {
     int fd = connect_to(config->agent.socket, err);
-    struct call call = {.err = err};
+    struct call call = {.err = err,
+                        .is_relayed = MESSAGE_AS(message, Query, query) != NULL,
+                        .timeout_ms = timeout_ms};
     struct channel_options options = {.role = PB__ROLE__CLIENT,
                                       .peer_role = PB__ROLE__AGENT,
                                       .on_message = on_message,
                                       .on_close = on_close,
-                                      .owner = &call};
+                                      .owner = &call,
+                                      .on_open = on_open};
     struct channel *channel;
     sighandler_t before;
 

@@ -1,6 +1,7 @@
 #include "common/procfs.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -36,6 +37,11 @@ int procfs_open(pid_t pid)
 
     snprintf(path, sizeof(path), "/proc/%d", pid);
     return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+bool procfs_is_shortage(int error)
+{
+    return error == EMFILE || error == ENFILE || error == ENOMEM;
 }
 
 static int read_start(int fd, char *text, size_t size)

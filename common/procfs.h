@@ -50,6 +50,9 @@ struct proc_io {
 /* Returns the descriptor of /proc/PID, or -1. */
 int procfs_open(pid_t pid);
 
+/* Whether that errno tells of our own lack of means, and not of a process. */
+bool procfs_is_shortage(int error);
+
 /* Reads the start of a file as a string. tid 0 means the process's file. */
 int procfs_read(int dir, pid_t tid, const char *name, char *text, size_t size);
 

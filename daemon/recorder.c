@@ -35,7 +35,8 @@ struct recorder {
     char *archive; /* NULL for the service */
     pthread_t thread;
     int news_fd;
-    struct store *store; /* the thread's own; NULL until it opens */
+    struct store *store;      /* the thread's own; NULL until it opens */
+    struct log_gate failures; /* likewise */
 
     pthread_mutex_t lock; /* guards the rest, and is never held during I/O */
     pthread_cond_t changed;
@@ -45,6 +46,8 @@ struct recorder {
     struct task *finished;
     char *scratch; /* set once, by the thread */
     struct recorder_status status;
+    struct error obstacle; /* empty unless it is stuck */
+    struct log_gate overflows;
     bool stopping;
     bool stopped;
 };
@@ -115,24 +118,46 @@ static bool await_retry(struct recorder *recorder)
     return !stopping;
 }
 
+static void set_obstacle(struct recorder *recorder, const char *text)
+{
+    pthread_mutex_lock(&recorder->lock);
+    error_set(&recorder->obstacle, "%s", text);
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+/* After the service has failed to store a report, with errno set. */
+static void persist(struct recorder *recorder, struct task *task)
+{
+    bool told = false;
+
+    while (!task->result) {
+        bool may_pass = errno == EAGAIN;
+
+        log_seldom(&recorder->failures, LOG_LEVEL_ERROR, "%s%s",
+                   task->failure.text, may_pass ? "; trying on" : "");
+        told |= recorder->failures.held == 0;
+        if (!may_pass)
+            break;
+        set_obstacle(recorder, task->failure.text);
+        if (!await_retry(recorder))
+            break;
+        errno = 0;
+        task->result = attempt(recorder->store, task);
+    }
+    set_obstacle(recorder, "");
+    if (task->result && told)
+        log_warning("the database can be written again");
+}
+
 static void perform(struct recorder *recorder, struct task *task)
 {
     /* Each task tries afresh, since a full disk may have been cleared. */
     if (!recorder->store && open_store(recorder, &task->failure) < 0)
         return;
-    for (int tries = 0;; tries++) {
-        errno = 0;
-        task->result = attempt(recorder->store, task);
-        if (task->result && tries > 0)
-            log_warning("the database can be written again");
-        if (task->result || recorder->archive || !task->report)
-            return;
-        if (errno != EAGAIN || tries == 0)
-            log_error("%s%s", task->failure.text,
-                      errno == EAGAIN ? "; trying on" : "");
-        if (errno != EAGAIN || !await_retry(recorder))
-            return;
-    }
+    errno = 0;
+    task->result = attempt(recorder->store, task);
+    if (!task->result && !recorder->archive && task->report)
+        persist(recorder, task);
 }
 
 /* One transaction, and so one wait for the disk. Returns false, with nothing
@@ -325,6 +350,9 @@ static void enqueue(struct recorder *recorder, struct task *task)
         recorder->queued--;
         error_set(&oldest->failure, "the disk does not keep up");
         finish(recorder, oldest);
+        log_seldom(&recorder->overflows, LOG_LEVEL_ERROR,
+                   "%d writes wait for the database: dropping the oldest",
+                   RECORDER_MAX_QUEUED);
     }
     DL_APPEND(recorder->queue, task);
     recorder->queued++;
@@ -366,6 +394,14 @@ size_t recorder_backlog(struct recorder *recorder)
     queued = recorder->queued;
     pthread_mutex_unlock(&recorder->lock);
     return queued;
+}
+
+bool recorder_is_stuck(struct recorder *recorder, struct error *why)
+{
+    pthread_mutex_lock(&recorder->lock);
+    *why = recorder->obstacle;
+    pthread_mutex_unlock(&recorder->lock);
+    return why->text[0] != '\0';
 }
 
 uint64_t recorder_losses(const struct recorder *recorder)

@@ -55,6 +55,9 @@ void recorder_put_and(struct recorder *recorder, const json_t *report,
 /* How many tasks wait. */
 size_t recorder_backlog(struct recorder *recorder);
 
+/* Whether a report is being tried again, so that all else waits; and why. */
+bool recorder_is_stuck(struct recorder *recorder, struct error *why);
+
 /* Rises with each report that could not be stored. */
 uint64_t recorder_losses(const struct recorder *recorder);
 

@@ -198,6 +198,12 @@ bool examine_is_needed(struct processes *processes, struct process *process)
     return true;
 }
 
+/* `jobpulse hook` has the variables of the job that it tells of. */
+static bool may_be_hook(const struct process *process)
+{
+    return process->uid == 0 && strcmp(process->stat.name, "jobpulse") == 0;
+}
+
 void examine_with(struct processes *processes, struct process *process,
                   const struct strings *environment, bool with_job)
 {
@@ -207,7 +213,7 @@ void examine_with(struct processes *processes, struct process *process,
     if (with_job && parent && parent->uid != process->uid)
         parent = NULL;
     identify(processes, process, parent, environment);
-    if (with_job)
+    if (with_job && !may_be_hook(process))
         place(processes, process, parent, environment);
 }
 

@@ -2,6 +2,7 @@
 #include "agent/discover/processes.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -78,6 +79,17 @@ static struct process *learn(struct processes *processes, pid_t pid,
     return process;
 }
 
+/* The next refresh lists again, though no process may have started. */
+static void note_failure(struct processes *processes)
+{
+    if (!procfs_is_shortage(errno))
+        return;
+    log_seldom(&processes->shortages, LOG_LEVEL_WARNING,
+               "looking for jobs in /proc: %s; hangs may be missed meanwhile",
+               strerror(errno));
+    processes->last_pid[0] = '\0';
+}
+
 static void note_entry(struct processes *processes, pid_t pid, ino_t inode,
                        int64_t now_ms)
 {
@@ -92,6 +104,8 @@ static void note_entry(struct processes *processes, pid_t pid, ino_t inode,
     if (process) {
         process->inode = inode;
         process->listed = true;
+    } else {
+        note_failure(processes);
     }
 }
 
@@ -102,8 +116,10 @@ static void list_processes(struct processes *processes, int64_t now_ms)
     struct process *process;
     struct process *next;
 
-    if (!proc)
+    if (!proc) {
+        note_failure(processes);
         return;
+    }
     while ((entry = readdir(proc))) {
         uint64_t pid;
 

@@ -7,6 +7,7 @@
 #include "agent/discover/identity.h"
 #include "agent/discover/placement.h"
 #include "agent/discover/profile.h"
+#include "common/base/log.h"
 #include "common/procfs.h"
 
 struct process {
@@ -40,6 +41,7 @@ struct processes {
     int64_t listed_ms;
     int64_t due_ms; /* the earliest of any process */
     bool changed;   /* a process of a rank or a job has come or gone */
+    struct log_gate shortages;
 };
 
 void processes_clear(struct processes *processes);

@@ -198,8 +198,7 @@ static void add_job(const struct entry *entries, size_t count,
     ARENA_APPEND(result->arena, result->jobs, result->job_count, job);
 }
 
-static void add_all(const struct tally *tally,
-                    const struct processes *processes,
+static void add_all(struct tally *tally, const struct processes *processes,
                     const struct entry *entries, size_t count,
                     struct census_result *result)
 {
@@ -213,8 +212,13 @@ static void add_all(const struct tally *tally,
         if (first > 0 && job->job.uid != job[-1].job.uid)
             of_user = 0;
         if (!job->process->placement.contained &&
-            ++of_user > CENSUS_MAX_JOBS_OF_USER)
+            ++of_user > CENSUS_MAX_JOBS_OF_USER) {
+            log_seldom(&tally->crowding, LOG_LEVEL_WARNING,
+                       "uid %u has more than %d jobs outside a scheduler's "
+                       "cgroups, and the rest are not watched",
+                       job->job.uid, CENSUS_MAX_JOBS_OF_USER);
             continue;
+        }
         add_worlds(processes, job, end - first, result);
         if (!tally->job)
             add_job(job, end - first, result);

@@ -1,4 +1,4 @@
-/* tally.h - sorts examined processes into jobs and worlds. Pure. */
+/* tally.h - sorts examined processes into jobs and worlds. */
 #ifndef AGENT_TALLY_H
 #define AGENT_TALLY_H
 
@@ -11,6 +11,7 @@ struct tally {
     /* The scheduler has been seen to keep its jobs in cgroups here, so that a
      * process outside them is in none of its jobs. tally_up() sets it. */
     bool confines[SCHEDULER_COUNT];
+    struct log_gate crowding;
 };
 
 /* Fills in result's worlds and jobs. Returns a digest of them. */

@@ -17,11 +17,14 @@ enum {
     /* Root's hooks are let in past both. */
     MAX_CALLERS = 512,
     MAX_CALLERS_OF_USER = 32,
+    MAX_UNREAD_BYTES = 64 << 10, /* of answers, when the next question comes */
+    IDLE_SECONDS = 20,
 };
 
 struct caller {
     struct desk *desk;
     struct channel *channel;
+    struct event *idle;
     uid_t uid;
     uint64_t own_id; /* of its query, as it numbered it */
     uint64_t id;     /* as the daemon knows it; 0 unless one is under way */
@@ -37,17 +40,52 @@ struct desk {
     struct listener *listener;
     struct caller *callers;
     uint64_t last_id;
+    struct log_gate drops;
+    struct log_gate crowding;
+    struct log_gate floods;
 };
+
+static void free_caller(struct caller *caller)
+{
+    event_free(caller->idle);
+    channel_destroy(caller->channel);
+    free(caller);
+}
 
 static void on_close(void *owner, const char *reason)
 {
     struct caller *caller = owner;
 
     if (reason)
-        log_info("dropping a caller with uid %u: %s", caller->uid, reason);
+        log_seldom(&caller->desk->drops, LOG_LEVEL_WARNING,
+                   "dropping a caller with uid %u: %s", caller->uid, reason);
     DL_DELETE(caller->desk->callers, caller);
-    channel_destroy(caller->channel);
-    free(caller);
+    free_caller(caller);
+}
+
+static void on_idle(evutil_socket_t fd, short events, void *owner)
+{
+    struct caller *caller = owner;
+
+    (void)fd;
+    (void)events;
+    if (!caller->id)
+        on_close(caller, "it has fallen silent");
+}
+
+static void await_question(struct caller *caller)
+{
+    event_add(caller->idle, &(struct timeval){.tv_sec = IDLE_SECONDS});
+}
+
+static void on_flood(void *owner)
+{
+    struct caller *caller = owner;
+
+    log_seldom(&caller->desk->floods, LOG_LEVEL_WARNING,
+               "a caller with uid %u sends more than %d messages a second, and "
+               "is read no faster",
+               caller->uid, CHANNEL_MAX_RATE);
 }
 
 /* failure is NULL for a success. */
@@ -58,6 +96,7 @@ static void reply(struct caller *caller, uint64_t id, const char *failure)
     answer.id = id;
     answer.error = (char *)failure;
     channel_send(caller->channel, &answer.base, NULL);
+    await_question(caller);
 }
 
 static void relay(struct caller *caller, const Pb__Query *asked)
@@ -110,7 +149,10 @@ static void on_message(void *owner, const ProtobufCMessage *message)
     const struct desk_owner *to = &caller->desk->owner;
     struct error err;
 
-    if (query && text_equal(query->verb, "health.agent"))
+    await_question(caller);
+    if (channel_unsent_bytes(caller->channel) > MAX_UNREAD_BYTES)
+        on_close(caller, "it does not read its answers");
+    else if (query && text_equal(query->verb, "health.agent"))
         tell_health(caller, query->id);
     else if (query)
         relay(caller, query);
@@ -120,16 +162,31 @@ static void on_message(void *owner, const ProtobufCMessage *message)
                                                                      : NULL);
 }
 
-static bool has_room(const struct desk *desk, uid_t uid)
+/* If need be at the cost of the oldest caller that awaits no answer. */
+static bool make_room(struct desk *desk, uid_t uid)
 {
+    struct caller *each;
     size_t all = 0;
     size_t own = 0;
 
-    for (const struct caller *each = desk->callers; each; each = each->next) {
+    DL_FOREACH (desk->callers, each) {
         all++;
         own += each->uid == uid;
     }
-    return uid == 0 || (all < MAX_CALLERS && own < MAX_CALLERS_OF_USER);
+    if (uid == 0 || (all < MAX_CALLERS && own < MAX_CALLERS_OF_USER))
+        return true;
+    log_seldom(&desk->crowding, LOG_LEVEL_WARNING,
+               "too many callers on %s: uid %u has %zu of %zu; dropping an "
+               "idle one, or else the new one",
+               desk->path, uid, own, all);
+    DL_FOREACH (desk->callers, each) {
+        if (!each->id && each->uid != 0 &&
+            (each->uid == uid || own < MAX_CALLERS_OF_USER)) {
+            on_close(each, NULL);
+            return true;
+        }
+    }
+    return false;
 }
 
 static void on_accept(void *owner, int fd)
@@ -138,13 +195,14 @@ static void on_accept(void *owner, int fd)
     struct channel_options options = {.role = PB__ROLE__AGENT,
                                       .peer_role = PB__ROLE__CLIENT,
                                       .on_message = on_message,
-                                      .on_close = on_close};
+                                      .on_close = on_close,
+                                      .on_flood = on_flood};
     struct caller *caller;
     struct ucred who;
 
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who,
                    &(socklen_t){sizeof(who)}) < 0 ||
-        !has_room(desk, who.uid)) {
+        !make_room(desk, who.uid)) {
         close(fd);
         return;
     }
@@ -152,6 +210,8 @@ static void on_accept(void *owner, int fd)
     caller->desk = desk;
     caller->uid = who.uid;
     caller->channel = channel_create_on(desk->base, fd, &options);
+    caller->idle = xcheck(evtimer_new(desk->base, on_idle, caller));
+    await_question(caller);
     DL_APPEND(desk->callers, caller);
 }
 
@@ -182,7 +242,8 @@ struct desk *desk_create(struct event_base *base, const char *path,
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     struct desk *desk = xcalloc(1, sizeof(*desk));
 
-    *desk = (struct desk){base, xstrdup(path), uplink, *owner, NULL, NULL, 0};
+    *desk = (struct desk){
+        .base = base, .path = xstrdup(path), .uplink = uplink, .owner = *owner};
     /* An answer to an earlier agent's query must not reach our callers. */
     evutil_secure_rng_get_bytes(&desk->last_id, sizeof(desk->last_id));
     desk->last_id >>= 1;
@@ -204,8 +265,7 @@ void desk_destroy(struct desk *desk)
         return;
     for (struct caller *each = desk->callers, *next; each; each = next) {
         next = each->next;
-        channel_destroy(each->channel);
-        free(each);
+        free_caller(each);
     }
     if (desk->listener)
         unlink(desk->path);
@@ -225,6 +285,7 @@ void desk_answer(struct desk *desk, const Pb__Answer *answer)
     own.id = caller->own_id;
     caller->id = 0;
     channel_send(caller->channel, &own.base, NULL);
+    await_question(caller);
 }
 
 void desk_fail_queries(struct desk *desk)

@@ -29,17 +29,22 @@ struct entry {
     int64_t added_ms; /* monotonic */
     struct entry *prev;
     struct entry *next;
+    bool unsaved;
     size_t size;
     uint8_t bytes[];
 };
 
 struct spool {
+    char *path;
     int dir;
     struct entry *entries; /* by number */
     size_t count;
     size_t bytes;
     uint64_t last_number;
-    bool complained;
+    size_t unsaved;
+    bool told_of_disk; /* and not yet that it is well again */
+    struct log_gate overflows;
+    struct log_gate failures;
 };
 
 static char *name_of(uint64_t number, char name[NAME_SIZE])
@@ -55,15 +60,9 @@ static void remove_entry(struct spool *spool, struct entry *entry)
     unlinkat(spool->dir, name_of(entry->number, name), 0);
     DL_DELETE(spool->entries, entry);
     spool->count--;
+    spool->unsaved -= entry->unsaved;
     spool->bytes -= entry->size;
     free(entry);
-}
-
-static void complain(struct spool *spool, const char *trouble)
-{
-    if (!spool->complained)
-        log_warning("events for the daemon may be lost: %s", trouble);
-    spool->complained = true;
 }
 
 static struct entry *append(struct spool *spool, uint64_t number, size_t size)
@@ -71,12 +70,13 @@ static struct entry *append(struct spool *spool, uint64_t number, size_t size)
     int64_t age_ms = clock_wall_ms() - (int64_t)(number / 1000);
     struct entry *entry = xcalloc(1, sizeof(*entry) + size);
 
-    if (spool->entries && (spool->count >= SPOOL_MAX_EVENTS ||
-                           spool->bytes + size > SPOOL_MAX_BYTES))
-        complain(spool, "the spool is full");
     while (spool->entries && (spool->count >= SPOOL_MAX_EVENTS ||
-                              spool->bytes + size > SPOOL_MAX_BYTES))
+                              spool->bytes + size > SPOOL_MAX_BYTES)) {
+        log_seldom(&spool->overflows, LOG_LEVEL_WARNING,
+                   "the spool is full: dropping the oldest event that "
+                   "jobpulsed has not acknowledged");
         remove_entry(spool, spool->entries);
+    }
     entry->number = spool->last_number = number;
     entry->added_ms = clock_now_ms() - MAX(age_ms, 0);
     entry->size = size;
@@ -115,6 +115,7 @@ struct spool *spool_open(const char *directory, struct error *err)
     struct dirent **names = NULL;
     int count = -1;
 
+    spool->path = xstrdup(directory);
     spool->dir = -1;
     if (mkdir(directory, 0700) == 0 || errno == EEXIST)
         spool->dir = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -147,6 +148,7 @@ void spool_close(struct spool *spool)
     }
     if (spool->dir >= 0)
         close(spool->dir);
+    free(spool->path);
     free(spool);
 }
 
@@ -167,7 +169,28 @@ static int save(const struct spool *spool, const struct entry *entry)
                     name_of(entry->number, name));
 }
 
-void spool_add(struct spool *spool, Pb__Spooled *event)
+bool spool_save_rest(struct spool *spool)
+{
+    for (struct entry *each = spool->entries; spool->unsaved;
+         each = each->next) {
+        if (each->unsaved && save(spool, each) < 0) {
+            log_seldom(&spool->failures, LOG_LEVEL_WARNING,
+                       "writing to the spool %s: %s; events wait in memory, "
+                       "and a restart would lose them",
+                       spool->path, strerror(errno));
+            spool->told_of_disk |= spool->failures.held == 0;
+            return false;
+        }
+        spool->unsaved -= each->unsaved;
+        each->unsaved = false;
+    }
+    if (spool->told_of_disk)
+        log_warning("no event waits in memory alone any more");
+    spool->told_of_disk = false;
+    return true;
+}
+
+bool spool_add(struct spool *spool, Pb__Spooled *event)
 {
     struct entry *entry;
 
@@ -175,8 +198,9 @@ void spool_add(struct spool *spool, Pb__Spooled *event)
         MAX((uint64_t)clock_wall_ms() * 1000, spool->last_number + 1);
     entry = append(spool, event->number, pb__spooled__get_packed_size(event));
     pb__spooled__pack(event, entry->bytes);
-    if (save(spool, entry) < 0)
-        complain(spool, strerror(errno));
+    entry->unsaved = true;
+    spool->unsaved++;
+    return spool_save_rest(spool);
 }
 
 Pb__Spooled *spool_next(const struct spool *spool, uint64_t after,
@@ -203,5 +227,4 @@ void spool_remove(struct spool *spool, uint64_t number)
     DL_SEARCH_SCALAR(spool->entries, entry, number, number);
     if (entry)
         remove_entry(spool, entry);
-    spool->complained &= spool->entries != NULL;
 }

@@ -3,6 +3,8 @@
 #ifndef AGENT_SPOOL_H
 #define AGENT_SPOOL_H
 
+#include <stdbool.h>
+
 #include "common/base/arena.h"
 #include "common/base/error.h"
 #include "wire.pb-c.h"
@@ -20,8 +22,12 @@ struct spool *spool_open(const char *directory, struct error *err);
 /* Accepts NULL. */
 void spool_close(struct spool *spool);
 
-/* Numbers event and keeps a copy; in memory alone if the disk is full. */
-void spool_add(struct spool *spool, Pb__Spooled *event);
+/* Numbers event and keeps a copy. Returns false if that is in memory alone, as
+ * when the disk is full. */
+bool spool_add(struct spool *spool, Pb__Spooled *event);
+
+/* Writes the events that are in memory alone. Returns whether none is left. */
+bool spool_save_rest(struct spool *spool);
 
 /* The first event whose number is above after, with its age; or NULL. */
 Pb__Spooled *spool_next(const struct spool *spool, uint64_t after,

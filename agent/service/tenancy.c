@@ -31,6 +31,7 @@ struct tenancy {
     struct accounts *accounts;
     struct tenant *tenants; /* oldest first */
     struct event *soon;
+    struct log_gate failed_writes;
 };
 
 static char *key_of(const Pb__JobKey *job, char key[KEY_SIZE])
@@ -84,6 +85,18 @@ static void send_start(struct tenancy *tenancy, struct tenant *tenant)
     tenant->news_ms = 0;
 }
 
+/* Whether a job that the epilog has ended is yet to be told to the spool. */
+static bool is_pending(const struct tenancy *tenancy, const Pb__Hook *epilog)
+{
+    for (struct tenant *each = tenancy->tenants; each; each = each->hh.next) {
+        if (each->open && each->epilog &&
+            each->epilog->wall_ms == epilog->wall_ms &&
+            strcmp(each->job->id, epilog->facts->job->id) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void send_end(struct tenancy *tenancy, struct tenant *tenant)
 {
     const Pb__Hook *epilog = tenant->epilog;
@@ -103,6 +116,8 @@ static void send_end(struct tenancy *tenancy, struct tenant *tenant)
     if (tenant->prolog)
         hookfile_remove(tenancy->spool, tenant->prolog);
     tenant->open = false;
+    if (epilog && !is_pending(tenancy, epilog))
+        hookfile_remove(tenancy->spool, epilog);
 }
 
 static bool has_left(const struct tenant *tenant, int64_t now_ms)
@@ -196,6 +211,8 @@ static bool take_prolog(struct tenancy *tenancy, const Pb__Hook *hook)
     if (tenant->prolog && !tenant->epilog)
         return true;
     /* PBS and LSF run a job again under the same id, and count no attempts. */
+    if (tenant->epilog)
+        hookfile_remove(tenancy->spool, tenant->epilog);
     tenant->epilog = NULL;
     tenant->prolog = codec_copy(tenant->arena, &hook->base);
     tenant->started_ms = MIN(tenant->started_ms, time_of(hook));
@@ -232,6 +249,15 @@ static void take_epilog(struct tenancy *tenancy, const Pb__Hook *hook)
     }
 }
 
+/* Returns whether the hook's file is needed to outlast a restart. */
+static bool take(struct tenancy *tenancy, const Pb__Hook *hook)
+{
+    if (!hook->epilog)
+        return take_prolog(tenancy, hook);
+    take_epilog(tenancy, hook);
+    return is_pending(tenancy, hook);
+}
+
 int tenancy_take_hook(struct tenancy *tenancy, uid_t caller,
                       const Pb__Hook *hook, struct error *err)
 {
@@ -241,11 +267,10 @@ int tenancy_take_hook(struct tenancy *tenancy, uid_t caller,
         return error_set(err, "only root may run a scheduler's hook");
     if (!scheduler_is_id(hook->facts->job->id))
         return error_set(err, "the job's id is malformed");
-    if (hook->epilog)
-        take_epilog(tenancy, hook);
-    else if (take_prolog(tenancy, hook) &&
-             hookfile_write(tenancy->spool, hook, &trouble) < 0)
-        log_warning("%s", trouble.text);
+    if (take(tenancy, hook) &&
+        hookfile_write(tenancy->spool, hook, &trouble) < 0)
+        log_seldom(&tenancy->failed_writes, LOG_LEVEL_WARNING, "%s",
+                   trouble.text);
     review(tenancy);
     return 0;
 }
@@ -257,9 +282,7 @@ static void read_hook_files(struct tenancy *tenancy)
     Pb__Hook **hooks = hookfile_read_all(tenancy->spool, &count, arena);
 
     for (size_t i = 0; i < count; i++) {
-        if (hooks[i]->epilog)
-            take_epilog(tenancy, hooks[i]);
-        if (hooks[i]->epilog || !take_prolog(tenancy, hooks[i]))
+        if (!take(tenancy, hooks[i]))
             hookfile_remove(tenancy->spool, hooks[i]);
     }
     arena_destroy(arena);

@@ -14,6 +14,9 @@
 enum {
     /* Reports that wait behind more than this would be stale on arrival. */
     MAX_BACKLOG_BYTES = 1 << 20,
+    /* For an Ack. It doubles, lest a daemon in trouble get more of it. */
+    FIRST_PATIENCE_S = 60,
+    MAX_DOUBLINGS = 6,
 };
 
 struct uplink {
@@ -26,12 +29,27 @@ struct uplink {
 
     /* The rest is for TLS. */
     struct spool *spool;
-    uint64_t sent_number; /* of the last event sent on this connection */
-    struct keyfile key;   /* with the address that is in force */
+    uint64_t sent_number;    /* of the last event sent on this connection */
+    struct keyfile key;      /* with the address that is in force */
+    uint64_t awaited_number; /* it and all before are due an Ack at overdue */
+    unsigned doublings;
+    struct event *overdue;
+    struct event *unsaved;
+    struct log_gate backlogs;
     struct tls *tls;
     struct event *retry;
     struct backoff backoff;
 };
+
+static void await_acks(struct uplink *uplink)
+{
+    if (evtimer_pending(uplink->overdue, NULL))
+        return;
+    uplink->awaited_number = uplink->sent_number;
+    event_add(
+        uplink->overdue,
+        &(struct timeval){.tv_sec = FIRST_PATIENCE_S << uplink->doublings});
+}
 
 static void send_spooled(struct uplink *uplink)
 {
@@ -44,6 +62,7 @@ static void send_spooled(struct uplink *uplink)
 
         if (event) {
             uplink->sent_number = event->number;
+            await_acks(uplink);
             if (channel_send(uplink->channel, &event->base, &err) < 0) {
                 log_warning("dropping an event: %s", err.text);
                 spool_remove(uplink->spool, event->number);
@@ -68,6 +87,45 @@ static void retry_later(struct uplink *uplink, const char *reason)
     event_add(uplink->retry, &wait);
 }
 
+/* The daemon withholds the Ack for what it could not store, or refused. */
+static void on_overdue(evutil_socket_t fd, short events, void *owner)
+{
+    struct uplink *uplink = owner;
+    struct arena *arena = arena_create();
+    const Pb__Spooled *oldest = spool_next(uplink->spool, 0, arena);
+
+    (void)fd;
+    (void)events;
+    if (oldest && oldest->number <= uplink->awaited_number) {
+        log_warning("jobpulsed at %s has not acknowledged an event in %d s: it "
+                    "is stuck, or cannot store it; sending it again",
+                    uplink->key.daemon, FIRST_PATIENCE_S << uplink->doublings);
+        uplink->doublings += uplink->doublings < MAX_DOUBLINGS;
+        uplink->sent_number = 0;
+        send_spooled(uplink);
+    } else {
+        uplink->doublings = 0;
+    }
+    if (oldest)
+        await_acks(uplink);
+    arena_destroy(arena);
+}
+
+static void save_later(struct uplink *uplink)
+{
+    event_add(uplink->unsaved, &(struct timeval){.tv_sec = 1});
+}
+
+static void save_rest(evutil_socket_t fd, short events, void *owner)
+{
+    struct uplink *uplink = owner;
+
+    (void)fd;
+    (void)events;
+    if (!spool_save_rest(uplink->spool))
+        save_later(uplink);
+}
+
 static void on_close(void *owner, const char *reason)
 {
     struct uplink *uplink = owner;
@@ -79,6 +137,8 @@ static void on_close(void *owner, const char *reason)
         retry_later(uplink, reason ? reason : "it hung up");
     else if (reason)
         log_warning("lost the daemon: %s", reason);
+    if (uplink->overdue)
+        event_del(uplink->overdue);
     channel_destroy(uplink->channel);
     uplink->channel = NULL;
     uplink->up = false;
@@ -210,6 +270,8 @@ struct uplink *uplink_create(const struct config *config,
         return NULL;
     }
     uplink->retry = xcheck(evtimer_new(owner->base, dial, uplink));
+    uplink->overdue = xcheck(evtimer_new(owner->base, on_overdue, uplink));
+    uplink->unsaved = xcheck(evtimer_new(owner->base, save_rest, uplink));
     dial(-1, 0, uplink);
     return uplink;
 }
@@ -220,9 +282,15 @@ int uplink_send(struct uplink *uplink, const ProtobufCMessage *message)
 
     if (uplink->spool)
         send_spooled(uplink);
-    if (!uplink->up || (uplink->tls && channel_unsent_bytes(uplink->channel) >=
-                                           MAX_BACKLOG_BYTES))
+    if (!uplink->up)
         return -1;
+    if (uplink->tls &&
+        channel_unsent_bytes(uplink->channel) >= MAX_BACKLOG_BYTES) {
+        log_seldom(&uplink->backlogs, LOG_LEVEL_WARNING,
+                   "jobpulsed at %s does not keep up: dropping reports",
+                   uplink->key.daemon);
+        return -1;
+    }
     if (channel_send(uplink->channel, message, &err) == 0)
         return 0;
     log_info("%s", err.text);
@@ -240,7 +308,8 @@ void uplink_send_surely(struct uplink *uplink, const ProtobufCMessage *message)
     event.report = (Pb__Report *)MESSAGE_AS(message, Report, report);
     event.start = (Pb__JobStart *)MESSAGE_AS(message, JobStart, job_start);
     event.end = (Pb__JobEnd *)MESSAGE_AS(message, JobEnd, job_end);
-    spool_add(uplink->spool, &event);
+    if (!spool_add(uplink->spool, &event))
+        save_later(uplink);
     send_spooled(uplink);
 }
 

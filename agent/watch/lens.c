@@ -18,12 +18,18 @@ enum {
 
 int subject_open(struct subject *subject, pid_t pid, uint64_t start_ticks)
 {
+    int cause;
+
     *subject = (struct subject){.pid = pid, .dir = procfs_open(pid)};
-    subject->stat_fd = openat(subject->dir, "stat", O_RDONLY | O_CLOEXEC);
+    subject->stat_fd = subject->dir < 0
+                           ? -1
+                           : openat(subject->dir, "stat", O_RDONLY | O_CLOEXEC);
+    cause = subject->stat_fd < 0 ? errno : ESRCH;
     if (subject_refresh(subject) == 0 &&
         subject->stat.start_ticks == start_ticks)
         return 0;
     subject_close(subject);
+    errno = cause;
     return -1;
 }
 

@@ -32,7 +32,8 @@ struct subject {
     int64_t shunned_until_ms; /* it made a worker miss its deadline */
 };
 
-/* Returns 0, or -1 unless the process that started at start_ticks lives. */
+/* Returns 0 if the process that started at start_ticks lives, or -1 with errno
+ * set. */
 int subject_open(struct subject *subject, pid_t pid, uint64_t start_ticks);
 
 /* Reads stat again. Returns 0, or -1 if the process has exited. */

@@ -1,5 +1,6 @@
 #include "agent/watch/rank.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -82,13 +83,17 @@ static bool descends_from_ended(const struct rank *rank, size_t index)
  * the rank. */
 static void search(struct rank *rank, struct lens *lens)
 {
+    rank->starved = false;
     for (size_t i = 0; i < rank->member_count && i < MAX_CANDIDATES; i++) {
         const struct member *member = &rank->members[i];
         struct subject candidate;
 
-        if (descends_from_ended(rank, i) ||
-            subject_open(&candidate, member->pid, member->start_ticks) < 0)
+        if (descends_from_ended(rank, i))
             continue;
+        if (subject_open(&candidate, member->pid, member->start_ticks) < 0) {
+            rank->starved |= procfs_is_shortage(errno);
+            continue;
+        }
         if (candidate.pid == rank->process.pid)
             candidate.shunned_until_ms = rank->process.shunned_until_ms;
         if (names_program_role(candidate.stat.name) != PROGRAM_WRAPS &&
@@ -177,5 +182,5 @@ bool rank_has_processes(const struct rank *rank)
             !procfs_exited(&stat))
             return true;
     }
-    return !rank_is_gone(rank);
+    return !rank_is_gone(rank) || rank->starved;
 }

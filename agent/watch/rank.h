@@ -31,7 +31,8 @@ struct rank {
     size_t member_count;
 
     struct subject process; /* pid 0 while the rank is gone */
-    pid_t ended_pid;        /* of its last process that used MPI */
+    bool starved;    /* for want of descriptors, it may only seem to be gone */
+    pid_t ended_pid; /* of its last process that used MPI */
     struct arena *program_arena;
     const Pb__InspectReply *program; /* NULL until the process uses MPI */
     int64_t search_ms;               /* when to look for that again */

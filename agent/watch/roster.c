@@ -3,10 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/log.h"
+
 static struct rank *insert(struct roster *roster, size_t at, uint32_t number)
 {
-    if (roster->count == ROSTER_MAX_RANKS)
+    if (roster->count == ROSTER_MAX_RANKS) {
+        if (!roster->overflowed)
+            log_warning("a world has more than %d ranks on this node, and the "
+                        "rest are not watched",
+                        ROSTER_MAX_RANKS);
+        roster->overflowed = true;
         return NULL;
+    }
     roster->ranks =
         xreallocarray(roster->ranks, roster->count + 1, sizeof(void *));
     memmove(roster->ranks + at + 1, roster->ranks + at,

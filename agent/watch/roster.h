@@ -12,6 +12,7 @@ struct roster {
     struct rank **ranks; /* by number */
     size_t count;
     struct member *members;
+    bool overflowed;
 };
 
 /* Copies members, which are in a sighting's order and replace the last. */

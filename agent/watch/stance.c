@@ -85,6 +85,8 @@ struct stance stance_of(const struct rank *rank, int64_t fresh_ms)
     bool inert = !faults;
     bool ran = false;
 
+    if (rank_is_gone(rank) && rank->starved)
+        return stance;
     if (rank_is_gone(rank)) {
         stance.state = PB__STATE__GONE;
         stance.blocked = !child_works && !now->child_runs;

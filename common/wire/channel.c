@@ -6,17 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/clock.h"
 #include "common/wire/codec.h"
 
 /* Past this, a peer that does not read gets nothing more. */
 #define MAX_UNSENT_BYTES (8 << 20)
 
-#define HELLO_SECONDS 20
+#define BYTES_AS_A_FRAME 4096
+
+static const struct timeval patience = {.tv_sec = 20};
 
 struct channel {
     struct bufferevent *stream;
     struct channel_options options;
-    char *peer_node; /* NULL until the peer's Hello */
+    char *peer_node;      /* NULL until the peer's Hello */
+    struct event *resume; /* NULL until the peer floods */
+    int64_t second_ends_ms;
+    size_t frames; /* that were read in this second */
+    bool in_mid_frame;
     bool dispatching;
     bool destroyed;
 };
@@ -24,6 +31,8 @@ struct channel {
 static void close_with(struct channel *channel, const char *reason)
 {
     bufferevent_disable(channel->stream, EV_READ | EV_WRITE);
+    if (channel->resume)
+        event_del(channel->resume);
     channel->options.on_close(channel->options.owner, reason);
 }
 
@@ -109,7 +118,53 @@ static int read_frame(struct channel *channel, struct error *err)
             return -1;
     }
     evbuffer_drain(input, total);
+    channel->frames += 1 + size / BYTES_AS_A_FRAME;
     return 1;
+}
+
+static void on_readable(struct bufferevent *stream, void *argument);
+
+static void on_resume(evutil_socket_t fd, short events, void *argument)
+{
+    struct channel *channel = argument;
+
+    (void)fd;
+    (void)events;
+    channel->frames = 0;
+    bufferevent_enable(channel->stream, EV_READ);
+    on_readable(channel->stream, channel);
+}
+
+/* Returns whether reading has to wait for the next second. */
+static bool hold_back_flood(struct channel *channel)
+{
+    int64_t now_ms = clock_now_ms();
+    int64_t wait_ms = channel->second_ends_ms - now_ms;
+
+    if (wait_ms <= 0) {
+        channel->second_ends_ms = now_ms + 1000;
+        channel->frames = 0;
+    }
+    if (channel->frames < CHANNEL_MAX_RATE)
+        return false;
+    if (!channel->resume)
+        channel->resume = xcheck(evtimer_new(
+            bufferevent_get_base(channel->stream), on_resume, channel));
+    bufferevent_disable(channel->stream, EV_READ);
+    event_add(channel->resume,
+              &(struct timeval){wait_ms / 1000, wait_ms % 1000 * 1000});
+    channel->options.on_flood(channel->options.owner);
+    return true;
+}
+
+static void limit_wait_for_rest(struct channel *channel)
+{
+    bool begun = evbuffer_get_length(bufferevent_get_input(channel->stream));
+
+    if (begun != channel->in_mid_frame)
+        bufferevent_set_timeouts(channel->stream, begun ? &patience : NULL,
+                                 NULL);
+    channel->in_mid_frame = begun;
 }
 
 static void on_readable(struct bufferevent *stream, void *argument)
@@ -121,13 +176,17 @@ static void on_readable(struct bufferevent *stream, void *argument)
     (void)stream;
     channel->dispatching = true;
     do
-        rc = read_frame(channel, &err);
+        rc = channel->options.on_flood && hold_back_flood(channel)
+                 ? 0
+                 : read_frame(channel, &err);
     while (rc > 0 && !channel->destroyed);
     channel->dispatching = false;
     if (channel->destroyed)
         channel_destroy(channel);
     else if (rc < 0)
         close_with(channel, err.text);
+    else if (channel->options.on_open && channel->peer_node)
+        limit_wait_for_rest(channel);
 }
 
 static void on_event(struct bufferevent *stream, short events, void *argument)
@@ -146,7 +205,10 @@ static void on_event(struct bufferevent *stream, short events, void *argument)
         (events & BEV_EVENT_TIMEOUT) == 0)
         return;
     if (events & BEV_EVENT_TIMEOUT)
-        close_with(channel, "the peer fell silent");
+        close_with(channel,
+                   channel->in_mid_frame
+                       ? "the peer fell silent in the middle of a message"
+                       : "the peer fell silent");
     else
         close_with(channel, cause || hung_up ? cause : strerror(errno));
 }
@@ -155,7 +217,6 @@ struct channel *channel_create(struct bufferevent *stream,
                                const struct channel_options *options)
 {
     struct channel *channel = xcalloc(1, sizeof(*channel));
-    const struct timeval patience = {.tv_sec = HELLO_SECONDS};
     Pb__Hello hello = PB__HELLO__INIT;
 
     channel->stream = stream;
@@ -189,6 +250,8 @@ void channel_destroy(struct channel *channel)
     channel->destroyed = true;
     if (channel->dispatching)
         return;
+    if (channel->resume)
+        event_free(channel->resume);
     bufferevent_free(channel->stream);
     free(channel->peer_node);
     free(channel);

@@ -11,6 +11,9 @@
 #include "common/base/error.h"
 #include "common/wire/message.h"
 
+/* In frames. A large one counts once more for each 4 KiB. */
+#define CHANNEL_MAX_RATE 5000
+
 struct channel;
 
 struct channel_options {
@@ -22,11 +25,14 @@ struct channel_options {
     void (*on_message)(void *owner, const ProtobufCMessage *message);
     void (*on_close)(void *owner, const char *reason);
     void *owner;
-    /* Optional. Follows the peer's Hello, which then has to come in time. It
-     * may destroy the channel. */
+    /* Optional. Follows the peer's Hello, which then has to come in time, as
+     * has the rest of any frame that is begun. It may destroy the channel. */
     void (*on_open)(void *owner);
     /* Optional. Why the stream failed, or NULL if errno tells. */
     const char *(*explain)(struct bufferevent *stream);
+    /* Optional. With it, no more than CHANNEL_MAX_RATE is read in a second, and
+     * it is called whenever the rest has to wait. */
+    void (*on_flood)(void *owner);
 };
 
 /* Takes over stream, which should close its descriptor when freed. */

@@ -60,13 +60,12 @@ static int open_of_root(int parent, const char *name, int flags)
 static DIR *open_folder(const char *spool, bool create)
 {
     int parent = open_of_root(AT_FDCWD, spool, 0);
-    int dir;
+    int dir = -1;
 
     if (parent < 0)
         return NULL;
-    if (create)
-        mkdirat(parent, FOLDER, 0700);
-    dir = open_of_root(parent, FOLDER, O_NOFOLLOW);
+    if (!create || mkdirat(parent, FOLDER, 0700) == 0 || errno == EEXIST)
+        dir = open_of_root(parent, FOLDER, O_NOFOLLOW);
     close(parent);
     return dir < 0 ? NULL : xcheck(fdopendir(dir));
 }

@@ -18,6 +18,7 @@ struct listener {
     void (*on_accept)(void *owner, int fd);
     void *owner;
     unsigned accepted;
+    struct log_gate failures;
 };
 
 static void pause_for(struct listener *listener, time_t seconds)
@@ -41,9 +42,12 @@ static void on_connection(struct evconnlistener *socket, evutil_socket_t fd,
 
 static void on_error(struct evconnlistener *socket, void *argument)
 {
+    struct listener *listener = argument;
+
     (void)socket;
-    log_warning("accepting no connections for a second: %s", strerror(errno));
-    pause_for(argument, 1);
+    log_seldom(&listener->failures, LOG_LEVEL_WARNING,
+               "cannot accept connections: %s; trying on", strerror(errno));
+    pause_for(listener, 1);
 }
 
 static void on_resume(evutil_socket_t fd, short events, void *socket)

@@ -40,6 +40,7 @@ struct alerts {
     size_t chores; /* reviews and repeats that wait for the store */
     int64_t review_ms;
     int64_t repeat_ms;
+    struct log_gate losses;
     struct test test;
 };
 
@@ -140,9 +141,11 @@ static json_t *ledger_argument(const struct alerts *alerts, bool changed,
 
 static void on_recorded(void *owner, const json_t *result, const char *failure)
 {
-    (void)owner;
+    struct alerts *alerts = owner;
+
     if (!result)
-        log_warning("an alert may be lost: %s", failure);
+        log_seldom(&alerts->losses, LOG_LEVEL_WARNING,
+                   "an alert may be lost: %s", failure);
 }
 
 void alerts_record(struct alerts *alerts, const json_t *report, bool changed)
@@ -156,7 +159,7 @@ void alerts_record(struct alerts *alerts, const json_t *report, bool changed)
     }
     argument = ledger_argument(alerts, changed, NULL);
     recorder_put_and(alerts->recorder, report, ledger_take, argument,
-                     on_recorded, NULL);
+                     on_recorded, alerts);
     json_decref(argument);
     wake_couriers(alerts);
 }

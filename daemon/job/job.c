@@ -344,13 +344,20 @@ void job_report(struct job *job, const char *node, const Pb__Report *report,
         tracker_report(entry->tracker, node, report);
 }
 
-bool job_is_done_with(const struct job *job, const char *world)
+bool job_has_world(const struct job *job, const char *world)
 {
-    const json_t *summary = json_object_get(job->document.worlds, world);
     struct live_world *entry;
 
     HASH_FIND_STR(job->worlds, world, entry);
-    return !entry && json_is_true(json_object_get(summary, "ended"));
+    return entry != NULL;
+}
+
+bool job_is_done_with(const struct job *job, const char *world)
+{
+    const json_t *summary = json_object_get(job->document.worlds, world);
+
+    return !job_has_world(job, world) &&
+           json_is_true(json_object_get(summary, "ended"));
 }
 
 void job_world_left(struct job *job, const char *world, const char *node,

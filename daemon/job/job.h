@@ -57,6 +57,9 @@ void job_world_left(struct job *job, const char *world, const char *node,
 /* Whether the world has been watched to its end. */
 bool job_is_done_with(const struct job *job, const char *world);
 
+/* Whether that world is being watched. */
+bool job_has_world(const struct job *job, const char *world);
+
 const Pb__JobKey *job_key(const struct job *job);
 bool job_has_ended(const struct job *job);
 

@@ -66,6 +66,11 @@ struct job *jobs_find(const struct jobs *jobs, const Pb__JobKey *key)
     return entry ? entry->job : NULL;
 }
 
+size_t jobs_count(const struct jobs *jobs)
+{
+    return HASH_COUNT(jobs->entries);
+}
+
 void jobs_remove(struct jobs *jobs, struct job *job)
 {
     struct entry *entry = find(jobs, job_key(job));

@@ -18,6 +18,8 @@ void jobs_destroy(struct jobs *jobs);
 /* Finds the job or adds it. Returns NULL if the table is full. */
 struct job *jobs_get(struct jobs *jobs, const Pb__JobKey *key);
 
+size_t jobs_count(const struct jobs *jobs);
+
 /* NULL if there is no such job. */
 struct job *jobs_find(const struct jobs *jobs, const Pb__JobKey *key);
 

@@ -4,7 +4,9 @@
 
 #include "common/base/clock.h"
 #include "common/store/activity.h"
+#include "daemon/job/document.h"
 #include "daemon/service/leases.h"
+#include "daemon/service/quota.h"
 #include "daemon/service/receipts.h"
 
 /* A job that has ended stays in the table until the store has caught up. */
@@ -147,6 +149,18 @@ static void take_spooled(struct service *service, const char *node,
     receipts_owe(service->receipts, node, event->number, clock_now_ms());
 }
 
+static bool admits(struct service *service, const char *node,
+                   const Pb__Report *report, const Pb__JobStart *start,
+                   const Pb__JobEnd *end)
+{
+    struct quota *quota = service->quota;
+
+    return (!report || quota_admits(quota, node, report->job, report->world)) &&
+           (!start || quota_admits(quota, node, start->job, NULL)) &&
+           (!end || quota_admits(quota, node, end->job, NULL));
+}
+
+/* An event that is refused gets no receipt, and so comes again. */
 void intake_message(struct service *service, const char *node,
                     const ProtobufCMessage *message)
 {
@@ -157,11 +171,13 @@ void intake_message(struct service *service, const char *node,
         MESSAGE_AS(message, UnknownWorld, unknown_world);
     struct job *job = unknown ? jobs_find(service->jobs, unknown->job) : NULL;
 
+    if (!admits(service, node, report, start, NULL))
+        return;
     if (report)
         take_report(service, node, report, 0, true);
     if (start)
         take_start(service, node, start, true);
-    if (event)
+    if (event && admits(service, node, event->report, event->start, event->end))
         take_spooled(service, node, event);
     if (job)
         job_world_left(job, unknown->world, node, clock_now_ms());
@@ -181,11 +197,23 @@ static void on_stored(void *owner, const json_t *result, const char *failure)
     free(farewell);
 }
 
+/* An epilog may come after its job has ended for want of processes or news. */
+static bool adds_outcome(const struct job *job, const Pb__JobEnd *end)
+{
+    const json_t *facts = job_document(job)->job;
+
+    return (end->has_exit_code || end->has_signal) &&
+           json_is_null(json_object_get(facts, "exit_code")) &&
+           json_is_null(json_object_get(facts, "signal"));
+}
+
 void intake_close(struct service *service, struct job *job,
                   const Pb__JobEnd *end)
 {
     struct farewell *farewell = xcalloc(1, sizeof(*farewell));
 
+    if (adds_outcome(job, end))
+        job_reopen(job);
     if (!job_has_ended(job))
         job_end(job, end);
     job_finish(job);

@@ -16,7 +16,6 @@ enum {
     /* Past this, the oldest connection that has not shown the key must go. */
     MAX_STRANGERS = 2048,
     MAX_DEPARTED = 100000,
-    COMPLAINT_MS = 1000,
 };
 
 struct peer {
@@ -25,6 +24,8 @@ struct peer {
     char address[INET6_ADDRSTRLEN];
     const char *node; /* the channel's; NULL for a stranger */
     int64_t connected_ms;
+    struct log_gate floods;
+    struct log_gate failed_sends;
     UT_hash_handle hh;
     struct peer *prev;
     struct peer *next;
@@ -40,7 +41,8 @@ struct peers {
     struct peer *nodes;     /* a hash table */
     struct peer *strangers; /* a list, oldest first */
     size_t stranger_count;
-    int64_t complained_ms;
+    struct log_gate refusals;
+    struct log_gate evictions;
     json_t *departed; /* when each node that is not connected left */
 };
 
@@ -84,9 +86,9 @@ static void on_close(void *owner, const char *reason)
         if (json_object_size(peer->peers->departed) < MAX_DEPARTED)
             json_object_set_new(peer->peers->departed, peer->node,
                                 json_integer(now_ms));
-    } else if (reason && now_ms - peer->peers->complained_ms >= COMPLAINT_MS) {
-        log_warning("refused %s: %s", peer->address, reason);
-        peer->peers->complained_ms = now_ms;
+    } else if (reason) {
+        log_seldom(&peer->peers->refusals, LOG_LEVEL_WARNING, "refused %s: %s",
+                   peer->address, reason);
     }
     drop(peer);
 }
@@ -123,6 +125,15 @@ static void on_message(void *owner, const ProtobufCMessage *message)
     to->on_message(to->owner, peer->node, message);
 }
 
+static void on_flood(void *owner)
+{
+    struct peer *peer = owner;
+
+    log_seldom(&peer->floods, LOG_LEVEL_WARNING,
+               "%s sends more than %d messages a second, and is read no faster",
+               peer->node ? peer->node : peer->address, CHANNEL_MAX_RATE);
+}
+
 static void on_accept(void *owner, int fd)
 {
     struct peers *peers = owner;
@@ -133,12 +144,18 @@ static void on_accept(void *owner, int fd)
                                       .on_close = on_close,
                                       .owner = peer,
                                       .on_open = on_open,
-                                      .explain = tls_explain};
+                                      .explain = tls_explain,
+                                      .on_flood = on_flood};
     struct sockaddr_storage address;
     socklen_t size = sizeof(address);
 
-    if (peers->stranger_count >= MAX_STRANGERS)
+    if (peers->stranger_count >= MAX_STRANGERS) {
+        log_seldom(&peers->evictions, LOG_LEVEL_WARNING,
+                   "dropping %s, the oldest of %d connections that have not "
+                   "shown the key",
+                   peers->strangers->address, MAX_STRANGERS);
         drop(peers->strangers);
+    }
     if (getpeername(fd, (struct sockaddr *)&address, &size) == 0)
         getnameinfo((struct sockaddr *)&address, size, peer->address,
                     sizeof(peer->address), NULL, 0, NI_NUMERICHOST);
@@ -248,14 +265,15 @@ void peers_destroy(struct peers *peers)
 int peers_send(struct peers *peers, const char *node,
                const ProtobufCMessage *message)
 {
-    const struct peer *peer = find(peers, node);
+    struct peer *peer = find(peers, node);
     struct error err;
 
     if (!peer)
         return -1;
     if (channel_send(peer->channel, message, &err) == 0)
         return 0;
-    log_info("%s: %s", node, err.text);
+    log_seldom(&peer->failed_sends, LOG_LEVEL_WARNING, "%s: %s", node,
+               err.text);
     return -1;
 }
 

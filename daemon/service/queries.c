@@ -104,15 +104,19 @@ static void on_stored(void *query, const json_t *result, const char *failure)
 
 void query_hand_to_store(struct query *query, recorder_task_fn *task)
 {
+    struct recorder *recorder = query->service->recorder;
+
+    /* What is on a full disk can still be read. */
+    if (recorder_is_stuck(recorder, &(struct error){""}))
+        recorder = query->service->searcher;
     /* Else users could crowd incidents out of the recorder's queue. */
-    if (recorder_backlog(query->service->recorder) >= RECORDER_MAX_QUEUED / 8) {
+    if (recorder_backlog(recorder) >= RECORDER_MAX_QUEUED / 8) {
         query_fail(query, "jobpulsed's database is busy or cannot be written");
         return;
     }
     json_object_set_new(query->arguments, "uid", json_integer(query->uid));
     json_object_set_new(query->arguments, "admin", json_boolean(query->admin));
-    recorder_do(query->service->recorder, task, query->arguments, on_stored,
-                query);
+    recorder_do(recorder, task, query->arguments, on_stored, query);
 }
 
 bool query_may_see(const struct query *query, uint32_t uid)

@@ -21,6 +21,7 @@
 #include "daemon/service/leases.h"
 #include "daemon/service/metrics.h"
 #include "daemon/service/queries.h"
+#include "daemon/service/quota.h"
 #include "daemon/service/receipts.h"
 #include "daemon/service/verbs/admins.h"
 #include "daemon/service/verbs/stacks.h"
@@ -147,6 +148,7 @@ static void on_tick(evutil_socket_t fd, short events, void *owner)
     actions_tick(service->actions, now_ms);
     alerts_tick(service->alerts, now_ms);
     bearer_tick(service->bearer, now_ms);
+    quota_tick(service->quota, now_ms);
     receipts_tick(service->receipts, now_ms);
     web_tick(service->web, now_ms);
 }
@@ -292,6 +294,7 @@ int service_run(struct config *config, struct error *err)
         bearer_create(&(struct bearer_owner){send_to, connected_ms, &service});
     service.leases = leases_create(
         &(struct leases_owner){connected_ms, on_job_over, &service});
+    service.quota = quota_create(service.jobs);
     service.receipts = receipts_create(&service);
     service.peers = peers_create(
         service.base, config, &(struct peers_owner){on_message, &service}, err);
@@ -306,6 +309,7 @@ int service_run(struct config *config, struct error *err)
     recorder_destroy(service.searcher, STORE_WAIT_MS);
     recorder_destroy(service.recorder, STORE_WAIT_MS);
     alerts_destroy(service.alerts);
+    quota_destroy(service.quota);
     receipts_destroy(service.receipts);
     actions_destroy(service.actions);
     bearer_destroy(service.bearer);

@@ -26,6 +26,7 @@ struct service {
     struct metrics *metrics;
     struct actions *actions;
     struct bearer *bearer;
+    struct quota *quota;
     struct receipts *receipts;
     struct web *web;
     int64_t last_incident_id;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/log.h"
 #include "common/wire/address.h"
 
 #define BACKLOG 512
@@ -17,9 +18,15 @@ struct doors {
     size_t count;
 };
 
+/* doors_tick() has it try again. */
 static void on_error(struct evconnlistener *listener, void *http)
 {
+    static struct log_gate failures;
+
     (void)http;
+    log_seldom(&failures, LOG_LEVEL_WARNING,
+               "cannot accept HTTP connections: %s; trying on",
+               strerror(errno));
     evconnlistener_disable(listener);
 }
 

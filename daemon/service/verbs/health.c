@@ -122,6 +122,12 @@ static json_t *try_database(struct store *store, const json_t *arguments,
 
 void health_query_database(struct query *query)
 {
+    struct error why;
+
+    if (recorder_is_stuck(query->service->recorder, &why)) {
+        query_fail(query, "%s", why.text);
+        return;
+    }
     json_object_set_new(query->arguments, "path",
                         text_or_null(query->service->config->daemon.database));
     query_hand_to_store(query, try_database);

@@ -1,0 +1,137 @@
+"""Full disks, and a database that is damaged under a running daemon.
+test_queries.py has those that are damaged or newer at the start."""
+import contextlib
+import json
+import signal
+import sqlite3
+
+import pytest
+
+from harness import wire
+from harness.process import wait_until
+from harness.receiver import Receiver
+from harness.trouble import (MIB, MPI, Bystander, connect_as_agent,
+                             expect_answers, expect_said_once, hook,
+                             peak_bytes)
+
+pytestmark = pytest.mark.parametrize("user", ["root"])
+
+
+def clear(disk):
+    (disk.path / "ballast").unlink()
+
+
+def start_on_full(disk, services):
+    services.database = disk.path / "jobpulse.db"
+    services.configure(**{"daemon.database": str(services.database)})
+    services.start_daemon()
+    services.start_agent()
+    disk.fill()
+
+
+@pytest.mark.full
+def test_a_full_disk_under_the_database(sandbox, services, programs, disk):
+    with contextlib.closing(Receiver().start()) as receiver:
+        services.configure(**{"webhooks.ops.url": receiver.url})
+        start_on_full(disk, services)
+        hang = Bystander(services, programs).await_watch().expect_hang()
+        expect_answers(services)
+        assert "disk is full" in sandbox.jobpulse("doctor").stdout
+        expect_said_once(services.daemon, f"{services.database}: .* is full")
+        assert services.rows("incidents") == []
+        clear(disk)
+        assert receiver.accepted(1)[0]["data"]["incident"]["id"] == hang["id"]
+        expect_said_once(services.daemon, "can be written again")
+        assert len(services.rows("incidents")) == 1
+
+
+@pytest.mark.full
+def test_writes_that_wait_for_a_full_disk_are_bounded(services, disk):
+    start_on_full(disk, services)
+    for node in "abcd":
+        with connect_as_agent(services, node) as agent:
+            agent.sendall(b"".join(wire.job_start(f"{node}{number}")
+                                   for number in range(3000)))
+    expect_said_once(services.daemon, "8192 writes wait")
+    expect_answers(services)
+    assert peak_bytes(services.daemon.pid) < 256 * MIB
+    clear(disk)
+    services.await_row("jobs", "the last job", lambda job: job["id"] == "d2999")
+
+
+@pytest.mark.full
+def test_no_database_can_be_made_on_a_full_disk(services, disk):
+    services.configure(**{"daemon.database": str(disk.path / "jobpulse.db")})
+    disk.fill()
+    daemon = services.launch("jobpulsed")
+    assert daemon.wait() == 1
+    expect_said_once(daemon, "jobpulse.db: .*(is full|No space)")
+    clear(disk)
+    services.start_daemon()
+
+
+def test_a_full_disk_under_the_spool(sandbox, services, disk):
+    spool = disk.path / "spool"
+    services.configure(**{"agent.spool": str(spool)})
+    services.start_agent(connected=False)
+    disk.fill()
+    for job in "123":
+        assert hook(sandbox, job, "prolog") == ""
+    expect_said_once(services.agent, f"the spool {spool}: No space left")
+    expect_said_once(services.agent, "keeping job .*: No space left")
+    clear(disk)
+    expect_said_once(services.agent, "no event waits in memory alone")
+    services.agent.popen.kill()
+    services.agent.wait()
+    services.start_daemon()
+    services.start_agent()
+    wait_until(lambda: [job["id"] for job in services.rows("jobs")]
+               == list("123"), "the jobs")
+
+
+@pytest.mark.full
+def test_jobs_are_watched_without_room_in_the_spool(services, programs, disk):
+    services.configure(**{"agent.spool": str(disk.path / "spool")})
+    services.start_daemon()
+    services.start_agent()
+    disk.fill()
+    Bystander(services, programs).await_watch().expect_hang()
+    expect_answers(services)
+    expect_said_once(services.agent, "No space left")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("variable", ["XDG_STATE_HOME", "TMPDIR"])
+def test_a_full_disk_under_run(sandbox, programs, disk, variable):
+    disk.fill()
+    job = sandbox.watch(
+        ["env", f"TMPDIR={sandbox.tmp}",
+         *MPI.launch(2, programs.build("crossed_communicators.c", MPI))],
+        {"detect.blocked_after": "2s"}, env={variable: disk.path})
+    job.wait_for_stderr("is hung")
+    job.wait_for_stderr("No space left|is full")
+    clear(disk)
+    job.popen.send_signal(signal.SIGTERM)
+    assert job.incident["certainty"] == "confirmed"
+    assert len(job.report["notices"]) == 1
+    kept = sandbox.jobpulse("show", "last", "--json", "-",
+                            env={variable: disk.path})
+    assert json.loads(kept.stdout)["incidents"][0]["id"] == job.incident["id"]
+
+
+@pytest.mark.full
+def test_a_database_is_damaged_under_the_daemon(sandbox, services, programs):
+    services.start_daemon()
+    services.start_agent()
+    with contextlib.closing(sqlite3.connect(services.database)) as database:
+        (page,), = database.execute(
+            "SELECT rootpage FROM sqlite_master WHERE name = 'worlds'")
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        with services.database.open("r+b") as file:
+            file.seek((page - 1) * 4096)
+            file.write(b"\xff" * 4096)
+    for job in "123":
+        hook(sandbox, job, "prolog")
+    Bystander(services, programs).await_watch().expect_hang()
+    assert sandbox.jobpulse("jobs").status == 0
+    expect_said_once(services.daemon, f"{services.database}: .* malformed")
