@@ -110,16 +110,22 @@ static void logs_are_filtered_and_scrubbed(void **state UNUSED)
 {
     FILE *file = tmpfile();
     int saved = dup(STDERR_FILENO);
-    char text[100] = "";
+    struct log_gate gate = {0};
+    char text[200] = "";
 
     dup2(fileno(file), STDERR_FILENO);
     log_init("test", LOG_LEVEL_WARNING);
     log_info("hidden");
     log_warning("job %s", "a\nb");
+    for (int i = 0; i < 4; i++) {
+        gate.opens_ms -= i == 3 ? LOG_SELDOM_MS : 0;
+        log_seldom(&gate, LOG_LEVEL_ERROR, "try %d", i);
+    }
     dup2(saved, STDERR_FILENO);
     close(saved);
     assert_true(pread(fileno(file), text, sizeof(text) - 1, 0) > 0);
-    assert_string_equal(text, "test: job a?b\n");
+    assert_string_equal(text, "test: job a?b\ntest: try 0\ntest: try 3 (and 2 "
+                              "times since it was last said)\n");
     fclose(file);
 }
 
