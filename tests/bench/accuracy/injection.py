@@ -2,6 +2,7 @@
 what jobpulse said."""
 import contextlib
 import dataclasses
+import math
 import subprocess
 import time
 from pathlib import Path
@@ -18,7 +19,7 @@ INJECTOR = Path(__file__).with_name("injector.c")
 SIGNALS = {"stop": "STOP", "kill": "KILL"}
 POLL_SECONDS = 0.02
 START_SECONDS = 60
-FIRE_SECONDS = 5
+FIRE_SECONDS = 15
 # A job has survived if all ranks still begin calls that long after the fault.
 # Frozen storage does nothing until the next write.
 SURVIVAL_SECONDS = {"freeze": 30, "skip": 3, "lose": 3}
@@ -84,7 +85,7 @@ class Injection:
         if status is not None:
             return "died" if status else "survived"
         stillest = min(self._ledger.last_calls())
-        survival = SURVIVAL_SECONDS.get(self._case.fault, FIRE_SECONDS)
+        survival = SURVIVAL_SECONDS.get(self._case.fault, math.inf)
         if stillest > self._fired + survival:
             return "survived"
         if self._job.verdict_time:
@@ -98,13 +99,15 @@ class Injection:
             return moment and round(moment - self._job.started, 3)
 
         culprits, onset = [self._victim], self._fired
+        last_call = max(self._ledger.last_calls())
         if self._case.fault == "freeze":
             culprits = [rank for rank, pid in enumerate(self._ledger.pids())
                         if tree.state(pid) == "D"]
         if onset and self._case.fault in SURVIVAL_SECONDS:
-            onset = max(onset, *self._ledger.last_calls())
+            onset = max(onset, last_call)
         return {"outcome": outcome, "culprits": culprits,
                 "call": self._ledger.struck_call(self._victim),
+                "last_call": since_start(last_call),
                 "fired": since_start(self._fired), "onset": since_start(onset)}
 
 
