@@ -74,7 +74,9 @@ static int jobs_main(int argc, char **argv)
                                argv[optind]);
     return inquiry_finish(
         &inquiry,
-        inquiry_ask(&inquiry, "jobs", json_object(), INQUIRY_WAIT_MS, &err),
+        inquiry_ask(&inquiry, "jobs",
+                    json_pack("{sb}", "brief", !inquiry.json_path),
+                    INQUIRY_WAIT_MS, &err),
         print_jobs, &err);
 }
 

@@ -33,8 +33,13 @@ static int printable_length(const unsigned char *p)
 char *text_scrub(char *text)
 {
     for (char *p = text; p && *p;) {
-        int length = printable_length((const unsigned char *)p);
+        int length;
 
+        while (*p >= ' ' && *p < 0x7f)
+            p++;
+        if (!*p)
+            break;
+        length = printable_length((const unsigned char *)p);
         if (length == 0)
             *p++ = '?';
         p += length;

@@ -1,6 +1,6 @@
 #include "common/wire/codec.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #include "common/base/text.h"
 
@@ -93,12 +93,90 @@ void *codec_decode(struct arena *arena, const ProtobufCMessageDescriptor *type,
     return message;
 }
 
+static size_t value_size(ProtobufCType type)
+{
+    switch (type) {
+    case PROTOBUF_C_TYPE_INT64:
+    case PROTOBUF_C_TYPE_SINT64:
+    case PROTOBUF_C_TYPE_SFIXED64:
+    case PROTOBUF_C_TYPE_UINT64:
+    case PROTOBUF_C_TYPE_FIXED64:
+    case PROTOBUF_C_TYPE_DOUBLE:
+        return sizeof(uint64_t);
+    case PROTOBUF_C_TYPE_STRING:
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return sizeof(void *);
+    case PROTOBUF_C_TYPE_BYTES:
+        return sizeof(ProtobufCBinaryData);
+    default:
+        return sizeof(uint32_t);
+    }
+}
+
+static void *duplicate(struct arena *arena, const ProtobufCMessage *message);
+
+/* Makes one value of a field point into arena. A missing string that is not
+ * optional becomes empty, as it does on the wire. */
+static void adopt(struct arena *arena, const ProtobufCFieldDescriptor *field,
+                  void *value)
+{
+    ProtobufCBinaryData *bytes = value;
+    ProtobufCMessage **message = value;
+    char **text = value;
+
+    if (field->type == PROTOBUF_C_TYPE_STRING &&
+        (*text || field->label != PROTOBUF_C_LABEL_OPTIONAL))
+        *text = arena_strdup(arena, *text ? *text : "");
+    else if (field->type == PROTOBUF_C_TYPE_MESSAGE && *message)
+        *message = duplicate(arena, *message);
+    else if (field->type == PROTOBUF_C_TYPE_BYTES && bytes->data)
+        bytes->data = arena_copy(arena, bytes->data, bytes->len);
+}
+
+static void copy_field(struct arena *arena,
+                       const ProtobufCFieldDescriptor *field, const char *from,
+                       char *to)
+{
+    const void *quantifier = from + field->quantifier_offset;
+    size_t size = value_size(field->type);
+    char *values = to + field->offset;
+    size_t count = 1;
+
+    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+        count = *(const size_t *)quantifier;
+        values = count
+                     ? arena_copy(arena, *(void *const *)(from + field->offset),
+                                  count * size)
+                     : NULL;
+        *(size_t *)(to + field->quantifier_offset) = count;
+        *(void **)(to + field->offset) = values;
+    } else if (field->quantifier_offset &&
+               !*(const protobuf_c_boolean *)quantifier) {
+        return;
+    } else {
+        memcpy(values, from + field->offset, size);
+        if (field->quantifier_offset)
+            *(protobuf_c_boolean *)(to + field->quantifier_offset) = 1;
+    }
+    for (size_t i = 0; i < count; i++)
+        adopt(arena, field, values + i * size);
+}
+
+/* Encoding and decoding would take longer, and leave scratch space in arena. */
+static void *duplicate(struct arena *arena, const ProtobufCMessage *message)
+{
+    const ProtobufCMessageDescriptor *type = message->descriptor;
+    char *copy = codec_new(arena, type);
+
+    for (unsigned f = 0; f < type->n_fields; f++)
+        copy_field(arena, &type->fields[f], (const char *)message, copy);
+    return copy;
+}
+
 void *codec_copy(struct arena *arena, const ProtobufCMessage *message)
 {
-    uint8_t *bytes = xcalloc(protobuf_c_message_get_packed_size(message), 1);
-    size_t size = protobuf_c_message_pack(message, bytes);
-    void *copy = codec_decode(arena, message->descriptor, bytes, size);
+    ProtobufCMessage *copy = duplicate(arena, message);
 
-    free(bytes);
-    return xcheck(copy);
+    clean(copy);
+    return copy;
 }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/base/text.h"
+
 /* An agent may measure the network this seldom. */
 #define MAX_SPAN_MS 600000
 
@@ -37,15 +39,31 @@ static void add_spans(struct latest *latest, const struct rankset *ranks,
             (struct span){ranks->ranges[i], state};
 }
 
+/* A node's ranks that have no state yet. Mostly all get the same one, and then
+ * nothing is parsed or copied. */
+struct remainder {
+    const struct rankset *ranks; /* the node's, until they are own */
+    struct rankset own;
+};
+
 /* Gives state to those of rest that text names, and takes them out of it. */
-static void settle(struct latest *latest, struct rankset *rest,
-                   const char *text, enum state state)
+static void settle(struct latest *latest, const struct node *node,
+                   struct remainder *rest, const char *text, enum state state)
 {
     struct rankset ranks = {0};
 
+    if (text_equal(text, node->ranks_text)) {
+        add_spans(latest, rest->ranks, state);
+        rankset_clear(&rest->own);
+        rest->ranks = &rest->own;
+        return;
+    }
+    if (rest->ranks != &rest->own)
+        rankset_add_set(&rest->own, rest->ranks);
+    rest->ranks = &rest->own;
     rankset_add_text(&ranks, text);
-    rankset_keep_set(&ranks, rest);
-    rankset_remove_set(rest, &ranks);
+    rankset_keep_set(&ranks, &rest->own);
+    rankset_remove_set(&rest->own, &ranks);
     add_spans(latest, &ranks, state);
     rankset_clear(&ranks);
 }
@@ -55,10 +73,9 @@ static void settle(struct latest *latest, struct rankset *rest,
 static void take_states(struct latest *latest, const struct node *node,
                         const Pb__Report *report, bool advances)
 {
-    struct rankset rest = {0};
+    struct remainder rest = {.ranks = &node->ranks};
 
     latest->span_count = 0;
-    rankset_add_set(&rest, &node->ranks);
     for (size_t i = 0; i < MIN(report->n_states, COUNT_OF(states)); i++) {
         size_t told = report->states[i]->state;
         enum state state =
@@ -66,12 +83,12 @@ static void take_states(struct latest *latest, const struct node *node,
 
         if (state == STATE_STOPPED || state == STATE_GONE ||
             (!advances && state != STATE_UNSEEN))
-            settle(latest, &rest, report->states[i]->ranks, state);
+            settle(latest, node, &rest, report->states[i]->ranks, state);
     }
     if (report->calls && report->calls->held_ranks)
-        settle(latest, &rest, report->calls->held_ranks, STATE_WAITING);
-    add_spans(latest, &rest, advances ? STATE_ADVANCING : STATE_STILL);
-    rankset_clear(&rest);
+        settle(latest, node, &rest, report->calls->held_ranks, STATE_WAITING);
+    add_spans(latest, rest.ranks, advances ? STATE_ADVANCING : STATE_STILL);
+    rankset_clear(&rest.own);
 }
 
 static void gather(struct gathered *flow, uint64_t amount, uint64_t span_ms,

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "common/base/hash.h"
+#include "common/base/text.h"
 #include "common/phase.h"
 #include "common/wire/codec.h"
 
@@ -12,7 +13,8 @@
 
 /* What a report's rank sets say. */
 struct ranks_read {
-    struct rankset ranks;
+    bool changed;
+    struct rankset ranks; /* if they have */
     unsigned states;
     uint64_t hash;
 };
@@ -35,6 +37,7 @@ void roster_clear(struct roster *roster)
         arena_destroy(node->answers.arena);
         arena_destroy(node->steps_arena);
         rankset_clear(&node->ranks);
+        free(node->ranks_text);
         free(node->name);
         free(node);
         node = next;
@@ -64,21 +67,30 @@ static bool within(const struct rankset *set, uint32_t size)
            set->ranges[set->range_count - 1].last < size;
 }
 
-/* The caller clears read->ranks, also after a failure. */
-static int read_ranks(const Pb__Report *report, struct ranks_read *read)
+/* node may be NULL. The caller clears read->ranks, also after a failure. Text
+ * that is known is not parsed again: scattered ranks make it long. */
+static int read_ranks(const struct node *node, const Pb__Report *report,
+                      struct ranks_read *read)
 {
+    const struct rankset *ranks = &read->ranks;
     struct rankset listed = {0};
+    bool lists_all = report->n_states == 1 &&
+                     text_equal(report->states[0]->ranks, report->ranks);
     int rc = -1;
 
+    if (node && text_equal(node->ranks_text, report->ranks))
+        ranks = &node->ranks;
+    else
+        read->changed = true;
     if (report->size > RANKSET_MAX_RANK + 1 ||
-        rankset_add_text(&read->ranks, report->ranks) < 0 ||
-        !within(&read->ranks, report->size))
+        (read->changed && rankset_add_text(&read->ranks, report->ranks) < 0) ||
+        !within(ranks, report->size))
         goto out;
     read->hash = !!report->has_blocked_ms + 2 * !!report->has_io_ms;
     for (size_t i = 0; i < report->n_states; i++) {
         const Pb__StateRanks *entry = report->states[i];
 
-        if (rankset_add_text(&listed, entry->ranks) < 0)
+        if (!lists_all && rankset_add_text(&listed, entry->ranks) < 0)
             goto out;
         if (*entry->ranks == '\0')
             continue;
@@ -86,7 +98,7 @@ static int read_ranks(const Pb__Report *report, struct ranks_read *read)
         read->hash +=
             hash_text(hash_number(HASH_START, entry->state), entry->ranks);
     }
-    if (!rankset_equal(&listed, &read->ranks))
+    if (!lists_all && !rankset_equal(&listed, ranks))
         read->states |= STATE_BIT(UNSEEN);
     if (report->ended)
         read->states = STATE_BIT(GONE);
@@ -203,7 +215,9 @@ static void update(struct roster *roster, struct node *node,
     node->paused = report->pause != PB__PAUSE__NONE && !report->ended;
     node->starting = report->starting && !report->ended;
     node->ended = report->ended;
-    if (!rankset_equal(&node->ranks, &read->ranks)) {
+    if (read->changed) {
+        free(node->ranks_text);
+        node->ranks_text = xstrdup(report->ranks);
         rankset_clear(&node->ranks);
         rankset_add_set(&node->ranks, &read->ranks);
         roster->seen_outdated = true;
@@ -227,7 +241,7 @@ struct node *roster_take(struct roster *roster, const char *name,
         before = find_counters(node, report);
     if ((before && is_outdated(roster, node, before, report, now_ms)) ||
         (!node && HASH_COUNT(roster->nodes) >= ROSTER_MAX_NODES) ||
-        read_ranks(report, &read) < 0) {
+        read_ranks(node, report, &read) < 0) {
         rankset_clear(&read.ranks);
         return NULL;
     }

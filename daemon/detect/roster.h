@@ -57,7 +57,8 @@ struct node {
     size_t past_count;
     struct ages ages;
     struct rankset ranks;
-    unsigned states; /* STATE_BITs of its ranks; UNSEEN for those left out */
+    char *ranks_text; /* as they were reported, or NULL */
+    unsigned states;  /* STATE_BITs of its ranks; UNSEEN for those left out */
     uint64_t states_hash; /* of which rank is in which state */
     int64_t halted_ms;    /* when all of its live ranks were last stopped */
     Pb__Rung rung;

@@ -8,6 +8,8 @@
 #define FIRST_RESEND_MS 1000
 #define MAX_RESEND_MS 4000
 #define MAX_ASKED 9
+/* A large world's answers take a while to read, and more would add to that. */
+#define ANSWERS_READ_PER_MS 4
 
 static void forget_second(struct answers *answers)
 {
@@ -108,7 +110,8 @@ bool rounds_pursue(const struct rounds *rounds, struct roster *roster,
         if (answers->asked > 0 && now_ms < answers->ask_again_ms)
             continue;
         answers->ask_again_ms =
-            now_ms + MIN(FIRST_RESEND_MS << answers->asked, MAX_RESEND_MS);
+            now_ms + MIN(FIRST_RESEND_MS << answers->asked, MAX_RESEND_MS) +
+            HASH_COUNT(roster->nodes) / ANSWERS_READ_PER_MS;
         answers->asked++;
         ask(owner, node->name, rounds->number, rounds->gentle);
     }

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -10,7 +9,7 @@
 #include "common/procfs.h"
 #include "common/report/field.h"
 #include "daemon/alerts/alerts.h"
-#include "daemon/job/standing.h"
+#include "daemon/job/headcount.h"
 #include "daemon/job/world.h"
 
 static const char *const certainties[] = {"suspected", "confirmed"};
@@ -22,13 +21,9 @@ struct metrics {
     uint64_t *opened; /* for each of key_kinds */
 };
 
-/* Of the running jobs. */
-struct census {
-    int64_t now_ms;
-    uint64_t jobs[CONDITION_COUNT];
-    uint64_t ranks[CONDITION_COUNT];
-    int64_t longest_hang_ms;
-    uint64_t (*open)[COUNT_OF(certainties)]; /* for each of key_kinds */
+/* Open incidents of one of key_kinds. */
+struct open {
+    uint64_t counts[COUNT_OF(certainties)];
 };
 
 struct metrics *metrics_create(void)
@@ -61,27 +56,18 @@ void metrics_count_incident(struct metrics *metrics, const json_t *incident)
 
 static void count_world(void *owner, struct world *world)
 {
-    struct census *census = owner;
+    struct open *open = owner;
     const json_t *incident = world_incident(world);
     bool confirmed = field_is(incident, "certainty", certainties[true]);
 
     for (size_t i = 0; incident && key_kinds[i]; i++)
-        census->open[i][confirmed] += field_is(incident, "kind", key_kinds[i]);
+        open[i].counts[confirmed] += field_is(incident, "kind", key_kinds[i]);
 }
 
-static void count_job(void *owner, struct job *job)
+static bool count_incidents(void *open, struct job *job)
 {
-    struct census *census = owner;
-    struct standing standing;
-
-    if (job_has_ended(job))
-        return;
-    standing = standing_of(job, census->now_ms);
-    census->jobs[standing.condition]++;
-    census->ranks[standing.condition] += standing.ranks;
-    if (standing.condition == CONDITION_HUNG)
-        census->longest_hang_ms = MAX(census->longest_hang_ms, standing.for_ms);
-    job_each_world(job, count_world, census);
+    job_each_world(job, count_world, open);
+    return true;
 }
 
 static void describe(FILE *out, const char *name, const char *type,
@@ -118,7 +104,7 @@ static void write_states(FILE *out, const char *name, const char *help,
 }
 
 static void write_incidents(FILE *out, const struct metrics *metrics,
-                            const struct census *census)
+                            const struct open *open)
 {
     const char *name = "jobpulse_open_incidents";
 
@@ -126,7 +112,7 @@ static void write_incidents(FILE *out, const struct metrics *metrics,
     for (size_t i = 0; key_kinds[i]; i++) {
         for (size_t c = 0; c < COUNT_OF(certainties); c++)
             fprintf(out, "%s{kind=\"%s\",certainty=\"%s\"} %.15g\n", name,
-                    key_kinds[i], certainties[c], (double)census->open[i][c]);
+                    key_kinds[i], certainties[c], (double)open[i].counts[c]);
     }
     name = "jobpulse_incidents_total";
     describe(out, name, "counter",
@@ -137,20 +123,19 @@ static void write_incidents(FILE *out, const struct metrics *metrics,
 
 static void write_jobs(FILE *out, const struct service *service)
 {
-    struct census census = {
-        .now_ms = clock_now_ms(),
-        .open = xcalloc(service->metrics->kind_count, sizeof(*census.open))};
+    struct open *open = xcalloc(service->metrics->kind_count, sizeof(*open));
+    struct headcount headcount =
+        headcount_take(service->jobs, clock_now_ms(), count_incidents, open);
 
-    jobs_each(service->jobs, count_job, &census);
-    write_states(out, "jobpulse_jobs", "Running jobs.", census.jobs);
+    write_states(out, "jobpulse_jobs", "Running jobs.", headcount.jobs);
     write_states(out, "jobpulse_ranks",
                  "Ranks of running jobs, by the state of their job.",
-                 census.ranks);
+                 headcount.ranks);
     write_one(out, "jobpulse_longest_hang_seconds", "gauge",
               "For how long the longest confirmed hang has lasted, or 0.",
-              (double)census.longest_hang_ms / 1000);
-    write_incidents(out, service->metrics, &census);
-    free(census.open);
+              (double)headcount.longest_hang_ms / 1000);
+    write_incidents(out, service->metrics, open);
+    free(open);
 }
 
 static void write_webhooks(FILE *out, const struct alerts *alerts)

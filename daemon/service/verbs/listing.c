@@ -26,9 +26,35 @@ struct roll {
     size_t count;
 };
 
-static size_t bytes_of(const json_t *value)
+/* About as many as its text has, which would take far longer to make. */
+static size_t bytes_of(json_t *value)
 {
-    return json_dumpb(value, NULL, 0, JSON_COMPACT);
+    size_t bytes = json_is_string(value) ? json_string_length(value) + 3 : 8;
+    const char *name;
+    json_t *each;
+    size_t i;
+
+    json_array_foreach (value, i, each)
+        bytes += bytes_of(each);
+    json_object_foreach (value, name, each)
+        bytes += strlen(name) + 3 + bytes_of(each);
+    return bytes;
+}
+
+/* With brief, just what a table of jobs shows. The caller owns it. */
+static json_t *describe(const struct job *job, bool brief)
+{
+    static const char *const shown[] = {"id", "uid", "user", "started",
+                                        "nodes"};
+    json_t *whole = job_document(job)->job;
+    json_t *part;
+
+    if (!brief)
+        return json_incref(whole);
+    part = xcheck(json_object());
+    for (size_t i = 0; i < COUNT_OF(shown); i++)
+        json_object_set(part, shown[i], json_object_get(whole, shown[i]));
+    return part;
 }
 
 static void add_row(void *owner, struct job *job)
@@ -55,6 +81,7 @@ void listing_jobs(struct query *query)
     struct roll roll = {arena_create(), lookup_owner(query), clock_now_ms(),
                         NULL, 0};
     json_t *jobs = xcheck(json_array());
+    bool brief = field_flag(query->arguments, "brief");
     json_t *result;
     size_t bytes = 0;
 
@@ -63,7 +90,7 @@ void listing_jobs(struct query *query)
         qsort(roll.rows, roll.count, sizeof(*roll.rows), compare_rows);
     for (size_t i = 0; i < roll.count && bytes < MAX_ANSWER_BYTES; i++) {
         json_t *entry = xcheck(
-            json_pack("{sO so}", "job", job_document(roll.rows[i].job)->job,
+            json_pack("{so so}", "job", describe(roll.rows[i].job, brief),
                       "status", standing_json(&roll.rows[i].standing)));
 
         bytes += bytes_of(entry);

@@ -4,7 +4,8 @@
 
 #include "daemon/service/queries.h"
 
-/* The running jobs, worst first: {"jobs": [{"job", "status"}], "omitted"}. */
+/* The running jobs, worst first: {"jobs": [{"job", "status"}], "omitted"}. With
+ * "brief", each job has only what a table of them shows. */
 query_fn listing_jobs;
 
 /* The report of the job that lookup_job() finds, with a "status" if it runs. */

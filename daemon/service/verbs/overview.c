@@ -4,52 +4,50 @@
 #include "common/report/field.h"
 #include "common/store/sql.h"
 #include "daemon/job/document.h"
-#include "daemon/job/standing.h"
+#include "daemon/job/headcount.h"
 
 #define RECENT_MS (INT64_C(24) * 3600 * 1000)
 
-struct census {
+struct view {
     const struct query *query;
-    int64_t now_ms;
-    json_int_t jobs, ranks;
-    json_int_t by_condition[CONDITION_COUNT];
     json_t *nodes; /* a set */
 };
 
-static void count_job(void *owner, struct job *job)
+static bool add_if_visible(void *owner, struct job *job)
 {
-    struct census *census = owner;
-    struct standing standing;
+    struct view *view = owner;
 
-    if (job_has_ended(job) || !query_may_see(census->query, job_key(job)->uid))
-        return;
-    standing = standing_of(job, census->now_ms);
-    census->jobs++;
-    census->ranks += (json_int_t)standing.ranks;
-    census->by_condition[standing.condition]++;
-    json_object_update(census->nodes, job_document(job)->nodes);
+    if (!query_may_see(view->query, job_key(job)->uid))
+        return false;
+    json_object_update(view->nodes, job_document(job)->nodes);
+    return true;
 }
 
 static json_t *count_running(const struct query *query)
 {
-    struct census census = {query, clock_now_ms(),
-                            .nodes = xcheck(json_object())};
+    struct view view = {query, xcheck(json_object())};
+    struct headcount headcount = headcount_take(
+        query->service->jobs, clock_now_ms(), add_if_visible, &view);
     json_t *states = xcheck(json_object());
     char now[CLOCK_TEXT_SIZE];
+    json_int_t jobs = 0;
+    json_int_t ranks = 0;
     json_t *overview;
 
-    jobs_each(query->service->jobs, count_job, &census);
-    for (int i = 0; i < CONDITION_COUNT; i++)
+    for (int i = 0; i < CONDITION_COUNT; i++) {
         json_object_set_new(states, standing_name(i),
-                            json_integer(census.by_condition[i]));
+                            json_integer((json_int_t)headcount.jobs[i]));
+        jobs += (json_int_t)headcount.jobs[i];
+        ranks += (json_int_t)headcount.ranks[i];
+    }
     overview = json_pack(
         "{si ss ss ss s{sI sb} sI so sI sI}", "format", STORE_REPORT_FORMAT,
         "cluster", query->service->config->cluster, "version", JOBPULSE_VERSION,
         "time", clock_format(clock_wall_ms(), now), "viewer", "uid",
-        (json_int_t)query->uid, "admin", query->admin, "jobs", census.jobs,
-        "states", states, "ranks", census.ranks, "nodes",
-        (json_int_t)json_object_size(census.nodes));
-    json_decref(census.nodes);
+        (json_int_t)query->uid, "admin", query->admin, "jobs", jobs, "states",
+        states, "ranks", ranks, "nodes",
+        (json_int_t)json_object_size(view.nodes));
+    json_decref(view.nodes);
     return xcheck(overview);
 }
 

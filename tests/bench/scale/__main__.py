@@ -3,6 +3,7 @@
 import argparse
 import signal
 import sys
+import time
 from pathlib import Path
 
 from lib import report
@@ -152,10 +153,12 @@ def main():
     options = parse()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(report.hardware(), end="\n\n", flush=True)
-    growth, rows = [], []
+    growth, rows, began = [], [], time.monotonic()
     try:
         for each in measure(options, growth):
             rows.append(each)
+            print(f"{time.monotonic() - began:3.0f} s  {each[0]}: {each[1]}",
+                  file=sys.stderr)
     except Failure as failure:
         sys.exit(f"scale: {failure}")
     except KeyboardInterrupt:
