@@ -20,7 +20,7 @@ uint8_t *codec_encode(struct arena *arena, const ProtobufCMessage *message,
 void *codec_decode(struct arena *arena, const ProtobufCMessageDescriptor *type,
                    const uint8_t *bytes, size_t size);
 
-/* A deep copy, cleaned as by codec_decode(), without unknown fields. */
+/* A deep copy, cleaned as by codec_decode(). */
 void *codec_copy(struct arena *arena, const ProtobufCMessage *message);
 
 #endif

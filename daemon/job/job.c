@@ -1,43 +1,14 @@
 #include "daemon/job/job.h"
 
 #include <stdlib.h>
-#include <uthash.h>
 
 #include "common/base/arena.h"
 #include "common/base/clock.h"
 #include "common/report/field.h"
 #include "common/wire/codec.h"
-#include "daemon/activity/album.h"
 #include "daemon/detect/detector.h"
-#include "daemon/job/checkpoints.h"
-#include "daemon/job/document.h"
+#include "daemon/job/publish.h"
 #include "daemon/job/world.h"
-
-/* News other than incidents is recorded after this, together. */
-#define SAVE_DELAY_MS 2000
-
-struct live_world {
-    struct world *world;
-    struct tracker *tracker; /* the album's; NULL until that has room */
-    UT_hash_handle hh;
-};
-
-struct job {
-    struct arena *arena;
-    Pb__JobKey *key;
-    const struct config *config;
-    struct job_actions actions;
-    struct live_world *worlds; /* a hash table by name */
-    struct document document;
-    struct checkpoints *checkpoints;
-    struct album *album;
-    int64_t save_ms; /* when to record what is new; 0 if nothing is */
-    bool started;
-    bool frozen;
-    bool last_world_killed;
-    bool finished;
-    bool reopened;
-};
 
 struct job *job_create(const Pb__JobKey *key, const struct config *config,
                        const struct job_actions *actions)
@@ -83,62 +54,9 @@ void job_destroy(struct job *job)
     free(job);
 }
 
-/* With one incident, or with all if that is NULL. The caller owns it. */
-static json_t *make_report(struct job *job, json_t *incident)
-{
-    json_t *report;
-
-    for (struct live_world *each = job->worlds; each; each = each->hh.next)
-        document_put_world(&job->document, world_summary(each->world));
-    report = document_report(&job->document, incident);
-    json_object_set_new(report, "checkpoints",
-                        checkpoints_history(job->checkpoints));
-    return report;
-}
-
-/* Takes over report. */
-static void record_whole(struct job *job, json_t *report)
-{
-    job->actions.record(job->actions.owner, report, JOB_NO_CHANGE);
-    job->save_ms = 0;
-    json_decref(report);
-}
-
-static void record_all(struct job *job)
-{
-    record_whole(job, make_report(job, NULL));
-}
-
-/* Returns report. */
-static json_t *with_activity(const struct job *job, json_t *report)
-{
-    json_t *packed = album_pack(job->album);
-
-    if (packed)
-        json_object_set_new(report, "activity", packed);
-    return report;
-}
-
-static void save_soon(struct job *job)
-{
-    if (!job->save_ms)
-        job->save_ms = clock_now_ms() + SAVE_DELAY_MS;
-}
-
-void job_save(struct job *job)
-{
-    if (job->started && !job->finished)
-        record_whole(job, with_activity(job, make_report(job, NULL)));
-}
-
 json_t *job_activity(struct job *job, int64_t now_ms)
 {
     return album_json(job->album, now_ms);
-}
-
-json_t *job_snapshot(struct job *job)
-{
-    return make_report(job, NULL);
 }
 
 const Pb__JobKey *job_key(const struct job *job)
@@ -172,71 +90,7 @@ bool job_has_ended(const struct job *job)
 void job_describe(struct job *job, const char *node, const Pb__JobStart *start)
 {
     if (document_describe(&job->document, node, start))
-        save_soon(job);
-}
-
-static void tell_notice(struct job *job, const char *text)
-{
-    Pb__Notice notice = PB__NOTICE__INIT;
-
-    notice.text = (char *)text;
-    if (job->actions.tell)
-        job->actions.tell(job->actions.owner, &notice.base);
-}
-
-static void publish_change(struct job *job, Pb__Change change, json_t *incident)
-{
-    Pb__IncidentChange message = PB__INCIDENT_CHANGE__INIT;
-    json_t *report = make_report(job, incident);
-
-    message.change = change;
-    if (job->actions.tell) {
-        message.json = document_text(report);
-        job->actions.tell(job->actions.owner, &message.base);
-    }
-    job->actions.record(job->actions.owner, with_activity(job, report), change);
-    free(message.json);
-    json_decref(report);
-}
-
-void job_tell_report(struct job *job)
-{
-    Pb__JobReport message = PB__JOB_REPORT__INIT;
-    json_t *report = make_report(job, NULL);
-
-    message.json = document_text(report);
-    job->actions.tell(job->actions.owner, &message.base);
-    free(message.json);
-    json_decref(report);
-}
-
-void job_notice(struct job *job, const char *text)
-{
-    if (document_add_notice(&job->document, text) && job->started)
-        tell_notice(job, text);
-}
-
-void job_keep_notice(struct job *job, const char *text)
-{
-    document_add_notice(&job->document, text);
-}
-
-void job_start(struct job *job, const Pb__JobStart *start)
-{
-    json_t *value;
-    size_t i;
-
-    if (job->started)
-        return;
-    job->started = true;
-    document_set_start(&job->document, start);
-    record_all(job);
-    json_array_foreach (job->document.notices, i, value)
-        tell_notice(job, json_string_value(value));
-    json_array_foreach (job->document.incidents, i, value) {
-        if (json_is_null(json_object_get(value, "resolved")))
-            publish_change(job, PB__CHANGE__OPENED, value);
-    }
+        publish_soon(job);
 }
 
 static void on_ask(void *owner, const char *world, const char *node,
@@ -252,27 +106,13 @@ static void on_ask(void *owner, const char *world, const char *node,
     job->actions.ask(job->actions.owner, node, &round);
 }
 
-static void take_change(struct job *job, Pb__Change change, json_t *incident)
-{
-    if (change == PB__CHANGE__OPENED) {
-        int64_t id = job->actions.next_incident_id(job->actions.owner);
-
-        json_object_set_new(incident, "id", json_integer(id));
-        if (!document_add_incident(&job->document, incident))
-            job_notice(job, "This job has had many incidents. Its report lists "
-                            "the latest, and the history has all.");
-    }
-    if (job->started)
-        publish_change(job, change, incident);
-}
-
 static void on_change(void *owner, Pb__Change change, json_t *incident)
 {
     struct job *job = owner;
 
     if (change != PB__CHANGE__RESOLVED)
         checkpoints_annotate(job->checkpoints, incident, clock_wall_ms());
-    take_change(job, change, incident);
+    publish_change(job, change, incident);
 }
 
 static void on_notice(void *job, const char *text)
@@ -285,8 +125,7 @@ static void on_events(void *owner, json_t *events)
     struct job *job = owner;
 
     document_add_events(&job->document, events);
-    if (job->started)
-        record_all(job);
+    publish_report(job);
 }
 
 static struct live_world *find_world(struct job *job, const char *name,
@@ -339,7 +178,7 @@ void job_report(struct job *job, const char *node, const Pb__Report *report,
                       job->document.incidents, now_ms);
     checkpoints_report(job->checkpoints, node, report, clock_wall_ms());
     if (world_report(entry->world, node, report, now_ms))
-        save_soon(job);
+        publish_soon(job);
     if (tracker_of(job, entry, now_ms))
         tracker_report(entry->tracker, node, report);
 }
@@ -400,7 +239,7 @@ void job_reopen(struct job *job)
     job->finished = false;
     job->reopened = true;
     document_clear_end(&job->document);
-    save_soon(job);
+    publish_soon(job);
 }
 
 static void retire(struct job *job, struct live_world *entry)
@@ -410,7 +249,7 @@ static void retire(struct job *job, struct live_world *entry)
     job->last_world_killed = world_was_killed(entry->world);
     document_put_world(&job->document, world_summary(entry->world));
     remove_world(job, entry);
-    save_soon(job);
+    publish_soon(job);
 }
 
 void job_tick(struct job *job, int64_t now_ms)
@@ -424,9 +263,7 @@ void job_tick(struct job *job, int64_t now_ms)
         if (!world_tick(entry->world, now_ms))
             retire(job, entry);
     }
-    if (job->save_ms && now_ms >= job->save_ms && job->started &&
-        !job->finished)
-        record_all(job);
+    publish_tick(job, now_ms);
 }
 
 void job_freeze(struct job *job)
@@ -467,7 +304,7 @@ static void judge_checkpoints(struct job *job)
         ending = ENDING_CLEAN;
     incident = checkpoints_judge(job->checkpoints, ending, clock_wall_ms());
     if (incident)
-        take_change(job, PB__CHANGE__OPENED, incident);
+        publish_change(job, PB__CHANGE__OPENED, incident);
     json_decref(incident);
 }
 
@@ -483,6 +320,5 @@ void job_finish(struct job *job)
         retire(job, entry);
     judge_checkpoints(job);
     album_abridge_if_healthy(job->album);
-    if (job->started)
-        record_whole(job, with_activity(job, make_report(job, NULL)));
+    publish_with_activity(job);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <uthash.h>
 #include <utlist.h>
 
@@ -12,6 +13,8 @@
 #include "common/wire/tls.h"
 
 enum {
+    /* For the database, HTTP, web hooks and actions. */
+    SPARE_DESCRIPTORS = 400,
     MAX_LISTENERS = 4,
     /* Past this, the oldest connection that has not shown the key must go. */
     MAX_STRANGERS = 2048,
@@ -38,6 +41,7 @@ struct peers {
     struct tls *tls;
     struct listener *listeners[MAX_LISTENERS];
     size_t listener_count;
+    bool is_cramped;        /* for descriptors, and has said so */
     struct peer *nodes;     /* a hash table */
     struct peer *strangers; /* a list, oldest first */
     size_t stranger_count;
@@ -93,6 +97,21 @@ static void on_close(void *owner, const char *reason)
     drop(peer);
 }
 
+/* Once, and before the descriptors run out. */
+static void check_descriptors(struct peers *peers)
+{
+    long limit = sysconf(_SC_OPEN_MAX);
+
+    if (peers->is_cramped ||
+        (long)peers_count(peers) + SPARE_DESCRIPTORS <= limit)
+        return;
+    peers->is_cramped = true;
+    log_warning("the limit of %ld open files is too low: each agent takes one "
+                "(%zu so far), and other work up to %d; "
+                "raise LimitNOFILE or 'ulimit -Hn'",
+                limit, peers_count(peers), SPARE_DESCRIPTORS);
+}
+
 /* The node's earlier connection may be dead without our knowing. */
 static void on_open(void *owner)
 {
@@ -115,6 +134,7 @@ static void on_open(void *owner)
     peer->connected_ms = clock_now_ms();
     HASH_ADD_KEYPTR(hh, peer->peers->nodes, node, strlen(node), peer);
     log_info("%s connected from %s", node, peer->address);
+    check_descriptors(peer->peers);
 }
 
 static void on_message(void *owner, const ProtobufCMessage *message)
