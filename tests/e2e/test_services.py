@@ -174,3 +174,17 @@ def test_a_bad_reload_keeps_the_old_settings(services):
         process.wait_for_stderr("keeping the old settings: .*blocked_after")
         process.popen.terminate()
         assert process.wait() == 0
+
+
+@pytest.mark.parametrize("hard, warns", [(300, True), (1024, False)])
+def test_too_low_a_limit_on_files_is_named(sandbox, services, hard, warns):
+    """The soft limit is too low in both cases, and the daemon raises it."""
+    services.daemon = sandbox.start(
+        ["prlimit", f"--nofile=100:{hard}", sandbox.bin / "jobpulsed",
+         "--config", services.config])
+    services.daemon.wait_for_stderr("listening on")
+    services.start_agent()
+    assert sandbox.jobpulse("jobs").status == 0
+    assert (f"the limit of {hard} open files is too low"
+            in services.daemon.stderr) == warns
+    assert "limit of 100" not in services.daemon.stderr

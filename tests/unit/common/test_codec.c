@@ -1,8 +1,10 @@
 #include "common/wire/codec.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #include "tests/unit/unit.h"
+#include "wire.pb-c.h"
 #include "worker.pb-c.h"
 
 #define DECODE(arena, type, text, times)                                       \
@@ -58,12 +60,40 @@ static void unknown_fields_are_not_passed_on(UNUSED void **state)
     arena_destroy(arena);
 }
 
+static void a_copy_is_clean_and_shares_nothing(UNUSED void **state)
+{
+    struct arena *arena = arena_create();
+    Pb__StateRanks entry = PB__STATE_RANKS__INIT;
+    Pb__StateRanks *entries[] = {&entry};
+    Pb__Report report = PB__REPORT__INIT;
+    char ranks[] = "0-3\n";
+    const Pb__Report *copy;
+
+    entry.ranks = ranks;
+    report.states = entries;
+    report.n_states = 1;
+    report.has_round = true;
+    report.round = UINT64_MAX;
+    report.blocked_ms = 7;
+    copy = codec_copy(arena, &report.base);
+    ranks[0] = '1';
+    entries[0] = NULL;
+    assert_int_equal(copy->n_states, 1);
+    assert_string_equal(copy->states[0]->ranks, "0-3?");
+    assert_true(copy->has_round && copy->round == UINT64_MAX);
+    assert_true(!copy->has_blocked_ms && copy->blocked_ms == 0);
+    assert_string_equal(copy->world, "");
+    assert_null(copy->io_ranks);
+    arena_destroy(arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(merging_without_end_is_refused),
         cmocka_unit_test(the_densest_messages_still_decode),
         cmocka_unit_test(unknown_fields_are_not_passed_on),
+        cmocka_unit_test(a_copy_is_clean_and_shares_nothing),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
