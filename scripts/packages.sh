@@ -37,6 +37,7 @@ BENCH_PACKAGES=(
     gromacs
     hpcc
     lammps
+    libcmocka-dev
     libmpich-dev
     mount
     mpich
