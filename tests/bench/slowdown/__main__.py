@@ -119,7 +119,7 @@ def print_results(results):
     for name, rounds in results.items():
         slowdown = ratio(rounds, "watched", "mean")
         step = report.median([each.unwatched.mean for each in rounds])
-        totals.append([NAMES[name], f"{step * 1e6:.4g} us", len(rounds),
+        totals.append([NAMES[name], f"{step * 1e6:.2f} us", len(rounds),
                        slowdown, ratio(rounds, "control", "mean"),
                        slowdown.judge(LIMIT_PERCENT)])
         start_up = report.median([each.start_up_cpu for each in rounds])
