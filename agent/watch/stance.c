@@ -76,12 +76,25 @@ static bool is_in_init(const struct thread *thread)
            text_starts_with(thread->now.sight->class.call, "MPI_Init");
 }
 
+static int64_t watched_since(const struct rank *rank)
+{
+    int64_t since_ms = 0;
+
+    for (size_t i = 0; i < rank->thread_count; i++) {
+        const struct thread_memory *now = &rank->threads[i].now;
+
+        if (now->site.address && !now->counted && now->armed_ms > since_ms)
+            since_ms = now->armed_ms;
+    }
+    return since_ms;
+}
+
 struct stance stance_of(const struct rank *rank, int64_t fresh_ms)
 {
     const struct rank_memory *now = &rank->now;
     bool child_works = now->child_work_ms && now->child_work_ms >= fresh_ms;
     bool faults = now->faulted_ms && now->faulted_ms >= fresh_ms;
-    struct stance stance = {.computes = child_works};
+    struct stance stance = {.computes = child_works, .watched_ms = INT64_MAX};
     bool inert = !faults;
     bool ran = false;
 
@@ -116,6 +129,8 @@ struct stance stance_of(const struct rank *rank, int64_t fresh_ms)
             stance.state = PB__STATE__COMPUTING;
         stance.blocked = stance.state == PB__STATE__WAITING && inert &&
                          !child_works && !now->child_runs;
+        if (stance.blocked)
+            stance.watched_ms = watched_since(rank);
     }
     stance.blocked &= now->examined && now->pause == PB__PAUSE__NONE;
     return stance;

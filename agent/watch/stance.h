@@ -11,6 +11,9 @@ struct stance {
     /* Nothing in the rank can move the world on, and a tripwire or the probe
      * would show it if a call returned. */
     bool blocked;
+    /* If blocked: since when a return would have shown. 0 if the probe shows
+     * all of its calls, and INT64_MAX if it is in none. */
+    int64_t watched_ms;
     bool computes; /* some thread, child or call is at work */
     bool starved;  /* if there are samples: some thread has yielded too few */
     bool starting;

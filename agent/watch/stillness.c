@@ -42,6 +42,14 @@ void stillness_note_look(struct stillness *still, bool blocked, bool computes)
         still->blocked_since_ms = still->observed_ms;
 }
 
+void stillness_backdate(struct stillness *still, int64_t since_ms)
+{
+    if (since_ms < still->advanced_ms)
+        since_ms = still->advanced_ms;
+    if (since_ms < still->blocked_since_ms)
+        still->blocked_since_ms = since_ms;
+}
+
 void stillness_report(const struct stillness *still, Pb__Report *report)
 {
     report->progress = still->progress;

@@ -26,6 +26,10 @@ void stillness_observe(struct stillness *still, int64_t now_ms,
 void stillness_note_progress(struct stillness *still);
 void stillness_note_look(struct stillness *still, bool blocked, bool computes);
 
+/* The ranks that were just found blocked have been so since since_ms, or since
+ * the latest progress if that came later. */
+void stillness_backdate(struct stillness *still, int64_t since_ms);
+
 /* Sets the report's counters and ages. */
 void stillness_report(const struct stillness *still, Pb__Report *report);
 

@@ -65,7 +65,7 @@ static void enter_call(struct thread *thread, const struct call_site *site)
 
 /* Returns whether the thread is in another call than before, or in none. */
 static bool follow_call(struct thread *thread, const struct sight *sight,
-                        const struct means *means)
+                        const struct means *means, int64_t now_ms)
 {
     struct thread_memory *now = &thread->now;
     bool moved = sight->site.address != now->site.address ||
@@ -82,6 +82,7 @@ static bool follow_call(struct thread *thread, const struct sight *sight,
     if (now->site.address && !now->wire.address && means->tripwires) {
         hunt_disarm(&thread->hunt);
         tripwire_arm(&now->wire, thread->tid, now->site.address);
+        now->armed_ms = now_ms;
     }
     return moved && (means->tripwires || !now->counted);
 }
@@ -115,7 +116,7 @@ bool thread_see(struct thread *thread, struct sight *sight,
     /* A signal handler interrupts a call without ending it. */
     if (sight->activity != ACTIVITY_UNSEEN &&
         (!sight->class.in_handler || sight->site.address))
-        moved = follow_call(thread, sight, means) && was_seen &&
+        moved = follow_call(thread, sight, means, now_ms) && was_seen &&
                 !old->class.in_handler;
     if (sight->activity == ACTIVITY_POLLING)
         thread_note_poll(thread, sight->class.call, now_ms);

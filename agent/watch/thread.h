@@ -21,9 +21,10 @@ struct thread_memory {
 
     struct call_site site; /* the blocking call that it is in */
     struct tripwire wire;  /* on that call's return */
-    bool verified;         /* seen in the call again after the wire was armed */
-    bool counted; /* the probe shows it in a call, and would show its return */
-    bool copied;  /* the latest stack showed it copying */
+    int64_t armed_ms;
+    bool verified; /* seen in the call again after the wire was armed */
+    bool counted;  /* the probe shows it in a call, and would show its return */
+    bool copied;   /* the latest stack showed it copying */
     struct novelty *novelty;
 
     char poll[NAMES_CALL_SIZE]; /* its latest polling call, or "" */

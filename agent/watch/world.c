@@ -181,10 +181,13 @@ static bool refresh(struct world *world)
 static void watch_all(struct world *world, enum look_depth depth)
 {
     const struct roster *roster = &world->roster;
-    int64_t fresh_ms = fresh_since(world, clock_now_ms());
+    int64_t began_ms = clock_now_ms();
+    int64_t fresh_ms = fresh_since(world, began_ms);
     bool progress = look_at(&world->lens, roster->ranks, roster->count, depth);
     bool blocked;
     bool computes = false;
+    /* What was at work before the previous look, this one cannot tell. */
+    int64_t watched_ms = began_ms - world->config->agent.interval_ms;
 
     progress |= depth == LOOK_DUMP && check_counters(world);
     if (depth == LOOK_DUMP && !progress)
@@ -197,11 +200,14 @@ static void watch_all(struct world *world, enum look_depth depth)
 
         blocked &= stance.blocked;
         computes |= stance.computes;
+        watched_ms = MAX(watched_ms, stance.watched_ms);
     }
     observe(world);
     if (progress)
         note_progress(world);
     stillness_note_look(&world->still, blocked, computes);
+    if (!world->watches_all)
+        stillness_backdate(&world->still, watched_ms);
     world->watches_all = true;
     if (progress && !blocked && depth == LOOK_FULL)
         return_to_scouting(world);

@@ -42,10 +42,26 @@ static void time_that_was_not_observed_does_not_count(UNUSED void **state)
     assert_int_equal(report.progress, 0);
 }
 
+static void
+a_blockage_reaches_back_no_further_than_progress(UNUSED void **state)
+{
+    struct stillness still = stillness_start(1000);
+
+    look(&still, 2000, false);
+    stillness_backdate(&still, 1500);
+    assert_int_equal(look(&still, 3000, true).blocked_ms, 0);
+    stillness_backdate(&still, INT64_MAX);
+    stillness_backdate(&still, 2600);
+    assert_int_equal(look(&still, 3000, true).blocked_ms, 400);
+    stillness_backdate(&still, 0);
+    assert_int_equal(look(&still, 3000, true).blocked_ms, 2000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_break_restarts_the_blocked_clock_alone),
+        cmocka_unit_test(a_blockage_reaches_back_no_further_than_progress),
         cmocka_unit_test(time_that_was_not_observed_does_not_count),
     };
 
