@@ -130,8 +130,8 @@ class Sandbox:
         return "\n\n".join(p.transcript() for p in self._processes)
 
     def close(self):
-        for process in self._processes:
-            process.popen.kill()
-            process.popen.wait()
         tree.kill_descendants()
+        # Not wait(): an interrupt can leave the lock that it takes held.
+        for process in self._processes:
+            process.popen.poll()
         shutil.rmtree(self._top)
