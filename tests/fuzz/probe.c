@@ -177,7 +177,8 @@ static void try_live_ranks(const Fuzz__Probe *input, struct arena *arena)
     struct teller tellers[RANKS];
     const struct roster roster = {.ranks = list, .count = RANKS};
     const struct world_setup setup = {.config = surroundings_config()};
-    const struct sighting sighting = {.size = 4};
+    /* The rank's owner chooses the size in its environment too. */
+    const struct sighting sighting = {.size = memories[0]->board.size};
     const struct scene scene = {
         .setup = &setup, .sighting = &sighting, .roster = &roster};
     Pb__Report report = surroundings_report();
