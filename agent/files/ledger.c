@@ -1,5 +1,6 @@
 #include "agent/files/ledger.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -161,7 +162,8 @@ static void move_record(struct ledger *ledger, struct record *record,
 {
     bool was_temporary = record->hint.temporary;
 
-    if (!to) {
+    /* Moving its directories can make a path longer and longer. */
+    if (!to || strlen(to) >= PATH_MAX) {
         records_remove(&ledger->records, record);
         return;
     }

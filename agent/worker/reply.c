@@ -21,7 +21,8 @@ void reply_cut(char *text, size_t size)
 
 static bool validate_unwind(Pb__UnwindReply *unwind)
 {
-    if (unwind->n_frames == 0 || unwind->n_frames > FRAMES_MAX)
+    if (unwind->n_frames == 0 || unwind->n_frames > FRAMES_MAX ||
+        unwind->stack.len > REPLY_MAX_STACK_BYTES)
         return false;
     for (size_t i = 0; i < unwind->n_frames; i++) {
         Pb__Frame *frame = unwind->frames[i]->frame;
@@ -111,12 +112,29 @@ static bool validate_python(Pb__PythonReply *python)
     return python->n_scripts <= PYSPY_AT_ONCE;
 }
 
+/* Another member would be kept with the one that is checked. */
+static bool has_one_member(const Pb__WorkerReply *reply)
+{
+    const ProtobufCMessageDescriptor *type = reply->base.descriptor;
+    size_t members = 0;
+
+    for (unsigned i = 0; i < type->n_fields; i++) {
+        const void *member = (const char *)reply + type->fields[i].offset;
+
+        members += type->fields[i].type == PROTOBUF_C_TYPE_MESSAGE &&
+                   *(ProtobufCMessage *const *)member;
+    }
+    return members == 1;
+}
+
 bool reply_validate(Pb__WorkerReply *reply, Pb__Task task)
 {
     if (reply->error) {
         reply_cut(reply->error, REPLY_MAX_NAME_BYTES);
         return true;
     }
+    if (!has_one_member(reply))
+        return false;
     switch (task) {
     case PB__TASK__UNWIND:
     case PB__TASK__UNWIND_DEAD:

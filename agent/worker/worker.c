@@ -18,6 +18,7 @@
 #include "agent/worker/spawn.h"
 #include "common/base/clock.h"
 #include "common/procfs.h"
+#include "common/wire/codec.h"
 
 enum {
     MAX_STUCK = 4,
@@ -274,9 +275,12 @@ static const Pb__WorkerReply *receive(struct worker *worker, Pb__Task task,
                                       int64_t began_ms, int timeout_ms,
                                       struct arena *arena, struct error *err)
 {
+    /* Callers keep replies, so what the checks cut off must not stay there. */
+    struct arena *scratch = arena_create();
     Pb__WorkerReply *reply =
         packet_receive(worker->channel, &pb__worker_reply__descriptor, NULL,
-                       extend(worker, began_ms + timeout_ms), arena);
+                       extend(worker, began_ms + timeout_ms), scratch);
+    int cause;
 
     if (reply && !reply_validate(reply, task)) {
         errno = EBADMSG;
@@ -288,7 +292,12 @@ static const Pb__WorkerReply *receive(struct worker *worker, Pb__Task task,
         error_set(err, "%s", reply->error);
         errno = EIO;
         reply = NULL;
+    } else {
+        reply = codec_copy(arena, &reply->base);
     }
+    cause = errno;
+    arena_destroy(scratch);
+    errno = cause;
     return reply;
 }
 

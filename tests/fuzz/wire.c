@@ -242,7 +242,7 @@ static void check_views(struct cluster *cluster)
     FILE *out = xcheck(open_memstream(&text, &size));
     json_t *view;
 
-    cluster->dump = dump_begin(cluster->job, surroundings_now_ms);
+    cluster->dump = dump_begin(cluster->job, true, surroundings_now_ms);
     dump_pursue(cluster->dump, cluster->job, surroundings_now_ms, ask, cluster);
     pass_time(cluster, 1000);
     view = dump_result(cluster->dump);

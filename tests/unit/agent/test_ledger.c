@@ -96,6 +96,24 @@ static void a_missing_file_is_gone_whatever_else_is_said(UNUSED void **state)
     assert_true(files.sets[0]->lost);
 }
 
+static void moves_cannot_lengthen_a_path_without_end(UNUSED void **state)
+{
+    Pb__FileEvent move = PB__FILE_EVENT__INIT;
+    size_t count;
+
+    move.change = PB__FILE_CHANGE__FILE_CREATED;
+    move.path = "/w/restart.tmp";
+    ledger_event(ledger, &move);
+    move.change = PB__FILE_CHANGE__FILE_RENAMED;
+    move.path = "/w";
+    move.to = arena_printf(arena, "/w/%03000d", 0);
+    for (size_t moves = 1; moves <= 2; moves++) {
+        ledger_event(ledger, &move);
+        ledger_partial(ledger, 1, &count, arena);
+        assert_int_equal(count, moves == 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +123,8 @@ int main(void)
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(
             a_missing_file_is_gone_whatever_else_is_said, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            moves_cannot_lengthen_a_path_without_end, set_up, tear_down),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -258,8 +258,13 @@ static void refuses_replies_beyond_the_limits(void **state)
     reply.unwind->n_frames = FRAMES_MAX;
     assert_true(reply_validate(&reply, PB__TASK__UNWIND));
     assert_int_equal(strlen(unwound.frame->function), REPLY_MAX_NAME_BYTES - 1);
+    reply.unwind->stack.len = REPLY_MAX_STACK_BYTES + 1;
+    assert_false(reply_validate(&reply, PB__TASK__UNWIND));
+    reply.unwind->stack.len = 0;
 
     reply.regions = codec_new(arena, &pb__regions_reply__descriptor);
+    assert_false(reply_validate(&reply, PB__TASK__UNWIND));
+    reply.unwind = NULL;
     reply.regions->bounds = (uint64_t[]){1, 5, 4, 9};
     for (size_t count = 1; count <= 4; count++) {
         reply.regions->n_bounds = count;
