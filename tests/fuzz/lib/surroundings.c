@@ -20,13 +20,14 @@ static struct config *config;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
+    char *settings[] = {"detect.quiet_after=12s", "detect.straggler_after=3s"};
     struct error err;
 
     (void)argc;
     (void)argv;
     json_object_seed(1);
     log_init("fuzz", LOG_LEVEL_ERROR);
-    config = xcheck(config_load(NULL, NULL, 0, &err));
+    config = xcheck(config_load(NULL, settings, COUNT_OF(settings), &err));
     return 0;
 }
 

@@ -14,7 +14,7 @@ extern int64_t surroundings_now_ms;
 
 void surroundings_reset(void);
 
-/* The default settings, which last for ever. */
+/* Settings with which every kind of incident opens within a short run. */
 const struct config *surroundings_config(void);
 
 /* A descriptor of a file in memory with those contents. The caller closes it.
