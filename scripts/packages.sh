@@ -42,6 +42,7 @@ BENCH_PACKAGES=(
     mount
     mpich
     prometheus-process-exporter
+    python3-jsonschema
     python3-mpi4py
     python3-numpy
     python3-pytest

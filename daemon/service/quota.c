@@ -36,6 +36,7 @@ struct quota *quota_create(const struct jobs *jobs)
     return quota;
 }
 
+/* Of a charge that is no longer in the table. */
 static void lift(struct quota *quota, struct charge *charge)
 {
     if (--charge->account->charges == 0) {
@@ -43,7 +44,6 @@ static void lift(struct quota *quota, struct charge *charge)
         HASH_DEL(quota->accounts, charge->account);
         free(charge->account);
     }
-    HASH_DEL(quota->charges, charge);
     free(charge->job.id);
     free(charge->world);
     free(charge->name);
@@ -52,8 +52,14 @@ static void lift(struct quota *quota, struct charge *charge)
 
 void quota_destroy(struct quota *quota)
 {
-    while (quota && quota->charges)
-        lift(quota, quota->charges);
+    struct charge *charge = quota ? quota->charges : NULL;
+
+    if (quota)
+        HASH_CLEAR(hh, quota->charges);
+    for (struct charge *next; charge; charge = next) {
+        next = charge->hh.next;
+        lift(quota, charge);
+    }
     free(quota);
 }
 
@@ -132,7 +138,9 @@ void quota_tick(struct quota *quota, int64_t now_ms)
     HASH_ITER (hh, quota->charges, charge, next) {
         const struct job *job = jobs_find(quota->jobs, &charge->job);
 
-        if (!job || (charge->world && !job_has_world(job, charge->world)))
+        if (!job || (charge->world && !job_has_world(job, charge->world))) {
+            HASH_DEL(quota->charges, charge);
             lift(quota, charge);
+        }
     }
 }

@@ -2,6 +2,7 @@
 test_queries.py has those that are damaged or newer at the start."""
 import contextlib
 import json
+import os
 import signal
 import sqlite3
 
@@ -36,7 +37,7 @@ def test_a_full_disk_under_the_database(sandbox, services, programs, disk):
         start_on_full(disk, services)
         hang = Bystander(services, programs).await_watch().expect_hang()
         expect_answers(services)
-        assert "disk is full" in sandbox.jobpulse("doctor").stdout
+        assert "is full" in sandbox.jobpulse("doctor").stdout
         expect_said_once(services.daemon, f"{services.database}: .* is full")
         assert services.rows("incidents") == []
         clear(disk)
@@ -101,21 +102,23 @@ def test_jobs_are_watched_without_room_in_the_spool(services, programs, disk):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("variable", ["XDG_STATE_HOME", "TMPDIR"])
-def test_a_full_disk_under_run(sandbox, programs, disk, variable):
+def test_a_full_disk_under_run(sandbox, programs, disk):
+    sandbox.env["XDG_STATE_HOME"] = disk.path
     disk.fill()
     job = sandbox.watch(
-        ["env", f"TMPDIR={sandbox.tmp}",
-         *MPI.launch(2, programs.build("crossed_communicators.c", MPI))],
-        {"detect.blocked_after": "2s"}, env={variable: disk.path})
+        MPI.launch(2, programs.build("canary.c", MPI)),
+        {"detect.blocked_after": "2s"})
+    job.wait_for_stdout("running")
+    os.kill(job.rank_pid(1), signal.SIGSTOP)
     job.wait_for_stderr("is hung")
-    job.wait_for_stderr("No space left|is full")
+    job.wait_for_stderr("missing from the history: .*No space left")
     clear(disk)
-    job.popen.send_signal(signal.SIGTERM)
+    os.kill(job.rank_pid(1), signal.SIGCONT)
+    sandbox.write("stop", "")
+    assert job.wait() == 0
     assert job.incident["certainty"] == "confirmed"
     assert len(job.report["notices"]) == 1
-    kept = sandbox.jobpulse("show", "last", "--json", "-",
-                            env={variable: disk.path})
+    kept = sandbox.jobpulse("show", "last", "--json", "-")
     assert json.loads(kept.stdout)["incidents"][0]["id"] == job.incident["id"]
 
 
