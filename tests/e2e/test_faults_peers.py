@@ -146,3 +146,13 @@ def test_a_flood_from_one_agent(services, programs, peers, kind):
     expect_said_once(services.daemon, f"loud {complaint}")
     assert len(services.rows("jobs")) <= 4097
     assert peak_bytes(services.daemon.pid) < 256 * MIB
+
+
+def test_all_worlds_of_a_job_fail_at_once(services):
+    services.configure(**{"detect.node_lost_after": "3s"})
+    services.start_daemon()
+    with connect_as_agent(services, "lost") as agent:
+        agent.sendall(b"".join(wire.report("1", str(n)) for n in range(500)))
+        wait_until(lambda: len(services.rows("incidents")) == 500, "incidents")
+    assert len(services.rows("worlds")) == 500
+    assert peak_bytes(services.daemon.pid) < 128 * MIB
