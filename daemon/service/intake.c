@@ -68,8 +68,10 @@ int intake_restore(struct service *service, struct error *err)
 
 /* A job comes back if it pauses between steps with no process on any node, or
  * if an event is sent again. Returns NULL if there is no room. */
-static struct job *find_job(struct service *service, const Pb__JobKey *key)
+static struct job *find_job(struct service *service, const Pb__JobKey *key,
+                            const char *node)
 {
+    static struct log_gate failures;
     struct job *job = jobs_find(service->jobs, key);
     json_t *report = NULL;
     struct error err;
@@ -81,10 +83,14 @@ static struct job *find_job(struct service *service, const Pb__JobKey *key)
                             key->uid, key->attempt, &err);
     if (serial > 0)
         report = read_job(service, serial, &err);
+    if (!report && serial != 0)
+        log_seldom(&failures, LOG_LEVEL_ERROR, "job %s: %s", key->id, err.text);
+    /* Without a node in its first record, the next daemon would end the job at
+     * once, and then ignore the events that the node has kept for it. */
     if (report)
         take_up(service, job, report);
-    else if (serial != 0)
-        log_error("job %s: %s", key->id, err.text);
+    else
+        job_describe(job, node, &(Pb__JobStart)PB__JOB_START__INIT);
     json_decref(report);
     return job;
 }
@@ -93,7 +99,7 @@ static struct job *find_job(struct service *service, const Pb__JobKey *key)
 static struct job *touch(struct service *service, const Pb__JobKey *key,
                          const char *node, bool live)
 {
-    struct job *job = find_job(service, key);
+    struct job *job = find_job(service, key, node);
     Pb__JobStart start = PB__JOB_START__INIT;
 
     if (!job)

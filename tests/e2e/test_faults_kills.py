@@ -8,9 +8,10 @@ import time
 
 import pytest
 
+from harness import wire
 from harness.process import wait_until
 from harness.receiver import Receiver
-from harness.trouble import Bystander, hook
+from harness.trouble import Bystander, connect_as_agent, hook
 
 pytestmark = pytest.mark.parametrize("user", ["root"])
 
@@ -66,6 +67,19 @@ def test_an_epilog_is_on_disk_once_it_is_answered(sandbox, services):
     services.start_agent()
     services.await_row("jobs", "the end", lambda job: job["exit_code"] == 3)
     assert not list(services.spool.glob("jobs/*"))
+
+
+@pytest.mark.full
+def test_a_job_that_was_only_just_stored_waits_for_its_node(services):
+    services.start_daemon()
+    with connect_as_agent(services, "n9") as agent:
+        agent.sendall(wire.job_start("7"))
+        services.await_row("jobs", "the job")
+        kill(services.daemon)
+    services.start_daemon()
+    time.sleep(4)  # a job that is on no node ends after 3 s
+    job, = services.rows("jobs")
+    assert (job["nodes"], job["ended"]) == (["n9"], None)
 
 
 @pytest.mark.full

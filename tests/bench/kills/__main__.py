@@ -91,7 +91,8 @@ class Campaign:
     def _has_settled(self):
         return (all(job.over for job in self.scheduler.jobs)
                 and self.spool.acknowledged and not self.spool.waiting
-                and not list(self.services.spool.glob("jobs/*")))
+                and not list(self.services.spool.glob("jobs/*"))
+                and not self.services.rows("outbox"))
 
 
 def too_little(campaign, audit):
