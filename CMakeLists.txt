@@ -39,7 +39,7 @@ include_directories(SYSTEM ${GENERATED_DIR})
 function(folder_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
   list(FILTER sources EXCLUDE REGEX "/${folder}/main\\.c$")
-  list(FILTER sources EXCLUDE REGEX "/agent/pmix/tool/")
+  list(FILTER sources EXCLUDE REGEX "/agent/[a-z]+/tool/")
   add_library(${folder} STATIC ${sources})
   target_link_libraries(${folder} PUBLIC ${ARGN})
 endfunction()
@@ -57,6 +57,12 @@ folder_library(common generated m PkgConfig::EVENT PkgConfig::JANSSON
 program(jobpulse-agent agent PkgConfig::DW PkgConfig::MNL)
 program(jobpulsed daemon PkgConfig::CURL)
 program(jobpulse cli PkgConfig::NCURSES)
+
+# The agent's workers, which so load neither OpenSSL nor libsystemd.
+add_executable(jobpulse-worker agent/worker/tool/main.c)
+target_link_libraries(jobpulse-worker PRIVATE agent)
+add_dependencies(jobpulse-agent jobpulse-worker)
+install(TARGETS jobpulse-worker)
 
 # A part of the agent in a program of its own, which alone loads libpmix.
 if(PMIX_FOUND)

@@ -17,6 +17,7 @@
 #include "agent/service/scribe.h"
 #include "agent/service/tenancy.h"
 #include "agent/watcher.h"
+#include "agent/worker/program.h"
 #include "common/base/clock.h"
 #include "common/base/supervisor.h"
 #include "common/base/text.h"
@@ -86,7 +87,7 @@ static void add_setup(struct agent *agent, const struct config *config)
 
     setup->world =
         (struct world_setup){config, find_means(&config->agent),
-                             "/proc/self/exe", agent->coroner, attaches};
+                             worker_program(), agent->coroner, attaches};
     LL_PREPEND(agent->setups, setup);
 }
 
@@ -412,7 +413,7 @@ static int connect_agent(struct agent *agent, const struct config *config,
         config->agent.spool,
         &(struct tenancy_owner){agent->base, agent->mailbox, agent->uplink,
                                 is_watched, dismiss, agent});
-    agent->scribe = scribe_create("/proc/self/exe", agent->mailbox,
+    agent->scribe = scribe_create(worker_program(), agent->mailbox,
                                   agent->uplink, agent->tenancy);
     return 0;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agent/agent.h"
+#include "agent/proc/footprint.h"
 #include "agent/trial.h"
 #include "agent/worker/worker.h"
 #include "common/base/text.h"
@@ -75,5 +76,6 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "--worker") == 0)
         return worker_main();
+    footprint_init();
     return program_main(&program, argc, argv);
 }

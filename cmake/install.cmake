@@ -18,12 +18,13 @@ foreach(page jobpulse.1 jobpulse.yaml.5 jobpulse-agent.8 jobpulsed.8)
   install(FILES ${output} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
 endforeach()
 add_custom_target(manuals ALL DEPENDS ${manuals})
-if(TARGET jobpulse-pmix)
-  file(WRITE ${CMAKE_BINARY_DIR}/man/jobpulse-pmix.8
-       ".so man8/jobpulse-agent.8\n")
-  install(FILES ${CMAKE_BINARY_DIR}/man/jobpulse-pmix.8
-          DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
-endif()
+foreach(part jobpulse-worker jobpulse-pmix)
+  if(TARGET ${part})
+    file(WRITE ${CMAKE_BINARY_DIR}/man/${part}.8 ".so man8/jobpulse-agent.8\n")
+    install(FILES ${CMAKE_BINARY_DIR}/man/${part}.8
+            DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+  endif()
+endforeach()
 
 # The units name the programs by their paths, and "cmake --install --prefix"
 # may yet change those.

@@ -160,6 +160,17 @@ int procfs_status(int dir, struct proc_status *status)
     return 0;
 }
 
+uint64_t procfs_library_kb(pid_t pid)
+{
+    char path[32];
+    char text[16384]; /* the list of groups comes first */
+
+    snprintf(path, sizeof(path), "/proc/%d/status", pid);
+    return procfs_read(AT_FDCWD, 0, path, text, sizeof(text)) < 0
+               ? 0
+               : procfs_field(text, "VmLib:", 10);
+}
+
 int procfs_parse_syscall(const char *text, struct proc_syscall *call)
 {
     uint64_t words[8];

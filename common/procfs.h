@@ -67,6 +67,9 @@ int procfs_syscall(int dir, pid_t tid, struct proc_syscall *call);
 int procfs_schedstat(int dir, pid_t tid, struct proc_schedstat *times);
 int procfs_io(int dir, pid_t tid, struct proc_io *io);
 
+/* The size of the code that it has mapped beside its program's, or 0. */
+uint64_t procfs_library_kb(pid_t pid);
+
 /* What the thread is called in its own PID namespace, or 0. */
 pid_t procfs_inner_tid(int dir, pid_t tid);
 

@@ -18,6 +18,7 @@
 #include "common/base/text.h"
 
 #define TICK_MS 1000
+#define IDLE_TICK_MS 10000
 /* A rank that dies just after MPI_Init waits until its last words are held, so
  * they are sought more often for a while after processes have come. */
 #define EAGER_TICK_MS 50
@@ -34,6 +35,7 @@ struct coroner {
     struct ledger ledger;
     int64_t eager_until_ns;
     int64_t search_due_ns;
+    bool idle; /* at the last search, no rank lived */
     bool saw_failure;
     bool stopping;
 };
@@ -77,12 +79,15 @@ static int secure_words(struct coroner *coroner, int64_t now_ns)
 
     if (now_ns < coroner->search_due_ns)
         return (int)((coroner->search_due_ns - now_ns) / 1000000) + 1;
-    coroner->search_due_ns = now_ns + pause_ms * INT64_C(1000000);
+    coroner->idle = true;
     for (struct life *life = coroner->ledger.lives; life;
          life = life->hh.next) {
-        if (life->world)
-            testament_secure(life, now_ns);
+        if (!life->world)
+            continue;
+        testament_secure(life, now_ns);
+        coroner->idle = false;
     }
+    coroner->search_due_ns = now_ns + pause_ms * INT64_C(1000000);
     return pause_ms;
 }
 
@@ -107,6 +112,9 @@ static void *coroner_main(void *argument)
             swept_ns = life_now_ns();
             ledger_sweep(&coroner->ledger, swept_ns);
         }
+        /* News may have made the tracer stop listening until the next drain. */
+        if (coroner->idle && !news.revents)
+            pause_ms = IDLE_TICK_MS;
         stopping = coroner->stopping;
         pthread_mutex_unlock(&coroner->lock);
     }
@@ -230,8 +238,19 @@ void coroner_enroll(struct coroner *coroner, const struct sighting *sighting)
     for (size_t i = 0; i < sighting->member_count; i++)
         enroll(coroner, sighting, &sighting->members[i]);
     ledger_adopt_children(&coroner->ledger, world);
-    if (!coroner->search_due_ns && !coroner->stopping)
+    if ((!coroner->search_due_ns || coroner->idle) && !coroner->stopping)
         eventfd_write(coroner->wake, 1);
+    pthread_mutex_unlock(&coroner->lock);
+}
+
+void coroner_note_probe(struct coroner *coroner, pid_t pid, bool lacking)
+{
+    struct life *life;
+
+    pthread_mutex_lock(&coroner->lock);
+    life = ledger_find(&coroner->ledger, pid);
+    if (life)
+        life->search_due_ns = lacking ? INT64_MAX : 0;
     pthread_mutex_unlock(&coroner->lock);
 }
 

@@ -15,6 +15,8 @@
 #include "common/stack/merge.h"
 #include "common/wire/codec.h"
 
+#define OOM_PAUSE_NS INT64_C(4000000000)
+
 enum {
     LINES_TIMEOUT_MS = DEATHS_TIMEOUT_MS * 3 / 4,
     MAX_STACKS = 32,
@@ -33,6 +35,7 @@ struct fate {
     uint32_t rank;
     pid_t grouped_pid; /* the process whose cgroup that is */
     struct oom_group cgroup;
+    pid_t unprobed_pid; /* as the coroner was last told, or 0 */
     enum standing standing;
     bool top_ended;
     struct arena *arena; /* holds the autopsy; NULL without one */
@@ -89,10 +92,24 @@ static struct fate *fate_of(struct deaths *deaths, uint32_t rank)
     return fate;
 }
 
-/* Returns a rank's live process, or else our own. */
-static pid_t follow_the_living(struct deaths *deaths,
-                               const struct roster *roster)
+static void note_probe(struct fate *fate, const struct rank *rank,
+                       struct coroner *coroner)
 {
+    pid_t unprobed = rank_is_unprobed(rank) ? rank->process.pid : 0;
+
+    if (unprobed == fate->unprobed_pid)
+        return;
+    if (fate->unprobed_pid)
+        coroner_note_probe(coroner, fate->unprobed_pid, false);
+    if (unprobed)
+        coroner_note_probe(coroner, unprobed, true);
+    fate->unprobed_pid = unprobed;
+}
+
+/* Returns a rank's live process, or else our own. */
+static pid_t follow_the_living(struct deaths *deaths, const struct scene *scene)
+{
+    const struct roster *roster = scene->roster;
     pid_t witness = getpid();
 
     for (size_t i = 0; i < roster->count; i++) {
@@ -105,6 +122,7 @@ static pid_t follow_the_living(struct deaths *deaths,
         if (fate->grouped_pid != witness)
             oom_group_find(&fate->cgroup, witness);
         fate->grouped_pid = witness;
+        note_probe(fate, rank, scene->setup->coroner);
     }
     return witness;
 }
@@ -220,7 +238,7 @@ static void report_deaths(void *state, const struct scene *scene,
 {
     struct deaths *deaths = state;
     struct theatre theatre = {
-        scene->lens->worker, follow_the_living(deaths, scene->roster),
+        scene->lens->worker, follow_the_living(deaths, scene),
         clock_now_ms() + LINES_TIMEOUT_MS, clock_now_ms() + DEATHS_TIMEOUT_MS};
     struct life *ended;
 
@@ -228,7 +246,8 @@ static void report_deaths(void *state, const struct scene *scene,
         keep_context(deaths, report->context);
     ended =
         coroner_collect(scene->setup->coroner, scene->sighting, scene->last);
-    oom_refresh(&deaths->oom, life_now_ns());
+    if (ended || life_now_ns() - deaths->oom.read_ns >= OOM_PAUSE_NS)
+        oom_refresh(&deaths->oom, life_now_ns());
     while (ended) {
         struct life *next = ended->next;
 

@@ -18,6 +18,7 @@ enum {
     RELIST_MS = 10000,
     MAX_RECHECK_MS = 60000,
     MAX_IDLE_RECHECK_MS = 600000,
+    SETTLED_MS = 10000,
     STUCK_RECHECK_MS = 30000,
     LONE_LAUNCHER_MS = 3000,
 };
@@ -73,7 +74,10 @@ static void visit(struct census *census, struct process *process,
     /* The uid is 0 until it has been read. */
     if (process->uid && !rations_allow(rations, process->uid, now_ms))
         return;
-    process->due_ms = now_ms + MIN(age_ms / 2, most_ms);
+    /* Whatever program a rank goes on to run, it is seldom another rank. */
+    process->due_ms = now_ms + (process->is_member && age_ms >= SETTLED_MS
+                                    ? most_ms
+                                    : MIN(age_ms / 2, most_ms));
     if (!examine_is_needed(&census->processes, process))
         return;
     if (!rations_allow(rations, process->uid, now_ms)) {

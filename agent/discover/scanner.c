@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/bell.h"
+#include "agent/proc/footprint.h"
 #include "common/base/clock.h"
 
 /* Scans come quickly while a job starts, and slow down to the interval. */
@@ -86,6 +87,9 @@ static void *scanner_main(void *argument)
                 clock_now_ms() +
                 pause_ms * (census_is_idle(scanner->census) ? IDLE_FACTOR : 1);
         }
+        /* Here, as this thread alone wakes on an idle node too. */
+        if (pause_ms == scanner->interval_ms && footprint_is_due())
+            footprint_trim();
         bell_wait(&scanner->bell, due_ms);
     }
     return NULL;

@@ -272,11 +272,13 @@ static void look(struct files *files, const struct scene *scene, bool dump,
                  Pb__Report *report, struct arena *arena)
 {
     enum holders_effort effort =
-        scene->watches_all ? HOLDERS_BUSY : HOLDERS_SOME;
+        scene->watches_all ? HOLDERS_BUSY : HOLDERS_FEW;
     struct holdings holdings;
 
     ledger_begin(files->ledger, scene->roster->count, clock_wall_ms());
     ask(files, scene, new_request(files, scene, arena), arena);
+    if (effort == HOLDERS_FEW && ledger_is_stirred(files->ledger))
+        effort = HOLDERS_SOME;
     if (dump || (files->looks >= files->search_look &&
                  ledger_seeks_holder(files->ledger))) {
         effort = HOLDERS_ALL;

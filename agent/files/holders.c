@@ -18,6 +18,9 @@ enum {
     MAX_DESCRIPTORS = 4096,
     MAX_FILES_PER_PROCESS = 64,
     LISTINGS_PER_LOOK = 4,
+    /* A process is quiet once its counters have stood for this many looks. */
+    QUIET_LOOKS = 3,
+    QUIET_PER_LOOK = 16,
 };
 
 struct holder {
@@ -29,6 +32,8 @@ struct holder {
     bool present;     /* at this look */
     bool was_program; /* of its rank, at the last */
     bool busy;
+    uint64_t busy_at;   /* the number of the last look at which it was */
+    bool skipped;       /* at this look */
     bool unlisted;      /* it has been busy since it was last listed */
     uint64_t listed_at; /* the number of that look */
     struct arena *arena;
@@ -128,6 +133,8 @@ static bool measure(struct holders *holders, struct holder *holder,
     }
     holders->measured |= is_program;
     holder->was_program = is_program;
+    if (holder->busy)
+        holder->busy_at = holders->looks;
     return wrote;
 }
 
@@ -256,27 +263,52 @@ static struct holder *most_due(const struct holders *holders)
     return due;
 }
 
-/* Returns whether any has written or gone. */
-static bool take_roll(struct holders *holders, const struct roster *roster)
+static bool is_quiet(const struct holders *holders, const struct holder *holder)
 {
+    return holder->was_program && holder->file_count == 0 &&
+           holders->looks > holder->busy_at + QUIET_LOOKS;
+}
+
+/* Ranks tend to begin their I/O together. Returns whether any has written. */
+static bool measure_skipped(struct holders *holders)
+{
+    bool wrote = false;
+
+    for (struct holder *each = holders->table; each; each = each->hh.next)
+        wrote |= each->skipped && measure(holders, each, true);
+    return wrote;
+}
+
+/* Returns whether any has written or gone. */
+static bool take_roll(struct holders *holders, const struct roster *roster,
+                      bool in_turn)
+{
+    size_t lap = in_turn ? (roster->count - 1) / QUIET_PER_LOOK + 1 : 1;
     struct holder *holder, *next;
+    bool woke = false;
     bool wrote = false;
 
     holders->measured = false;
     for (holder = holders->table; holder; holder = holder->hh.next)
-        holder->present = false;
+        holder->present = holder->skipped = false;
     for (size_t i = 0; i < roster->count; i++) {
         const struct rank *rank = roster->ranks[i];
 
         for (size_t j = 0; j < rank->member_count; j++) {
-            if (j >= MAX_PROCESSES_PER_RANK &&
-                rank->members[j].pid != rank->process.pid)
+            bool is_program = rank->members[j].pid == rank->process.pid;
+            bool quiet;
+
+            if ((j >= MAX_PROCESSES_PER_RANK && !is_program) ||
+                !(holder = get_holder(holders, &rank->members[j])))
                 continue;
-            holder = get_holder(holders, &rank->members[j]);
-            wrote |= holder &&
-                     measure(holders, holder, holder->pid == rank->process.pid);
+            quiet = is_program && is_quiet(holders, holder);
+            holder->skipped = quiet && (i + holders->looks) % lap != 0;
+            holder->present = holder->skipped;
+            wrote |= !holder->skipped && measure(holders, holder, is_program);
+            woke |= quiet && holder->busy;
         }
     }
+    wrote |= woke && measure_skipped(holders);
     HASH_ITER (hh, holders->table, holder, next) {
         if (holder->present)
             continue;
@@ -293,7 +325,8 @@ struct holdings holders_look(struct holders *holders,
                              const struct hints *hints,
                              enum holders_effort effort, struct arena *arena)
 {
-    struct holdings all = {.wrote = take_roll(holders, roster)};
+    struct holdings all = {
+        .wrote = take_roll(holders, roster, effort == HOLDERS_FEW)};
     struct holder *holder;
 
     /* What the first look sees is still news at the second. */

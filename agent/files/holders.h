@@ -23,6 +23,7 @@ struct holding {
 };
 
 enum holders_effort {
+    HOLDERS_FEW,  /* as the next, but read quiet processes' counters in turn */
     HOLDERS_SOME, /* list a few of the processes that read or wrote */
     HOLDERS_BUSY, /* all of those */
     HOLDERS_ALL,

@@ -350,6 +350,11 @@ static void settle(struct ledger *ledger, struct record *record,
         record->capped = record->bytes == holdings->size_limit;
 }
 
+bool ledger_is_stirred(const struct ledger *ledger)
+{
+    return ledger->stirred_at + 1 >= ledger->records.look;
+}
+
 void ledger_end(struct ledger *ledger, const struct holdings *holdings,
                 bool (*lives)(pid_t pid))
 {
@@ -360,7 +365,7 @@ void ledger_end(struct ledger *ledger, const struct holdings *holdings,
         take_holding(ledger, &holdings->list[i]);
     if (holdings->wrote)
         note_movement(ledger, ledger->maybe_moved_ms);
-    if (!any_held && ledger->stirred_at + 1 < ledger->records.look)
+    if (!any_held && !ledger_is_stirred(ledger))
         return;
     for (struct record *each = ledger->records.table; each;
          each = each->hh.next)

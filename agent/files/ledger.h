@@ -37,6 +37,9 @@ int64_t ledger_moved_ms(const struct ledger *ledger);
 /* Whether a checkpoint has been opened, and nobody is known to hold it. */
 bool ledger_seeks_holder(const struct ledger *ledger);
 
+/* Whether a file was written at this look or the one before. */
+bool ledger_is_stirred(const struct ledger *ledger);
+
 /* The paths of partial files, up to max. Sets *count. */
 char **ledger_partial(const struct ledger *ledger, size_t max, size_t *count,
                       struct arena *arena);

@@ -153,11 +153,12 @@ static void report_network(void *state, const struct scene *scene,
 {
     struct network *network = state;
     struct traffic *now = &network->now;
+    bool still = scene->watches_all && !scene->rests;
 
-    if (!scene->watches_all || report->progress != network->progress)
+    if (!still || report->progress != network->progress)
         forget(now);
     network->progress = report->progress;
-    if (!scene->watches_all) {
+    if (!still) {
         report->network_flow = measure_if_due(network, scene, arena);
         return;
     }

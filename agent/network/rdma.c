@@ -101,7 +101,7 @@ int rdma_read(const char *root, struct rdma *rdma, int timeout_ms)
         return 0;
     reading = xcalloc(1, sizeof(*reading));
     reading->pattern = xasprintf("%s/*/ports/*", root);
-    if (errand_run(read_ports, discard, reading, timeout_ms) < 0)
+    if (errand_run_routine(read_ports, discard, reading, timeout_ms) < 0)
         return -1;
     *rdma = reading->rdma;
     discard(reading);

@@ -11,4 +11,10 @@
 int errand_run(void (*run)(void *task), void (*discard)(void *task), void *task,
                int timeout_ms);
 
+/* The same, on a thread that is kept for the next such errand, so run must
+ * leave it as it was. A new thread would cost more than most errands, and its
+ * pid would make the census list the node's processes again. */
+int errand_run_routine(void (*run)(void *task), void (*discard)(void *task),
+                       void *task, int timeout_ms);
+
 #endif

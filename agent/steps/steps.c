@@ -14,7 +14,10 @@
  * a search reads the names of all their descriptors. */
 enum {
     MISSES = 2,
-    MISSES_WHILE_STILL = 16
+    MISSES_WHILE_STILL = 16,
+    /* If this many reports have found no page, one in SELDOM searches. */
+    EAGER_REPORTS = 10,
+    SELDOM = 4,
 };
 
 /* A rank whose page has been found. It can still be read when that is gone. */
@@ -30,6 +33,7 @@ struct source {
 struct steps {
     struct source *sources; /* a hash table by rank */
     size_t turn;            /* the next rank to search */
+    uint64_t reports;
     int64_t read_ms;
     uint64_t advances;
     uint64_t still_ms; /* since the last of those, or the first step seen */
@@ -105,8 +109,12 @@ static bool lacks_page(struct steps *steps, const struct rank *rank)
 static void search_some(struct steps *steps, const struct scene *scene)
 {
     const struct roster *roster = scene->roster;
-    int misses = scene->watches_all ? MISSES_WHILE_STILL : MISSES;
+    bool still = scene->watches_all && !scene->rests;
+    int misses = still ? MISSES_WHILE_STILL : MISSES;
 
+    if (++steps->reports > EAGER_REPORTS && steps->reports % SELDOM != 0 &&
+        !steps->sources && !still)
+        return;
     if (roster->count > 0 && roster->ranks[0]->number == 0 &&
         lacks_page(steps, roster->ranks[0]))
         search(steps, roster->ranks[0]);

@@ -51,10 +51,13 @@ static void search(struct storage *storage, const struct scene *scene,
     /* Only time that was observed counts. */
     if (gap_ms > config->detect.stale_after_ms + config->agent.interval_ms)
         stalls_clear(&storage->stalls);
+    /* A world without MPI raises no alarm. */
     if (scene->last || report->pause != PB__PAUSE__NONE ||
+        (!report->uses_mpi && !report->has_round) ||
         (int64_t)report->still_ms < config->agent.interval_ms / 2) {
         stalls_clear(&storage->stalls);
-    } else if (scene->watches_all || storage->stalls.count > 0 ||
+    } else if ((scene->watches_all && !scene->rests) ||
+               storage->stalls.count > 0 ||
                gap_ms >= config->detect.io_after_ms / SEARCHES_PER_THRESHOLD) {
         stalls_update(&storage->stalls, scene->roster, now_ms);
         storage->searched_ms = now_ms;

@@ -7,8 +7,16 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
+#include <uthash.h>
 
 #include "common/base/text.h"
+
+#define MAX_SHARED_PATHS 2048
+
+struct shared_path {
+    UT_hash_handle hh;
+    char text[];
+};
 
 void maps_cut_deleted(char *path)
 {
@@ -82,6 +90,27 @@ static void add_line(struct maps *maps, char *line, struct mapping *first)
     ARENA_APPEND(maps->arena, maps->code, maps->code_count, row);
 }
 
+/* A job's ranks map the same files, so each path is kept once, for good. */
+static const char *share_path(const char *path, struct arena *arena)
+{
+    static struct shared_path *paths;
+    struct shared_path *shared;
+    size_t length;
+
+    if (!path)
+        return NULL;
+    length = strlen(path);
+    HASH_FIND(hh, paths, path, length, shared);
+    if (shared)
+        return shared->text;
+    if (HASH_COUNT(paths) >= MAX_SHARED_PATHS)
+        return arena_strdup(arena, path);
+    shared = xcalloc(1, sizeof(*shared) + length + 1);
+    memcpy(shared->text, path, length + 1);
+    HASH_ADD_KEYPTR(hh, paths, shared->text, length, shared);
+    return shared->text;
+}
+
 /* Leaves behind the smaller arrays that the lists have outgrown. */
 static void compact(const struct maps *from, struct maps *to)
 {
@@ -92,7 +121,7 @@ static void compact(const struct maps *from, struct maps *to)
     to->data =
         arena_copy(to->arena, from->data, from->data_count * sizeof(*to->data));
     for (size_t i = 0; i < to->code_count; i++)
-        to->code[i].path = arena_strdup(to->arena, to->code[i].path);
+        to->code[i].path = share_path(to->code[i].path, to->arena);
 }
 
 int maps_read(int proc, struct maps *maps, struct error *err)

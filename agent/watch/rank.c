@@ -2,6 +2,10 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+#include "agent/death/status.h"
+#include "common/base/hash.h"
 
 enum {
     MAX_CANDIDATES = 16,
@@ -27,6 +31,7 @@ static void forget_program(struct rank *rank)
     rank->program_arena = NULL;
     rank->program = NULL;
     rank->searches = 0;
+    rank->searched = 0;
     rank->mark = 0;
     tap_close(&rank->tap);
     pulse_clear(&rank->pulse);
@@ -35,15 +40,19 @@ static void forget_program(struct rank *rank)
 void rank_release(struct rank *rank)
 {
     forget_program(rank);
+    if (!rank_is_gone(rank) && rank->exit_fd >= 0)
+        close(rank->exit_fd);
     subject_close(&rank->process);
 }
 
 static void adopt(struct rank *rank, struct subject *candidate)
 {
-    if (candidate->pid != rank->process.pid)
+    if (candidate->pid != rank->process.pid) {
         rank_release(rank);
-    else
+        rank->exit_fd = status_open_pidfd(candidate->pid);
+    } else {
         subject_close(&rank->process);
+    }
     rank->process = *candidate;
 }
 
@@ -56,6 +65,8 @@ static bool adopt_if_mpi(struct rank *rank, struct lens *lens,
 
     if (reply)
         rank->lacks_probe = !reply->inspect->probed;
+    else
+        rank->searched = 0;
     if (!reply || !reply->inspect->uses_mpi) {
         arena_destroy(arena);
         return false;
@@ -107,6 +118,48 @@ static void search(struct rank *rank, struct lens *lens)
     }
 }
 
+/* Changes when one of its processes comes, goes, or loads other code. */
+static uint64_t digest_code(const struct rank *rank)
+{
+    uint64_t digest = HASH_START;
+
+    for (size_t i = 0; i < rank->member_count && i < MAX_CANDIDATES; i++) {
+        pid_t pid = rank->members[i].pid;
+        struct proc_stat stat = {0};
+
+        if (pid == rank->process.pid)
+            stat = rank->process.stat;
+        else
+            procfs_stat_of(pid, &stat);
+        digest = hash_number(hash_number(digest, stat.image),
+                             procfs_library_kb(pid));
+    }
+    return digest;
+}
+
+/* A search makes the worker read all of a process's mappings. */
+static void search_if_changed(struct rank *rank, struct lens *lens)
+{
+    uint64_t digest = digest_code(rank);
+
+    if (digest == rank->searched && !rank_is_gone(rank) && !rank->starved)
+        return;
+    rank->searched = digest;
+    search(rank, lens);
+}
+
+bool rank_is_unsettled(const struct rank *rank)
+{
+    if (rank->program)
+        return rank->program->probed && !rank->tap.found;
+    return rank->searches < EAGER_SEARCHES || rank->search_ms == 0;
+}
+
+bool rank_is_unprobed(const struct rank *rank)
+{
+    return rank->lacks_probe && !rank_is_unsettled(rank);
+}
+
 void rank_refresh(struct rank *rank, struct lens *lens, int64_t now_ms)
 {
     uint64_t image = rank->process.stat.image;
@@ -120,7 +173,7 @@ void rank_refresh(struct rank *rank, struct lens *lens, int64_t now_ms)
     }
     if (!rank->program &&
         (rank->searches < EAGER_SEARCHES || now_ms >= rank->search_ms)) {
-        search(rank, lens);
+        search_if_changed(rank, lens);
         rank->searches += rank->searches < EAGER_SEARCHES;
         rank->search_ms = now_ms + SEARCH_MS;
     }

@@ -31,12 +31,14 @@ struct rank {
     size_t member_count;
 
     struct subject process; /* pid 0 while the rank is gone */
+    int exit_fd;            /* readable once that has ended; -1 if unknown */
     bool starved;    /* for want of descriptors, it may only seem to be gone */
     pid_t ended_pid; /* of its last process that used MPI */
     struct arena *program_arena;
     const Pb__InspectReply *program; /* NULL until the process uses MPI */
     int64_t search_ms;               /* when to look for that again */
     int searches;
+    uint64_t searched; /* a digest of the code that was last searched in vain */
     uint64_t mark;
     struct tap tap; /* of the program, for as long as that lives */
     struct pulse pulse;
@@ -54,6 +56,12 @@ void rank_forget(struct rank *rank);
 
 /* Follows the rank from wrappers to the program, and to its end. */
 void rank_refresh(struct rank *rank, struct lens *lens, int64_t now_ms);
+
+/* Whether a refresh may well find more than the last did. */
+bool rank_is_unsettled(const struct rank *rank);
+
+/* Whether the probe is not loaded, and there is no sign that it will be. */
+bool rank_is_unprobed(const struct rank *rank);
 
 /* Brings the list of threads up to date. */
 void rank_list_threads(struct rank *rank);

@@ -16,6 +16,8 @@ struct scene {
     const struct roster *roster;
     /* The world has gone still, and all of its threads have just been seen. */
     bool watches_all;
+    /* Even so, most ranks were seen some time ago, as one of them computes. */
+    bool rests;
     /* This report is the last: the world has ended, or the agent exits. */
     bool last;
     int64_t fresh_ms; /* what was seen before then no longer counts */

@@ -1,7 +1,5 @@
 /* world.h - watches the local ranks of one world, and reports facts on them.
- *
- * A hang spreads, so while the world advances two scouts show that it does.
- * Once they go still, every rank is watched. One thread at a time. */
+ * One thread at a time. */
 #ifndef AGENT_WORLD_H
 #define AGENT_WORLD_H
 

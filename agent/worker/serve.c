@@ -2,11 +2,13 @@
 #include "agent/worker/worker.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 
 #include "agent/files/lookout.h"
+#include "agent/proc/footprint.h"
 #include "agent/python/pyspy.h"
 #include "agent/storage/knock.h"
 #include "agent/storage/locate.h"
@@ -25,6 +27,7 @@ enum {
     /* A library may have been replaced by another at the same address. */
     DUMP_MAPS_AGE_MS = 1000,
     SNAPSHOT_BYTES = 4096,
+    IDLE_MS = 20,
 };
 
 static struct registers registers_of(const Pb__UnwindRequest *request)
@@ -195,6 +198,16 @@ static int serve_one(void)
     return cause;
 }
 
+static void trim_if_idle(void)
+{
+    struct pollfd request = {.fd = PACKET_WORKER_FD, .events = POLLIN};
+
+    if (!footprint_is_due() || poll(&request, 1, IDLE_MS) != 0)
+        return;
+    footprint_trim_files();
+    footprint_trim();
+}
+
 int worker_main(void)
 {
     int cause;
@@ -202,8 +215,10 @@ int worker_main(void)
     /* The exec has undone this, and has named the process after a number. */
     prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
     prctl(PR_SET_NAME, "jobpulse-worker", 0, 0, 0);
-    while ((cause = serve_one()) == 0)
+    while ((cause = serve_one()) == 0) {
+        trim_if_idle();
         lookout_wait(PACKET_WORKER_FD);
+    }
     lookout_stop();
     process_forget_all();
     if (cause == EPIPE)

@@ -174,7 +174,8 @@ static int open_in_time(struct opening *result, int timeout_ms)
     struct opening *opening = xcalloc(1, sizeof(*opening));
 
     *opening = *result;
-    if (errand_run(run_opening, discard_opening, opening, timeout_ms) < 0)
+    if (errand_run_routine(run_opening, discard_opening, opening, timeout_ms) <
+        0)
         return -1;
     *result = *opening;
     free(opening);
@@ -311,7 +312,12 @@ const Pb__WorkerReply *worker_ask(struct worker *worker,
     const Pb__WorkerReply *reply = NULL;
     int cause;
 
-    if (open_in_time(&opening, timeout_ms) < 0) {
+    /* The commonest request needs no memory, and so no errand. */
+    if (request->task == PB__TASK__FILES)
+        opening.fds =
+            open_process(request->pid, worker->uid, false, &opening.gid);
+    if (request->task != PB__TASK__FILES &&
+        open_in_time(&opening, timeout_ms) < 0) {
         error_set(err, "its memory did not open in %d ms", timeout_ms);
         errno = ETIMEDOUT;
     } else if (send_request(worker, request, &opening,
