@@ -1,0 +1,1 @@
+"""What the agent costs a node. docs/cost.md gives the method."""
