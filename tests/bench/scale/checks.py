@@ -27,6 +27,15 @@ def await_all_jobs(rig):
     rig.wait_until(agree, "all jobs to be listed as advancing", period=0.2)
 
 
+def _nodes_if_complete(rig, job):
+    """A node may describe its job before it reports the ranks."""
+    worlds = rig.get(f"jobs/{job['id']}")["worlds"]
+    seen = [(world["seen_ranks"], len(world["nodes"])) for world in worlds]
+    if seen == [(f"0-{job['ranks'] - 1}", job["nodes"])]:
+        return worlds[0]["nodes"]
+    return None
+
+
 def check_every_rank(rig):
     """Call it while no job starts or ends."""
     await_all_jobs(rig)
@@ -34,12 +43,8 @@ def check_every_rank(rig):
             "some agents are not connected")
     nodes = set()
     for job in rig.tell("jobs"):
-        report = rig.get(f"jobs/{job['id']}")
-        require([(world["seen_ranks"], len(world["nodes"]))
-                 for world in report["worlds"]]
-                == [(f"0-{job['ranks'] - 1}", job["nodes"])],
-                f"the daemon misses ranks or nodes of job {job['id']}")
-        nodes.update(report["job"]["nodes"])
+        nodes.update(rig.wait_until(lambda: _nodes_if_complete(rig, job),
+                                    f"every rank of job {job['id']}", 0.2))
     require(len(nodes) == rig.nodes, "the daemon misses nodes")
 
 
