@@ -10,7 +10,7 @@ FAULTS = {"loop": "endless loop", "sleep": "sleep", "stop": "stop",
 PROBE_EVERY = 3
 # 7, 5 and 3 share no factor, so a cycle has each combination once.
 CYCLE = len(FAULTS) * len(workloads.APPLICATIONS) * PROBE_EVERY
-LEAD_IN_SECONDS = (1, 3)
+LEAD_IN_SECONDS = (1, 2)
 SAVE_EVERY = 100
 
 

@@ -10,7 +10,7 @@ SHORTEST_SECONDS = 5
 LONGEST_SERIAL_SECONDS = 60
 SAVE_EVERY = (200, 2000)
 # Ranks that share a core take far longer over HPCC's many small messages.
-OVERLOADED_HPCC_SIZES = (300, 1000)
+HPCC_SIZES = {"quiet": (2000, 3000, 4000), "overloaded": (300, 1000)}
 
 
 class Rota:
@@ -56,8 +56,8 @@ class Rota:
                 ranks += ranks % 2
             if variant == "serial_phase":
                 limits.append(LONGEST_SERIAL_SECONDS)
-        elif application == "hpcc" and self._condition == "overloaded":
-            variant = dice.choice(OVERLOADED_HPCC_SIZES)
+        elif application == "hpcc":
+            variant = dice.choice(HPCC_SIZES[self._condition])
         else:
             variant = dice.choice(workloads.SIZES[application])
         return workloads.Workload(

@@ -44,7 +44,7 @@ class WatchedJob:
         self.output.mkdir()
 
     def start(self, launch, ranks, settings, probe):
-        self._ranks = ranks
+        self._launch, self._ranks = launch, ranks
         self.argv = [
             str(self._bench.bin / "jobpulse"), "run",
             "--json", str(self._report), *(["--probe", "on"] if probe else []),
@@ -84,7 +84,7 @@ class WatchedJob:
     def _command_processes(self):
         """The launcher and its descendants, without jobpulse's own."""
         for pid in self._processes():
-            if not (tree.program(pid) or "jobpulse").startswith("jobpulse"):
+            if tree.arguments(pid) == self._launch:
                 return usage.tree(pid)
         return []
 
