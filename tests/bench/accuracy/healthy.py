@@ -16,7 +16,7 @@ from lib import apps
 POLL_SECONDS = 0.1
 # HPCC cannot be told when to stop, so it is cancelled if it takes longer. Any
 # other job that overruns this far is too, and fails the benchmark.
-HPCC_OVERRUN_SECONDS = 60
+HPCC_OVERRUN_SECONDS = 15
 OVERRUN_SECONDS = 240
 
 

@@ -31,7 +31,7 @@ class Injection:
         self._bench, self._case, self._job, self._disk = bench, case, job, disk
         self._workload, self._victim, self._lead_in = draw
         self._ledger = Ledger(job.top / "ledger", self._workload.ranks)
-        self._due = self._struck = self._fired = None
+        self._running = self._struck = self._fired = None
 
     def run(self, settings, patience):
         """Returns the truth. Gives up on a verdict once a rank has been still
@@ -55,17 +55,23 @@ class Injection:
         if self._fired:
             return self._outcome(status, now, patience)
         if status is not None:
-            return "broken" if status or not self._due else "unfired"
+            return "broken" if status or not self._running else "unfired"
         if self._struck:
             return "unfired" if now > self._struck + FIRE_SECONDS else None
-        if self._due:
-            if now >= self._due:
-                self._strike()
-        elif all(self._ledger.last_calls()):
-            self._due = now + self._lead_in
+        if not self._running and all(self._ledger.last_calls()):
+            self._running = now
+        if self._running and self._is_due(now):
+            self._strike()
         elif self._job.age() > START_SECONDS:
-            return "broken"
+            return "unfired" if self._running else "broken"
         return None
+
+    def _is_due(self, now):
+        if not isinstance(self._lead_in, str):
+            return now >= self._running + self._lead_in
+        results = self._job.output / "hpccoutf.txt"
+        return (results.exists() and
+                f"Begin of {self._lead_in} section" in results.read_text())
 
     def _strike(self):
         fault = self._case.fault
@@ -126,7 +132,8 @@ def inject(bench, case, draw, attempt, settings, patience):
             disk.thaw()
         report = job.report()
         run = {"number": case.number, "attempt": attempt, "fault": case.fault,
-               "probe": case.probe, **dataclasses.asdict(draw[0]), **truth,
+               "probe": case.probe, **dataclasses.asdict(draw[0]),
+               "lead_in": draw[2], **truth,
                "watched": scoring.was_watched(report, draw[0].ranks,
                                               case.probe),
                "verdict": scoring.verdict(report, job.verdict_time),

@@ -12,6 +12,10 @@ PROBE_EVERY = 3
 CYCLE = len(FAULTS) * len(workloads.APPLICATIONS) * PROBE_EVERY
 LEAD_IN_SECONDS = (1, 2)
 SAVE_EVERY = 100
+# HPCC spends its first seconds in one test, which tolerates lost messages. So
+# its faults strike as one of these begins.
+HPCC_SECTIONS = ("MPIRandomAccess_LCG", "PTRANS", "StarDGEMM", "MPIFFT",
+                 "LatencyBandwidth")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,13 +39,15 @@ class Case:
                 "probe" if self.probe else "noprobe", str(self.number))
 
     def draw(self, seed, attempt):
-        """Returns the workload, the victim's rank and the lead-in."""
+        """Returns the workload, the victim's rank and the lead-in: seconds,
+        or the name of a section."""
         dice = random.Random(f"{seed} {self.number} {attempt}")
         workload = workloads.Workload(
             self.application, dice.choice(self._variants()),
             dice.choice(workloads.RANKS), SAVE_EVERY)
-        return (workload, dice.randrange(workload.ranks),
-                dice.uniform(*LEAD_IN_SECONDS))
+        lead_in = (dice.choice(HPCC_SECTIONS) if self.application == "hpcc"
+                   else round(dice.uniform(*LEAD_IN_SECONDS), 3))
+        return workload, dice.randrange(workload.ranks), lead_in
 
     def _variants(self):
         if self.application != "mpich":

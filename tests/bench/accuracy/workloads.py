@@ -6,7 +6,7 @@ from harness.mpi import MPIS
 from lib import apps
 
 APPLICATIONS = ("lammps", "hpcc", "gromacs", "mpi4py", "mpich")
-SIZES = {"lammps": (8, 12, 20), "hpcc": (1300, 1600, 2000), "gromacs": (2, 3),
+SIZES = {"lammps": (8, 12, 20), "hpcc": (1300, 1600), "gromacs": (2, 3),
          "mpi4py": (100, 300, 1000)}
 RANKS = (2, 3, 4, 6)
 STENCIL = Path(__file__).with_name("stencil.c")
