@@ -17,7 +17,7 @@ add_library(fuzz_inputs STATIC ${fuzz_exclusion} ${GENERATED_DIR}/inputs.pb-c.c)
 target_link_libraries(fuzz_inputs PUBLIC generated)
 
 add_library(fuzz_basics OBJECT ${fuzz_exclusion} ${fuzz_source}/lib/check.c
-            ${fuzz_source}/lib/surroundings.c)
+            ${fuzz_source}/lib/questions.c ${fuzz_source}/lib/surroundings.c)
 add_library(fuzz_mutate OBJECT ${fuzz_exclusion} ${fuzz_source}/lib/mutate.c)
 foreach(library fuzz_basics fuzz_mutate)
   target_link_libraries(${library} PUBLIC common)

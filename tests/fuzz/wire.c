@@ -15,12 +15,14 @@
 #include "inputs.pb-c.h"
 #include "tests/fuzz/lib/check.h"
 #include "tests/fuzz/lib/mutate.h"
+#include "tests/fuzz/lib/questions.h"
 #include "tests/fuzz/lib/surroundings.h"
 
 enum {
     NODES = 3,
     /* These keep a run short. */
     MAX_STEPS = 12,
+    MAX_QUERIES = 3,
     MAX_STEP_SECONDS = 16,
     MAX_SECONDS = 40,
     MAX_GAP_SECONDS = 100000,
@@ -48,6 +50,7 @@ struct cluster {
     struct dump *dump;
     int64_t last_incident_id;
     unsigned seconds;
+    unsigned queries;
 };
 
 static void ask(void *owner, const char *name, const Pb__Round *round)
@@ -101,6 +104,7 @@ static void on_message(void *owner, const ProtobufCMessage *message)
     const Pb__JobStart *start = MESSAGE_AS(message, JobStart, job_start);
     const Pb__UnknownWorld *unknown =
         MESSAGE_AS(message, UnknownWorld, unknown_world);
+    const Pb__Query *query = MESSAGE_AS(message, Query, query);
     struct node *node = owner;
     struct cluster *cluster = node->cluster;
     const char *name = channel_peer_node(node->daemon);
@@ -112,6 +116,12 @@ static void on_message(void *owner, const ProtobufCMessage *message)
         job_describe(cluster->job, name, start);
     if (unknown)
         job_world_left(cluster->job, unknown->world, name, surroundings_now_ms);
+    if (query && cluster->queries++ < MAX_QUERIES) {
+        json_t *stored = job_snapshot(cluster->job);
+
+        questions_ask(stored, query->json);
+        json_decref(stored);
+    }
 }
 
 static void on_close(void *owner, const char *reason)
@@ -206,9 +216,9 @@ static void pass_time(struct cluster *cluster, unsigned ms)
 static void take_step(struct cluster *cluster, const Fuzz__Step *step)
 {
     struct node *node = &cluster->nodes[step->node % NODES];
-    const ProtobufCMessage *others[] = {(void *)step->no_ranks,
-                                        (void *)step->unknown_world,
-                                        (void *)step->start};
+    const ProtobufCMessage *others[] = {
+        (void *)step->no_ranks, (void *)step->unknown_world,
+        (void *)step->start, (void *)step->query};
     unsigned seconds = MIN(step->seconds, MAX_STEP_SECONDS);
 
     if (step->daemon_restarts)
