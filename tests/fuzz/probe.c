@@ -34,6 +34,7 @@ struct dimension {
 };
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are paths of members */
 #define MEMBER(path) (((struct memory *)0)->path)
 #define AT(path) offsetof(struct memory, path), sizeof(MEMBER(path))
 #define OVER(array) {COUNT_OF(MEMBER(array)), sizeof(MEMBER(array)[0])}
@@ -49,6 +50,7 @@ struct dimension {
 #define MOMENT(name) \
     PLAIN(name.at_ns), PLAIN(name.kind), PLAIN(name.signal), PLAIN(name.code), \
     PLAIN(name.stack_bytes), PLAIN(name.registers)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct field {
     const char *name;
