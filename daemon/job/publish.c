@@ -3,19 +3,30 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/report/field.h"
 #include "daemon/job/world.h"
 
 /* News other than incidents is recorded after this, together. */
 #define SAVE_DELAY_MS 2000
 
-/* With one incident, or with all if that is NULL. The caller owns it. */
+/* With one incident, or with all if that is NULL. The caller owns it. The store
+ * needs only the incident's own world, and with all of them, worlds that fail
+ * together would cost the square of their number. */
 static json_t *make_report(struct job *job, json_t *incident)
 {
+    const char *own = job->actions.tell ? NULL : field_raw(incident, "world");
     json_t *report;
 
-    for (struct live_world *each = job->worlds; each; each = each->hh.next)
-        document_put_world(&job->document, world_summary(each->world));
+    for (struct live_world *each = job->worlds; each; each = each->hh.next) {
+        if (!own || text_equal(world_name(each->world), own))
+            document_put_world(&job->document, world_summary(each->world));
+    }
     report = document_report(&job->document, incident);
+    if (own)
+        json_object_set_new(
+            report, "worlds",
+            json_pack("[O*]", json_object_get(job->document.worlds, own)));
     json_object_set_new(report, "checkpoints",
                         checkpoints_history(job->checkpoints));
     return report;

@@ -12,7 +12,6 @@
 #include "common/base/supervisor.h"
 #include "common/base/text.h"
 #include "common/config/program.h"
-#include "common/report/field.h"
 #include "daemon/actions/actions.h"
 #include "daemon/actions/audit.h"
 #include "daemon/alerts/alerts.h"
@@ -75,33 +74,13 @@ static int send_to(void *owner, const char *node,
     return peers_send(service->peers, node, message);
 }
 
-/* Else a job whose worlds all fail at once would queue each for each. The
- * caller owns the result, which shares its members with report. */
-static json_t *without_other_worlds(const json_t *report, const char *name)
-{
-    json_t *part = xcheck(json_copy((json_t *)report));
-    json_t *worlds = xcheck(json_array());
-    json_t *world;
-    size_t i;
-
-    json_array_foreach (json_object_get(report, "worlds"), i, world) {
-        if (!name || field_is(world, "world", name))
-            json_array_append(worlds, world);
-    }
-    json_object_set_new(part, "worlds", worlds);
-    return part;
-}
-
 static void record(void *owner, const json_t *report, Pb__Change change)
 {
     struct service *service = owner;
     const json_t *incident =
         json_array_get(json_object_get(report, "incidents"), 0);
-    json_t *stored = without_other_worlds(
-        report, change == JOB_NO_CHANGE ? NULL : field_raw(incident, "world"));
 
-    alerts_record(service->alerts, stored, change != JOB_NO_CHANGE);
-    json_decref(stored);
+    alerts_record(service->alerts, report, change != JOB_NO_CHANGE);
     consider_owner(service, report, change);
     if (change == PB__CHANGE__OPENED)
         metrics_count_incident(service->metrics, incident);

@@ -37,7 +37,7 @@ def test_a_full_disk_under_the_database(sandbox, services, programs, disk):
         start_on_full(disk, services)
         hang = Bystander(services, programs).await_watch().expect_hang()
         expect_answers(services)
-        assert "is full" in sandbox.jobpulse("doctor").stdout
+        assert "is full" in " ".join(sandbox.jobpulse("doctor").stdout.split())
         expect_said_once(services.daemon, f"{services.database}: .* is full")
         assert services.rows("incidents") == []
         clear(disk)

@@ -78,7 +78,8 @@ def test_a_user_starts_ten_thousand(sandbox, services, programs, arguments, env,
     throng = (programs.build("throng.c", MPI, ["-Wl,--no-as-needed"])
               if "threads" in arguments else programs.build("throng.c"))
     services.start_daemon()
-    node = sandbox.start([*inside, sandbox.bin / "jobpulse-agent"])
+    node = sandbox.start([*inside, sandbox.bin / "jobpulse-agent", "--config",
+                          services.config])
     node.wait_for_stderr("connected to")
     sandbox.start([*inside, "--setuid", 65534, "--setgid", 65534, throng,
                    *arguments], env=env).wait_for_stdout("gathered")
