@@ -10,6 +10,9 @@
 #include "common/base/arena.h"
 #include "common/stack/names.h"
 
+/* The longest from one thread's exit_group to another's SIGKILL. */
+#define TAKEN_ALONG_NS INT64_C(1000000000)
+
 int64_t life_now_ns(void)
 {
     struct timespec now;
@@ -168,15 +171,37 @@ void life_note_last(struct life *life, const struct snapshot *snapshot)
         life_keep(&life->last, snapshot);
 }
 
+/* The C library ends single threads with code 0. */
+void life_note_parting(struct life *life, const struct snapshot *snapshot)
+{
+    if (snapshot->code != 0 || life->parting.code == 0)
+        life_keep(&life->parting, snapshot);
+}
+
+/* The record of the thread that did may be lost, since the others' ends fill
+ * the ring. That leaves the record of one that had merely finished before. */
+static bool parting_ended_all(const struct life *life, int status)
+{
+    const struct snapshot *parting = &life->parting;
+    const struct snapshot *last = &life->last;
+
+    if (!parting->at_ns || (status != LIFE_NO_STATUS &&
+                            status != W_EXITCODE(parting->code & 0xff, 0)))
+        return false;
+    if (parting->tid == life->pid || parting->code != 0)
+        return true;
+    if (status == LIFE_NO_STATUS)
+        return false;
+    return parting->at_ns >= life->exited_ns ||
+           (last->tid == life->pid && last->signal == SIGKILL &&
+            last->at_ns - parting->at_ns < TAKEN_ALONG_NS);
+}
+
 void life_settle_parting(struct life *life, int status)
 {
     struct snapshot parting = life->parting;
-    /* The C library ends single threads with code 0. */
-    bool exited = status == LIFE_NO_STATUS
-                      ? parting.tid == life->pid || parting.code != 0
-                      : WIFEXITED(status);
 
-    if (!parting.at_ns || !exited)
+    if (!parting_ended_all(life, status))
         return;
     /* The threads that it took along may have overtaken it. */
     if (life->doomed_ns && life->doomed_ns < parting.at_ns)

@@ -84,6 +84,7 @@ void life_map(struct life *life, const Pb__CodeMapping *mapping);
 void life_keep(struct snapshot *kept, const struct snapshot *snapshot);
 void life_note_handled(struct life *life, const struct snapshot *snapshot);
 void life_note_last(struct life *life, const struct snapshot *snapshot);
+void life_note_parting(struct life *life, const struct snapshot *snapshot);
 
 /* After its end: makes the parting thread the last, if that one ended the whole
  * process. status may be LIFE_NO_STATUS. */

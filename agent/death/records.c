@@ -147,7 +147,7 @@ static void note_sample(struct ledger *ledger, enum topic topic,
     else if (topic != TOPIC_PARTING)
         life_note_last(life, &snapshot);
     else if (arch_asked_to_exit(&snapshot.sample.registers, &snapshot.code))
-        life_keep(&life->parting, &snapshot);
+        life_note_parting(life, &snapshot);
 }
 
 void records_note(struct ledger *ledger, enum topic topic,

@@ -9,6 +9,7 @@ import pytest
 
 from harness import tree
 from harness.deaths import RECOVERING, endings, expect_failure, expect_quiet
+from harness.kernel import OLDER_KERNEL
 from harness.mpi import MPIS
 from harness.pace import EAGER
 from harness.process import wait_until
@@ -132,8 +133,9 @@ def test_exit_without_finalize(mishap, any_mpi):
 
 
 @as_root_on("mpich")
-def test_exit_from_another_thread(mishap, any_mpi):
-    job = mishap(any_mpi, "thread-leaves", 1)
+@pytest.mark.parametrize("prefix", [(), OLDER_KERNEL], ids=["own", "older"])
+def test_exit_from_another_thread(mishap, any_mpi, prefix):
+    job = mishap(any_mpi, "thread-leaves", 1, prefix=prefix)
     incident = expect_failure(job, "rank_lost", "1", "exit")
     assert "give_up" in [each["function"] for each in frames_of(incident, "1")]
 

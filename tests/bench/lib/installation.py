@@ -22,13 +22,14 @@ class Installation(Services):
                          if not key.startswith("detect.")}
         self.configure()
         self.start_daemon()
+        self.agent_prefix = ()
         self._jobs = 0
 
     def watch(self, ranks):
         """Starts an agent. Returns the job's id once it reports every rank."""
         self._jobs += 1
         job = str(self._jobs)
-        self.start_agent("--job-id", job)
+        self.start_agent("--job-id", job, prefix=self.agent_prefix)
         wait_until(lambda: any(world["seen_ranks"] == f"0-{ranks - 1}"
                                for world in self.report(job).get("worlds", [])),
                    "the agent to find every rank")

@@ -9,6 +9,7 @@ import time
 from collections import namedtuple
 from pathlib import Path
 
+from harness.kernel import OLDER_KERNEL
 from lib import report, usage
 from lib.installation import installation
 
@@ -35,6 +36,8 @@ def parse_arguments():
                         help="best a multiple of agent.interval; default: 1")
     parser.add_argument("--workload", choices=NAMES, action="append",
                         help="default: all")
+    parser.add_argument("--older-kernel", action="store_true",
+                        help="trace exit_group, as before Linux 6.16")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     if arguments.window < 0.5:
@@ -145,6 +148,9 @@ def main():
     dice = random.Random(arguments.seed)
     print(report.hardware(), flush=True)
     with installation(arguments.build) as site:
+        if arguments.older_kernel:
+            print("The agent traces exit_group, as before Linux 6.16.")
+            site.agent_prefix = OLDER_KERNEL
         print_results({name: measure(site, name, arguments, dice)
                        for name in arguments.workload or NAMES})
 

@@ -55,17 +55,17 @@ class Services:
         self.settings |= more
         self.config.write_text(json.dumps(self.settings))  # JSON is YAML
 
-    def launch(self, program, *arguments):
-        return self.sandbox.start([self.sandbox.bin / program, "--config",
-                                   self.config, *arguments])
+    def launch(self, program, *arguments, prefix=()):
+        return self.sandbox.start([*prefix, self.sandbox.bin / program,
+                                   "--config", self.config, *arguments])
 
     def start_daemon(self):
         self.daemon = self.launch("jobpulsed")
         self.daemon.wait_for_stderr("listening on")
 
-    def start_agent(self, *arguments, connected=True):
+    def start_agent(self, *arguments, connected=True, prefix=()):
         self.agent = self.launch("jobpulse-agent", "--tree", os.getpid(),
-                                 *arguments)
+                                 *arguments, prefix=prefix)
         self.agent.wait_for_stderr("connected to" if connected
                                    else "no connection to")
 
