@@ -119,7 +119,9 @@ static bool step(struct watcher *watcher, struct world *world, int64_t *due_ms)
     arena_destroy(orders.news.arena);
     if (!orders.leave && !orders.has_round && clock_now_ms() < *due_ms)
         return false;
-    *due_ms = clock_now_ms() + watcher->setup->config->agent.interval_ms;
+    /* Stacks alone do not tell whether calls work, so they replace no look. */
+    if (!orders.has_round || !orders.round.stacks_only)
+        *due_ms = clock_now_ms() + watcher->setup->config->agent.interval_ms;
     arena = arena_create();
     letter = arena_alloc(arena, 1, sizeof(*letter));
     *letter = (struct letter){arena, watcher, NULL};
