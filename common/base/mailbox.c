@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 #include <utlist.h>
 
 #include "common/base/alloc.h"
@@ -59,17 +58,6 @@ struct mailbox *mailbox_create(struct event_base *base)
     return mailbox;
 }
 
-void mailbox_destroy(struct mailbox *mailbox)
-{
-    if (!mailbox)
-        return;
-    deliver_all(mailbox->bell, 0, mailbox);
-    event_free(mailbox->event);
-    close(mailbox->bell);
-    pthread_mutex_destroy(&mailbox->lock);
-    free(mailbox);
-}
-
 void mailbox_post(struct mailbox *mailbox, void (*deliver)(void *letter),
                   void *letter)
 {
@@ -77,7 +65,6 @@ void mailbox_post(struct mailbox *mailbox, void (*deliver)(void *letter),
 
     envelope->deliver = deliver;
     envelope->letter = letter;
-    /* Ring under the lock: the letter may tell the loop to destroy us. */
     pthread_mutex_lock(&mailbox->lock);
     DL_APPEND(mailbox->posted, envelope);
     eventfd_write(mailbox->bell, 1);

@@ -6,11 +6,9 @@
 
 struct mailbox;
 
-/* Returns NULL with errno set if no descriptor is left. */
+/* It lasts as long as the process. Returns NULL with errno set if no descriptor
+ * is left. */
 struct mailbox *mailbox_create(struct event_base *base);
-
-/* Runs what is still posted. Accepts NULL. */
-void mailbox_destroy(struct mailbox *mailbox);
 
 /* The loop will call deliver(letter), in the order of posting. */
 void mailbox_post(struct mailbox *mailbox, void (*deliver)(void *letter),

@@ -58,6 +58,15 @@ bool merge_in_call(const Pb__Group *group)
            group->state == PB__STATE__POLLING;
 }
 
+bool merge_in_handler(const Pb__Group *group)
+{
+    for (size_t i = 0; i < group->n_frames; i++) {
+        if (group->frames[i]->signal && !group->frames[i]->guessed)
+            return true;
+    }
+    return false;
+}
+
 bool merge_frame_counts(const Pb__Frame *frame)
 {
     return frame->layer == PB__LAYER__APPLICATION && !frame->guessed;

@@ -30,6 +30,9 @@ Pb__Group **merge_groups(const struct merge *merge, struct arena *arena,
 /* Whether the group's ranks are inside a communication call. */
 bool merge_in_call(const Pb__Group *group);
 
+/* Whether they are surely inside a signal's handler. */
+bool merge_in_handler(const Pb__Group *group);
+
 /* Whether frame is the application's own, and no guess. */
 bool merge_frame_counts(const Pb__Frame *frame);
 

@@ -1,4 +1,5 @@
 /* Why a stuck rank is stuck, as far as its threads show. */
+#include "common/stack/merge.h"
 #include "common/verdict/describe.h"
 #include "common/verdict/ending.h"
 #include "common/verdict/finding.h"
@@ -8,15 +9,6 @@ struct tally {
     struct rankset one_or_more;
     struct rankset two_or_more;
 };
-
-static bool in_handler(const Pb__Group *group)
-{
-    for (size_t i = 0; i < group->n_frames; i++) {
-        if (group->frames[i]->signal && !group->frames[i]->guessed)
-            return true;
-    }
-    return false;
-}
 
 static bool on_own_lock(const Pb__Group *group)
 {
@@ -154,7 +146,7 @@ static const char *note_handler(const struct picture *picture,
 void finding_add_causes(const struct picture *picture, struct finding *finding)
 {
     struct rankset handling =
-        count_threads(picture, &finding->culprits.ranks, in_handler)
+        count_threads(picture, &finding->culprits.ranks, merge_in_handler)
             .one_or_more;
     const char *step = handling.range_count > 0
                            ? note_handler(picture, finding, &handling)

@@ -80,6 +80,7 @@ void finding_sign_by_program(const struct picture *picture,
 void finding_set(struct finding *finding, const char *key, json_t *value);
 
 /* incident.c: the caller owns the results. */
+json_t *finding_text_json(const char *text); /* scrubbed; null for NULL */
 json_t *finding_nodes_json(const struct picture *picture,
                            const struct rankset *ranks);
 json_t *finding_json(const struct picture *picture,

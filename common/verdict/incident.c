@@ -26,7 +26,7 @@ static void put(json_t *object, const char *key, json_t *value)
 }
 
 /* NULL gives null. */
-static json_t *text_json(const char *text)
+json_t *finding_text_json(const char *text)
 {
     char *clean = text_scrub(xstrdup(text));
     json_t *value = clean ? json_string(clean) : json_null();
@@ -40,7 +40,7 @@ static json_t *list_json(const char *const *texts, size_t count)
     json_t *list = json_array();
 
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, text_json(texts[i]));
+        json_array_append_new(list, finding_text_json(texts[i]));
     return list;
 }
 
@@ -54,7 +54,7 @@ static json_t *enum_json(const ProtobufCEnumDescriptor *type, int number)
 
     for (char *letter = name; letter && *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
-    json = text_json(name);
+    json = finding_text_json(name);
     free(name);
     return json;
 }
@@ -94,10 +94,10 @@ static json_t *function_json(const Pb__Frame *frame)
 {
     json_t *json = json_object();
 
-    put(json, "function", text_json(frame->function));
-    put(json, "module", text_json(frame->module));
+    put(json, "function", finding_text_json(frame->function));
+    put(json, "module", finding_text_json(frame->module));
     if (frame->file)
-        put(json, "file", text_json(frame->file));
+        put(json, "file", finding_text_json(frame->file));
     return json;
 }
 
@@ -137,11 +137,11 @@ static json_t *group_json(const struct picture *picture,
     put(json, "ranks", ranks_json(picture, &party->ranks));
     put(json, "count", json_integer(party->count));
     put(json, "state", enum_json(&pb__state__descriptor, group->state));
-    put(json, "call", text_json(group->call));
+    put(json, "call", finding_text_json(group->call));
     put(json, "nodes", finding_nodes_json(picture, &party->ranks));
-    put(json, "transport", text_json(group->transport));
+    put(json, "transport", finding_text_json(group->transport));
     if (group->ending)
-        put(json, "ending", text_json(group->ending));
+        put(json, "ending", finding_text_json(group->ending));
     put(json, "working", json_boolean(group->working));
     put(json, "locked_ranks", locked_json(picture, group));
     if (picture->paste) {
@@ -278,11 +278,11 @@ static json_t *context_json(const struct picture *picture)
 {
     json_t *json = json_object();
 
-    put(json, "executable", text_json(picture->context->executable));
-    put(json, "mpi_library", text_json(picture->context->mpi_library));
+    put(json, "executable", finding_text_json(picture->context->executable));
+    put(json, "mpi_library", finding_text_json(picture->context->mpi_library));
     put(json, "transports", transports_json(picture));
-    put(json, "directory", text_json(picture->context->directory));
-    put(json, "file_system", text_json(picture->context->file_system));
+    put(json, "directory", finding_text_json(picture->context->directory));
+    put(json, "file_system", finding_text_json(picture->context->file_system));
     return json;
 }
 
@@ -294,20 +294,20 @@ static void put_verdict(json_t *json, const struct picture *picture,
         finding->summary);
     const char *basis = finding->culprits_guessed ? "guess" : "observed";
 
-    put(json, "kind", text_json(finding->kind));
+    put(json, "kind", finding_text_json(finding->kind));
     put(json, "certainty",
-        text_json(finding->confirmed ? "confirmed" : "suspected"));
+        finding_text_json(finding->confirmed ? "confirmed" : "suspected"));
     put(json, "signature",
         json_sprintf("%016" PRIx64, finding_signature(picture, finding)));
-    put(json, "summary", text_json(describe_capital(picture, summary)));
+    put(json, "summary", finding_text_json(describe_capital(picture, summary)));
     put(json, "culprit_ranks", ranks_json(picture, &finding->culprits.ranks));
     put(json, "culprit_nodes",
         finding_nodes_json(picture, &finding->culprits.ranks));
     put(json, "culprit_basis",
-        text_json(finding->culprits.count > 0 ? basis : NULL));
+        finding_text_json(finding->culprits.count > 0 ? basis : NULL));
     put(json, "culprit_proved", json_boolean(finding->culprits_proved));
     put(json, "notes", list_json(finding->notes, finding->note_count));
-    put(json, "next_step", text_json(finding->next_step));
+    put(json, "next_step", finding_text_json(finding->next_step));
 }
 
 json_t *diagnose_stacks(const struct evidence *evidence)
@@ -344,10 +344,10 @@ json_t *finding_json(const struct picture *picture,
     put(json, "unseen_ranks", ranks_json(picture, &picture->unseen));
     put(json, "rung",
         picture->rung == PB__RUNG__COUNTERS
-            ? text_json("probe")
+            ? finding_text_json("probe")
             : enum_json(&pb__rung__descriptor, picture->rung));
     put(json, "starting", json_boolean(picture->starting));
-    put(json, "transport", text_json(finding->transport));
+    put(json, "transport", finding_text_json(finding->transport));
     put(json, "parting_frame", parting ? function_json(parting) : json_null());
     put(json, "split_follows_nodes",
         json_boolean(finding->split_follows_nodes));

@@ -85,15 +85,6 @@ bool paste_can_tell(const struct picture *picture)
             !picture_has(picture, STATES_LIVE, may_hide_call));
 }
 
-static bool in_handler(const Pb__Group *group)
-{
-    for (size_t i = 0; i < group->n_frames; i++) {
-        if (group->frames[i]->signal)
-            return true;
-    }
-    return false;
-}
-
 static void explain_doubt(const struct picture *picture,
                           struct finding *finding, const struct side *live)
 {
@@ -130,7 +121,7 @@ bool rule_unknown(const struct picture *picture, struct finding *finding)
                          group->locked ? "on a lock " : "",
                          group->transport ? "the transport " : "",
                          group->transport ? group->transport : "MPI");
-    finding->culprits = picture_side(picture, STATES_LIVE, in_handler);
+    finding->culprits = picture_side(picture, STATES_LIVE, merge_in_handler);
     if (finding->culprits.count > 0)
         finding_add_causes(picture, finding);
     else

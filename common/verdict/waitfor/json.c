@@ -1,17 +1,6 @@
 /* An answer as JSON. */
-#include <stdlib.h>
-
-#include "common/base/text.h"
+#include "common/verdict/finding.h"
 #include "common/verdict/waitfor/words.h"
-
-static json_t *text_json(const char *text)
-{
-    char *clean = text_scrub(xstrdup(text));
-    json_t *json = json_string(clean);
-
-    free(clean);
-    return json;
-}
 
 static json_t *ranks_json(const struct answer *answer,
                           const struct rankset *ranks)
@@ -27,8 +16,9 @@ static json_t *number_if(bool known, json_int_t number)
 static json_t *name_json(const struct answer *answer,
                          const struct communicator *communicator)
 {
-    return communicator ? text_json(words_communicator(answer, communicator))
-                        : json_null();
+    return communicator
+               ? finding_text_json(words_communicator(answer, communicator))
+               : json_null();
 }
 
 static json_t *operation_json(const struct answer *answer, uint32_t rank,
@@ -41,7 +31,7 @@ static json_t *operation_json(const struct answer *answer, uint32_t rank,
 
     return xcheck(json_pack(
         "{sI ss so so so so so}", "rank", (json_int_t)rank, "operation",
-        verbs[operation->verb], "call", text_json(operation->call),
+        verbs[operation->verb], "call", finding_text_json(operation->call),
         "communicator",
         name_json(answer, records_communicator(answer->records, operation)),
         "peer", number_if(peer != NO_RANK, peer), "tag",
@@ -77,7 +67,7 @@ static json_t *collectives_json(const struct answer *answer)
             json_pack("{so sI so so so}", "communicator",
                       name_json(answer, meeting->communicator), "sequence",
                       (json_int_t)meeting->sequence, "call",
-                      text_json(meeting->call), "waiting_ranks",
+                      finding_text_json(meeting->call), "waiting_ranks",
                       ranks_json(answer, &gathering->waiting), "missing_ranks",
                       ranks_json(answer, &gathering->missing)));
     }
@@ -99,7 +89,7 @@ static json_t *mismatch_json(const struct answer *answer)
             versions,
             json_pack("{so so so}", "ranks",
                       ranks_json(answer, &version->ranks), "call",
-                      text_json(version->call), "root",
+                      finding_text_json(version->call), "root",
                       number_if(version->root != NO_RANK, version->root)));
     }
     return json_pack("{so sI ss so}", "communicator",
