@@ -116,11 +116,49 @@ static void it_starts_over_once_the_changes_are_forgotten(void **state UNUSED)
     store_close(store);
 }
 
+/* With no executable it crashes, and with one it ends well. */
+static void put_launch(struct store *store, int uid, const char *executable)
+{
+    json_t *incident =
+        executable ? NULL
+                   : json_pack("{si ss ss ss so}", "id", uid, "kind", "crash",
+                               "certainty", "confirmed", "signature", "a",
+                               "detected", any_time());
+    json_t *report = json_pack(
+        "{s{ss ss si si so ss} s[{ss ss*}] s[o*]}", "job", "cluster", "main",
+        "id", executable ? "good" : "bad", "uid", uid, "attempt", 0, "started",
+        any_time(), "command", "run", "worlds", "world", "0", "executable",
+        executable, "incidents", incident);
+
+    assert_int_equal(store_put(store, report, NULL), 0);
+    json_decref(report);
+}
+
+static void a_troubled_run_borrows_only_its_owners_program(void **state UNUSED)
+{
+    struct store *store = store_open_memory(NULL);
+    json_t *filter = json_pack("{ss}", "executable", "/app");
+    json_t *page;
+    json_t *rows;
+
+    put_launch(store, 1, NULL);
+    put_launch(store, 2, NULL);
+    put_launch(store, 2, "/app");
+    page = history_incidents(store, filter, NULL);
+    rows = json_object_get(page, "incidents");
+    assert_int_equal(json_array_size(rows), 1);
+    assert_int_equal(sql_number(json_array_get(rows, 0), "uid"), 2);
+    json_decref(page);
+    json_decref(filter);
+    store_close(store);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_follows_writes_and_deletions),
         cmocka_unit_test(it_starts_over_once_the_changes_are_forgotten),
+        cmocka_unit_test(a_troubled_run_borrows_only_its_owners_program),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
