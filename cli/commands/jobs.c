@@ -4,37 +4,27 @@
 #include "cli/inquiry.h"
 #include "cli/table.h"
 #include "common/report/field.h"
+#include "common/report/lineup.h"
 #include "common/report/phrase.h"
 #include "common/report/render.h"
-#include "common/report/status.h"
 
-#define NODES_BYTES 40
-
-static const struct table_column columns[] = {
+static const struct table_column columns[LINEUP_CELLS] = {
     {"JOB", TABLE_LEFT},  {"USER", TABLE_LEFT},  {"RANKS", TABLE_RIGHT},
     {"AGE", TABLE_RIGHT}, {"STATE", TABLE_LEFT}, {"NODES", TABLE_LEFT},
 };
 
-static const char *or_none(const char *text)
-{
-    return text && *text ? text : FIELD_NONE;
-}
-
+/* entry is a row already, unless JSON was asked for or the daemon is older. */
 static void add_job(struct arena *arena, struct table *table,
                     const json_t *entry)
 {
-    const json_t *job = json_object_get(entry, "job");
-    const json_t *status = json_object_get(entry, "status");
-    uint32_t ranks = field_count(status, "ranks");
-    const char *cells[COUNT_OF(columns)] = {
-        or_none(field_text(arena, job, "id")),
-        field_owner(arena, job),
-        ranks ? arena_printf(arena, "%u", ranks) : FIELD_NONE,
-        field_age(arena, job),
-        status_text(arena, status),
-        or_none(field_nodes(arena, job, "nodes", NODES_BYTES)),
-    };
+    const char *cells[LINEUP_CELLS];
 
+    lineup_split(arena,
+                 json_is_string(entry)
+                     ? json_string_value(entry)
+                     : lineup_row(arena, json_object_get(entry, "job"),
+                                  json_object_get(entry, "status")),
+                 cells);
     table_add_row(table, cells);
 }
 

@@ -6,6 +6,7 @@
 #include "common/base/arena.h"
 #include "common/base/clock.h"
 #include "common/report/field.h"
+#include "common/report/lineup.h"
 #include "daemon/job/document.h"
 #include "daemon/job/standing.h"
 #include "daemon/service/verbs/lookup.h"
@@ -41,20 +42,21 @@ static size_t bytes_of(json_t *value)
     return bytes;
 }
 
-/* With brief, just what a table of jobs shows. The caller owns it. */
-static json_t *describe(const struct job *job, bool brief)
+/* The caller owns it. */
+static json_t *entry_of(const struct row *row, bool brief)
 {
-    static const char *const shown[] = {"id", "uid", "user", "started",
-                                        "nodes"};
-    json_t *whole = job_document(job)->job;
-    json_t *part;
+    json_t *status = standing_json(&row->standing);
+    json_t *job = job_document(row->job)->job;
+    struct arena *arena;
+    json_t *entry;
 
     if (!brief)
-        return json_incref(whole);
-    part = xcheck(json_object());
-    for (size_t i = 0; i < COUNT_OF(shown); i++)
-        json_object_set(part, shown[i], json_object_get(whole, shown[i]));
-    return part;
+        return xcheck(json_pack("{sO so}", "job", job, "status", status));
+    arena = arena_create();
+    entry = xcheck(json_string(lineup_row(arena, job, status)));
+    arena_destroy(arena);
+    json_decref(status);
+    return entry;
 }
 
 static void add_row(void *owner, struct job *job)
@@ -89,9 +91,7 @@ void listing_jobs(struct query *query)
     if (roll.count > 0)
         qsort(roll.rows, roll.count, sizeof(*roll.rows), compare_rows);
     for (size_t i = 0; i < roll.count && bytes < MAX_ANSWER_BYTES; i++) {
-        json_t *entry = xcheck(
-            json_pack("{so so}", "job", describe(roll.rows[i].job, brief),
-                      "status", standing_json(&roll.rows[i].standing)));
+        json_t *entry = entry_of(&roll.rows[i], brief);
 
         bytes += bytes_of(entry);
         json_array_append_new(jobs, entry);

@@ -5,7 +5,7 @@
 #include "daemon/service/queries.h"
 
 /* The running jobs, worst first: {"jobs": [{"job", "status"}], "omitted"}. With
- * "brief", each job has only what a table of them shows. */
+ * "brief", each job is a string, as from lineup_row(). */
 query_fn listing_jobs;
 
 /* The report of the job that lookup_job() finds, with a "status" if it runs. */
