@@ -90,6 +90,7 @@ def measure(site, pids, arguments):
 
 
 def verify(condition, pids, dumps, others):
+    """Prints the outcome, and returns whether the dumps are whole."""
     threads = threads_of(pids)
     moving = set(pids.items()) if condition == "running" else set()
     faults = [fault for dump in dumps for fault in check.faults(
@@ -98,7 +99,9 @@ def verify(condition, pids, dumps, others):
                                      if key[0] < others["gdb"].ranks}:
         faults.append("gdb did not show every thread")
     if faults:
-        sys.exit("\n".join([f"{len(faults)} faults:", *faults[:10]]))
+        print(f"\nThese figures do not count. {len(faults)} faults:",
+              *faults[:10], sep="\n", flush=True)
+    return not faults
 
 
 def rows_of(dumps, others):
@@ -128,6 +131,7 @@ def named(result):
 
 def main():
     arguments = parse_arguments()
+    failed = []
     print(report.hardware())
     with installation(arguments.build) as site:
         job, pids = start_job(site.sandbox, arguments.ranks)
@@ -142,12 +146,17 @@ def main():
                 ["tool", "wall", "CPU", *(f"faster than {tool} (target {times})"
                                           for tool, times in TARGETS.items())],
                 rows_of(dumps, others)))
-            verify(condition, pids, dumps, others)
+            if not verify(condition, pids, dumps, others):
+                failed.append(condition)
+                continue
             print(f"\nEach dump has all {len(dumps[0].stacks)} threads. Frames "
                   f"with names: jobpulse {named(dumps[0])}, eu-stack "
                   f"{named(others['eu-stack'])}. Starting and finding the job "
                   f"took {start_up:.2f} s of CPU before the first dump.",
                   flush=True)
+    if failed:
+        sys.exit(f"dumps were not whole: {', '.join(failed)}. Running ranks "
+                 "must get a CPU to be sampled, so the machine must be idle.")
 
 
 if __name__ == "__main__":
