@@ -62,7 +62,8 @@ function(fuzzer name library)
   string(JOIN , seeds ${seeds} ${arg_SEEDS})
   set(flags -seed_inputs=${seeds} -dict=${fuzz_source}/words/${name}.dict
             -max_len=${arg_MAX_BYTES} -timeout=20 -rss_limit_mb=1500
-            -malloc_limit_mb=256 -artifact_prefix=${fuzz_dir}/${name}-)
+            -malloc_limit_mb=256 -len_control=20
+            -artifact_prefix=${fuzz_dir}/${name}-)
   string(JOIN "\n" lines ${flags} "")
   file(WRITE ${fuzz_dir}/${name}.flags "${lines}")
   add_test(NAME fuzz_${name}
