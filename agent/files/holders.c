@@ -209,7 +209,9 @@ static void list_files(struct holder *holder, int dir,
         ARENA_APPEND(arena, files, file_count, file);
     }
     arena_destroy(holder->arena);
-    holder->arena = arena;
+    if (file_count == 0)
+        arena_destroy(arena);
+    holder->arena = file_count > 0 ? arena : NULL;
     holder->files = files;
     holder->file_count = file_count;
 }

@@ -26,7 +26,15 @@ enum {
     PACKET_TIMEOUT_MS = 100,
     /* For a killed worker that no file system holds. */
     DYING_MS = 200,
+    REOPEN_MS = 20,
     GRACE_STEP_MS = 100,
+};
+
+struct opening {
+    uint32_t pid;
+    uid_t uid;
+    gid_t gid;
+    struct packet_fds fds;
 };
 
 struct worker {
@@ -36,6 +44,10 @@ struct worker {
     pid_t pid; /* 0 while none runs */
     int channel;
     int grace_ms;
+    /* The process last asked about. Its stacks come several in a row. */
+    struct opening opened;
+    uint64_t opened_identity;
+    int64_t opened_ms;
 };
 
 /* A killed process, which a sick file system may keep alive for long. */
@@ -104,6 +116,7 @@ struct worker *worker_create(const char *program, uid_t uid)
 
     worker->program = xstrdup(program);
     worker->uid = uid;
+    worker->opened.fds = (struct packet_fds){-1, -1};
     return worker;
 }
 
@@ -118,6 +131,7 @@ void worker_destroy(struct worker *worker)
     while (reap(worker, false) > 0 && clock_now_ms() < deadline_ms)
         poll(NULL, 0, 1);
     reap(worker, true);
+    packet_fds_close(&worker->opened.fds);
     free(worker->program);
     free(worker);
 }
@@ -147,13 +161,6 @@ static struct packet_fds open_process(uint32_t pid, uid_t uid, bool with_memory,
     return fds;
 }
 
-struct opening {
-    uint32_t pid;
-    uid_t uid;
-    gid_t gid;
-    struct packet_fds fds;
-};
-
 static void run_opening(void *task)
 {
     struct opening *opening = task;
@@ -179,6 +186,29 @@ static int open_in_time(struct opening *result, int timeout_ms)
         return -1;
     *result = *opening;
     free(opening);
+    return 0;
+}
+
+/* Into worker->opened. Returns -1 if time ran out. */
+static int open_for(struct worker *worker, const Pb__WorkerRequest *request,
+                    int timeout_ms)
+{
+    struct opening *opened = &worker->opened;
+
+    if (request->task == PB__TASK__UNWIND && opened->fds.memory >= 0 &&
+        opened->pid == request->pid &&
+        worker->opened_identity == request->identity &&
+        clock_now_ms() - worker->opened_ms < REOPEN_MS)
+        return 0;
+    packet_fds_close(&opened->fds);
+    *opened =
+        (struct opening){request->pid, worker->uid, worker->gid, {-1, -1}};
+    worker->opened_identity = request->identity;
+    worker->opened_ms = clock_now_ms();
+    if (request->task != PB__TASK__FILES)
+        return open_in_time(opened, timeout_ms);
+    /* That needs no memory, and so no errand. */
+    opened->fds = open_process(request->pid, worker->uid, false, &opened->gid);
     return 0;
 }
 
@@ -308,26 +338,22 @@ const Pb__WorkerReply *worker_ask(struct worker *worker,
                                   struct error *err)
 {
     int64_t began_ms = clock_now_ms();
-    struct opening opening = {request->pid, worker->uid, worker->gid, {-1, -1}};
+    struct opening *opening = &worker->opened;
     const Pb__WorkerReply *reply = NULL;
     int cause;
 
-    /* The commonest request needs no memory, and so no errand. */
-    if (request->task == PB__TASK__FILES)
-        opening.fds =
-            open_process(request->pid, worker->uid, false, &opening.gid);
-    if (request->task != PB__TASK__FILES &&
-        open_in_time(&opening, timeout_ms) < 0) {
+    if (open_for(worker, request, timeout_ms) < 0) {
         error_set(err, "its memory did not open in %d ms", timeout_ms);
         errno = ETIMEDOUT;
-    } else if (send_request(worker, request, &opening,
+    } else if (send_request(worker, request, opening,
                             timeout_ms - (int)(clock_now_ms() - began_ms),
                             arena, err) == 0) {
         reply =
             receive(worker, request->task, began_ms, timeout_ms, arena, err);
     }
-    cause = errno == EIO && opening.fds.proc < 0 ? ESRCH : errno;
-    packet_fds_close(&opening.fds);
+    cause = errno == EIO && opening->fds.proc < 0 ? ESRCH : errno;
+    if (!reply || request->task != PB__TASK__UNWIND)
+        packet_fds_close(&opening->fds);
     if (!reply && err)
         error_set(err, "examining process %u: %s", request->pid, err->text);
     errno = cause;
