@@ -168,11 +168,13 @@ static void add_locked(struct entry *entry, const Pb__Group *group,
 }
 
 /* Piles up ranks with several such threads a second time. */
-static void add_repeated(struct entry *entry, const Pb__Group *group)
+static void add_repeated(struct entry *entry, const Pb__Group *group,
+                         const struct rankset *ranks)
 {
     struct rankset repeated = {0};
 
     rankset_add_text(&repeated, group->repeated_ranks);
+    rankset_keep_set(&repeated, ranks);
     rankpile_add(&entry->ranks, &repeated);
     rankset_clear(&repeated);
 }
@@ -188,7 +190,7 @@ void merge_add(struct merge *merge, const Pb__Group *group)
     entry = entry_for(merge, key_of(group));
     rankpile_add(&entry->ranks, &ranks);
     if (group->repeated_ranks)
-        add_repeated(entry, group);
+        add_repeated(entry, group, &ranks);
     if (group->locked)
         add_locked(entry, group, &ranks);
     if (ranks.ranges[0].first < entry->lowest)

@@ -220,8 +220,11 @@ static void read_postures(struct records *records)
 
         if (!records_afford(records, party->count))
             return;
-        RANKS_FOREACH (&party->ranks, rank) {
-            if (rank < records->size)
+        for (size_t j = 0; j < party->ranks.range_count; j++) {
+            const struct rank_range *range = &party->ranks.ranges[j];
+
+            for (uint32_t rank = range->first;
+                 rank <= range->last && rank < records->size; rank++)
                 records->postures[rank] =
                     posture_of(records, rank, party->group);
         }

@@ -133,6 +133,24 @@ static void groups_come_by_lowest_rank_without_malformed_ones(void **state)
     assert_string_equal(result[1]->ranks, "4-6");
 }
 
+static void a_group_speaks_only_of_its_own_ranks(UNUSED void **state)
+{
+    struct arena *own = arena_create();
+    struct merge *merge = merge_create();
+    Pb__Group group = PB__GROUP__INIT;
+    const Pb__Group *merged;
+    size_t count;
+
+    group.ranks = "2-3";
+    group.repeated_ranks = "3-99999999";
+    merge_add(merge, &group);
+    merged = merge_groups(merge, own, &count)[0];
+    assert_string_equal(merged->ranks, "2-3");
+    assert_string_equal(merged->repeated_ranks, "3");
+    merge_destroy(merge);
+    arena_destroy(own);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +158,7 @@ int main(void)
         SCENE_TEST(state_and_flags_part_groups),
         SCENE_TEST(the_most_telling_member_stands_for_all),
         SCENE_TEST(groups_come_by_lowest_rank_without_malformed_ones),
+        cmocka_unit_test(a_group_speaks_only_of_its_own_ranks),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
