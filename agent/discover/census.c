@@ -21,6 +21,8 @@ enum {
     SETTLED_MS = 10000,
     STUCK_RECHECK_MS = 30000,
     LONE_LAUNCHER_MS = 3000,
+    /* A rank with one thread takes 5, so one user gets a third of them. */
+    DESCRIPTORS_PER_RANK = 16,
 };
 
 struct census {
@@ -42,6 +44,8 @@ struct census *census_create(pid_t root, const Pb__JobKey *job,
     census->arena = arena_create();
     census->tally.job = job ? codec_copy(census->arena, &job->base) : NULL;
     census->tally.node = arena_strdup(census->arena, node);
+    if (!job)
+        census->tally.max_ranks = sysconf(_SC_OPEN_MAX) / DESCRIPTORS_PER_RANK;
     census->processes.root = root;
     census->may_be_lone = job != NULL;
     return census;

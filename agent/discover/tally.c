@@ -198,11 +198,38 @@ static void add_job(const struct entry *entries, size_t count,
     ARENA_APPEND(result->arena, result->jobs, result->job_count, job);
 }
 
+static bool is_same_rank(const struct process *a, const struct process *b)
+{
+    return a->is_member && a->identity.rank == b->identity.rank &&
+           strcmp(a->identity.world, b->identity.world) == 0;
+}
+
+/* How many of a job's entries fit, as *ranks of its user are counted up. */
+static size_t count_fitting(struct tally *tally, const struct entry *entries,
+                            size_t count, size_t *ranks)
+{
+    for (size_t i = 0; i < count && tally->max_ranks; i++) {
+        const struct process *p = entries[i].process;
+
+        if (!p->is_member || (i > 0 && is_same_rank(entries[i - 1].process, p)))
+            continue;
+        if (++*ranks <= tally->max_ranks)
+            continue;
+        log_seldom(&tally->excess, LOG_LEVEL_WARNING,
+                   "uid %u has more than %zu ranks on this node, and the rest "
+                   "are not watched",
+                   entries->job.uid, tally->max_ranks);
+        return i;
+    }
+    return count;
+}
+
 static void add_all(struct tally *tally, const struct processes *processes,
                     const struct entry *entries, size_t count,
                     struct census_result *result)
 {
     size_t of_user = 0;
+    size_t ranks = 0;
 
     for (size_t first = 0, end = 0; first < count; first = end) {
         const struct entry *job = &entries[first];
@@ -210,7 +237,7 @@ static void add_all(struct tally *tally, const struct processes *processes,
         while (end < count && compare_jobs(job, &entries[end]) == 0)
             end++;
         if (first > 0 && job->job.uid != job[-1].job.uid)
-            of_user = 0;
+            of_user = ranks = 0;
         if (!job->process->placement.contained &&
             ++of_user > CENSUS_MAX_JOBS_OF_USER) {
             log_seldom(&tally->crowding, LOG_LEVEL_WARNING,
@@ -219,7 +246,8 @@ static void add_all(struct tally *tally, const struct processes *processes,
                        job->job.uid, CENSUS_MAX_JOBS_OF_USER);
             continue;
         }
-        add_worlds(processes, job, end - first, result);
+        add_worlds(processes, job,
+                   count_fitting(tally, job, end - first, &ranks), result);
         if (!tally->job)
             add_job(job, end - first, result);
     }

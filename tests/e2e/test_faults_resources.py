@@ -65,7 +65,7 @@ def test_the_agent_runs_out_of_descriptors(services, programs):
 @pytest.mark.parametrize("arguments, env, complaint", [
     pytest.param(["processes", 10000], {"PBS_JOBID": 7}, None, id="processes"),
     pytest.param(["processes", 10000, "PMI_RANK"], RANK,
-                 "more than 4096 ranks", id="ranks"),
+                 r"uid 65534 has more than \d+ ranks", id="ranks"),
     pytest.param(["processes", 10000, "PMI_JOBID"], RANK,
                  "uid 65534 has 128 of the", id="worlds"),
     pytest.param(["threads", 10000], RANK | {"PMI_SIZE": 1}, None,

@@ -120,6 +120,22 @@ static void one_user_cannot_crowd_out_another(UNUSED void **state)
     assert_int_equal(result.jobs[CENSUS_MAX_JOBS_OF_USER].job.uid, 2);
 }
 
+static void each_user_has_a_ration_of_ranks(UNUSED void **state)
+{
+    add(1, "SLURM_JOB_ID=1 " RANK "0", NULL);
+    add(1, "SLURM_JOB_ID=1 " RANK "0", NULL); /* its child costs nothing */
+    add(1, "SLURM_JOB_ID=1 " RANK "1", NULL);
+    add(1, "SLURM_JOB_ID=2 " RANK "0", NULL);
+    add(2, "SLURM_JOB_ID=3 " RANK "0", NULL);
+    result = (struct census_result){.arena = arena_create()};
+    tally_up(&(struct tally){.node = "n1", .max_ranks = 2}, &processes,
+             &result);
+    assert_int_equal(result.job_count, 3);
+    assert_int_equal(result.world_count, 2);
+    assert_int_equal(result.worlds[0].member_count, 3);
+    assert_string_equal(result.worlds[1].job.id, "3");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +143,7 @@ int main(void)
         cmocka_unit_test_teardown(bystanders_make_no_job, clear),
         cmocka_unit_test_teardown(runs_with_no_scheduler_are_told_apart, clear),
         cmocka_unit_test_teardown(one_user_cannot_crowd_out_another, clear),
+        cmocka_unit_test_teardown(each_user_has_a_ration_of_ranks, clear),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
