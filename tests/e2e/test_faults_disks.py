@@ -1,6 +1,7 @@
 """Full disks, and a database that is damaged under a running daemon.
 test_queries.py has those that are damaged or newer at the start."""
 import contextlib
+import itertools
 import json
 import os
 import signal
@@ -23,11 +24,19 @@ def clear(disk):
 
 
 def start_on_full(disk, services):
+    """ext4 may find a few more blocks later, and jobs use those up."""
+    jobs = itertools.count()
+
+    def is_stuck():
+        hook(services.sandbox, f"filler{next(jobs)}", "prolog")
+        return "is full; trying on" in services.daemon.stderr
+
     services.database = disk.path / "jobpulse.db"
     services.configure(**{"daemon.database": str(services.database)})
     services.start_daemon()
     services.start_agent()
     disk.fill()
+    wait_until(is_stuck, "a write to fail")
 
 
 @pytest.mark.full
