@@ -58,18 +58,21 @@ static const Pb__UnwindReply *unwind(const struct inquest *inquest,
     Pb__WorkerRequest request = PB__WORKER_REQUEST__INIT;
     Pb__UnwindRequest thread = sight_request(sample, lines);
     const Pb__WorkerReply *reply;
+    struct arena *scratch;
     struct error err;
 
     if (left_ms <= 0 || sample->stack_bytes == 0)
         return NULL;
+    scratch = arena_create();
     request.task = PB__TASK__UNWIND_DEAD;
     request.pid = (uint32_t)theatre->witness;
     request.identity = (uint64_t)inquest->life->exited_ns;
     request.unwind = &thread;
-    request.mappings = inquest->life->mappings;
-    request.n_mappings = inquest->life->mapping_count;
+    request.mappings = layout_list(&inquest->life->layout, scratch);
+    request.n_mappings = inquest->life->layout.count;
     reply = worker_ask(theatre->worker, &request, (int)left_ms, inquest->arena,
                        &err);
+    arena_destroy(scratch);
     if (!reply)
         log_debug("unwinding process %d: %s", inquest->life->pid, err.text);
     else if (!snapshot->signal)
@@ -302,6 +305,8 @@ static char *path_of(const Pb__CodeMapping *mapping, struct arena *arena)
 Pb__Context *autopsy_context(const struct life *life, struct arena *arena)
 {
     Pb__Context *context = codec_new(arena, &pb__context__descriptor);
+    struct arena *scratch = arena_create();
+    Pb__CodeMapping **mappings = layout_list(&life->layout, scratch);
     int self = life->directory ? procfs_open(getpid()) : -1;
 
     context->directory = arena_strdup(arena, life->directory);
@@ -309,8 +314,8 @@ Pb__Context *autopsy_context(const struct life *life, struct arena *arena)
         context->file_system = mounts_type(self, life->directory, arena);
         close(self);
     }
-    for (size_t i = 0; i < life->mapping_count; i++) {
-        char *path = path_of(life->mappings[i], arena);
+    for (size_t i = 0; i < life->layout.count; i++) {
+        char *path = path_of(mappings[i], arena);
 
         if (i == 0)
             context->executable = path;
@@ -321,5 +326,6 @@ Pb__Context *autopsy_context(const struct life *life, struct arena *arena)
             ARENA_APPEND(arena, context->transports, context->n_transports,
                          names_module(path, arena));
     }
+    arena_destroy(scratch);
     return context;
 }

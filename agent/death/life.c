@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/base/arena.h"
+#include "common/base/alloc.h"
 #include "common/stack/names.h"
 
 /* The longest from one thread's exit_group to another's SIGKILL. */
@@ -47,7 +47,7 @@ void life_destroy(struct life *life)
         close(life->pidfd);
     if (life->words >= 0)
         close(life->words);
-    arena_destroy(life->arena);
+    layout_clear(&life->layout);
     forget(&life->handled);
     forget(&life->last);
     forget(&life->parting);
@@ -58,10 +58,7 @@ void life_destroy(struct life *life)
 void life_exec(struct life *life, const char *name, int64_t at_ns)
 {
     snprintf(life->name, sizeof(life->name), "%s", name);
-    arena_destroy(life->arena);
-    life->arena = NULL;
-    life->mappings = NULL;
-    life->mapping_count = 0;
+    layout_clear(&life->layout);
     life->maps_mpi = false;
     life->handled_count = 0;
     if (life->words >= 0)
@@ -81,41 +78,11 @@ void life_exec(struct life *life, const char *name, int64_t at_ns)
     }
 }
 
-/* A library that is loaded again and again tends to return to its place. */
-static Pb__CodeMapping *take_out_alike(struct life *life,
-                                       const Pb__CodeMapping *mapping)
-{
-    for (size_t i = 0; i < life->mapping_count; i++) {
-        Pb__CodeMapping *old = life->mappings[i];
-
-        if (old->start != mapping->start || old->end != mapping->end ||
-            old->inode != mapping->inode || old->offset != mapping->offset ||
-            old->device != mapping->device)
-            continue;
-        memmove(life->mappings + i, life->mappings + i + 1,
-                (--life->mapping_count - i) * sizeof(void *));
-        return old;
-    }
-    return NULL;
-}
-
 void life_map(struct life *life, const Pb__CodeMapping *mapping)
 {
-    Pb__CodeMapping *copy = take_out_alike(life, mapping);
-
-    if (life->mapping_count == LIFE_MAX_MAPPINGS)
-        return;
-    if (!life->arena)
-        life->arena = arena_create();
-    if (!copy) {
-        copy = arena_copy(life->arena, mapping, sizeof(*mapping));
-        copy->path.data =
-            arena_copy(life->arena, mapping->path.data, mapping->path.len + 1);
-        life->maps_mpi |= names_is_mpi_library((char *)copy->path.data);
-        life->mappings = arena_grow(life->arena, life->mappings,
-                                    life->mapping_count, sizeof(void *));
-    }
-    life->mappings[life->mapping_count++] = copy;
+    layout_add(&life->layout, mapping);
+    life->maps_mpi =
+        life->maps_mpi || names_is_mpi_library((char *)mapping->path.data);
 }
 
 void life_keep(struct snapshot *kept, const struct snapshot *snapshot)

@@ -5,11 +5,10 @@
 
 #include <uthash.h>
 
+#include "agent/death/layout.h"
 #include "agent/discover/sighting.h"
 #include "agent/sample/sampler.h"
-#include "worker.pb-c.h"
 
-#define LIFE_MAX_MAPPINGS 4096
 #define LIFE_NO_STATUS (-1)
 
 /* A thread as it took a signal, or called exit_group. */
@@ -35,9 +34,7 @@ struct life {
     uint64_t start_ticks;
     int pidfd; /* or -1 */
 
-    struct arena *arena;        /* holds the mappings */
-    Pb__CodeMapping **mappings; /* since the last exec, oldest first */
-    size_t mapping_count;
+    struct layout layout; /* since the last exec */
     bool maps_mpi;
     char *directory;
 

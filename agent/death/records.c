@@ -84,7 +84,7 @@ static void note_mapping(struct ledger *ledger,
     mapping.path.data = (uint8_t *)record->path;
     mapping.path.len = strlen(record->path);
     life_map(life, &mapping);
-    if (life->mapping_count > 2 && life->mapping_count <= EXEC_MAPPINGS)
+    if (life->layout.count > 2 && life->layout.count <= EXEC_MAPPINGS)
         ledger_note_exec(ledger, life);
 }
 

@@ -216,7 +216,7 @@ static void try_dead_rank(const struct words *words, int status)
     life->exited_ns = 1000;
     life->status = status;
     testament_apply(words, life);
-    CHECK(life->mapping_count <= LIFE_MAX_MAPPINGS);
+    CHECK(life->layout.count <= LAYOUT_MAX_MAPPINGS);
     CHECK(life->told_signal >= 0 && life->told_signal < NSIG);
     CHECK(life->last.sample.stack_bytes <= WORDS_STACK_BYTES);
     CHECK(life->handled.sample.stack_bytes <= WORDS_STACK_BYTES);

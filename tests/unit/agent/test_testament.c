@@ -90,6 +90,16 @@ static struct run run_mortal(const char *fate, const char *mode, bool watched)
     return run;
 }
 
+static void expect_program(const struct layout *layout)
+{
+    struct arena *arena = arena_create();
+
+    assert_true(layout->count > 0);
+    assert_non_null(
+        strstr((char *)layout_list(layout, arena)[0]->path.data, "/mortal"));
+    arena_destroy(arena);
+}
+
 static void check_words(const struct fate *fate, const struct life *life)
 {
     assert_int_equal(life->status, fate->status);
@@ -102,8 +112,7 @@ static void check_words(const struct fate *fate, const struct life *life)
         return;
     assert_true(life->last.sample.stack_bytes > 0);
     assert_true(life->last.at_ns < life->exited_ns);
-    assert_true(life->mapping_count > 0);
-    assert_non_null(strstr((char *)life->mappings[0]->path.data, "/mortal"));
+    expect_program(&life->layout);
 }
 
 static void test_each_end_is_recorded_and_unchanged(void **state UNUSED)
