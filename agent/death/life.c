@@ -89,10 +89,11 @@ void life_keep(struct snapshot *kept, const struct snapshot *snapshot)
 {
     uint8_t *stack = xcalloc(snapshot->sample.stack_bytes + 1, 1);
 
+    if (snapshot->sample.stack_bytes > 0)
+        memcpy(stack, snapshot->sample.stack, snapshot->sample.stack_bytes);
     forget(kept);
     *kept = *snapshot;
-    kept->sample.stack =
-        memcpy(stack, snapshot->sample.stack, snapshot->sample.stack_bytes);
+    kept->sample.stack = stack;
 }
 
 bool life_is_fault(int signal)
