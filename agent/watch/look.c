@@ -3,7 +3,9 @@
 #include <poll.h>
 
 #include "agent/sample/halt.h"
+#include "agent/watch/bursts.h"
 #include "agent/watch/counted.h"
+#include "agent/watch/hunters.h"
 #include "agent/watch/vitals.h"
 #include "common/base/clock.h"
 
@@ -11,9 +13,7 @@ enum {
     /* A thread must get a CPU before it yields a sample. */
     SAMPLE_TIMEOUT_MS = 150,
     SAMPLE_TIMEOUT_EACH_MS = 4,
-    BURST_TIMEOUT_MS = 100,
     BLOCKED_TRIES = 4,
-    MAX_HUNTERS = 4, /* in a rank, beside threads known to call MPI */
     CLOSER_PAUSE_MS = 10,
     CLOSER_MAX_MS = 1500,
 };
@@ -241,131 +241,6 @@ static bool see_running(struct lens *lens, struct batch *batch,
     return progress;
 }
 
-static const char *poll_of(const struct thread *thread)
-{
-    return thread_activity(thread, 0) == ACTIVITY_POLLING ? thread->now.poll
-                                                          : NULL;
-}
-
-/* The call that some thread of ranks polls with, or NULL. */
-static const char *find_poll(struct rank *const *ranks, size_t count)
-{
-    for (size_t r = 0; r < count; r++) {
-        for (size_t i = 0; i < ranks[r]->thread_count; i++) {
-            if (poll_of(&ranks[r]->threads[i]))
-                return poll_of(&ranks[r]->threads[i]);
-        }
-    }
-    return NULL;
-}
-
-/* Moves the entry tripwires on. Returns the most entries that a rank has. */
-static size_t aim_hunts(const struct lens *lens, struct rank *rank,
-                        const char *polled, uint64_t turn, bool sweep)
-{
-    size_t hunters = 0;
-    size_t entries = 0;
-
-    if (!lens->means.tripwires || !rank->program)
-        return 0;
-    for (size_t i = 0; i < rank->thread_count; i++) {
-        struct thread *thread = &rank->threads[i];
-
-        if (thread->now.site.address || !thread->now.timed_ms)
-            continue;
-        if (thread->is_main || thread->calls_mpi ||
-            (thread_activity(thread, 0) >= ACTIVITY_SLEEPING &&
-             hunters++ < MAX_HUNTERS)) {
-            const char *own = poll_of(thread);
-
-            hunt_expect(&thread->hunt, rank->program, own ? own : polled, own);
-            hunt_aim(&thread->hunt, rank->program, thread->tid, turn, sweep);
-            entries = rank->program->n_entries;
-        }
-    }
-    return entries;
-}
-
-static bool check_and_aim(const struct lens *lens, struct rank *const *ranks,
-                          size_t count, bool sweep, size_t *entries)
-{
-    const char *polled = find_poll(ranks, count);
-    uint64_t turn = (uint64_t)clock_now_ms();
-    bool progress = false;
-
-    *entries = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t own;
-
-        progress |= rank_check_wires(ranks[i], clock_now_ms());
-        own = aim_hunts(lens, ranks[i], polled, turn, sweep);
-        *entries = own > *entries ? own : *entries;
-    }
-    return progress;
-}
-
-static void read_regions(struct lens *lens, struct rank *rank)
-{
-    struct rank_memory *now = &rank->now;
-    const Pb__WorkerReply *reply;
-
-    if (now->regions.bounds &&
-        now->regions_mapped_bytes == rank->process.stat.mapped_bytes)
-        return;
-    arena_destroy(now->regions_arena);
-    now->regions_arena = arena_create();
-    now->regions_mapped_bytes = rank->process.stat.mapped_bytes;
-    reply = lens_ask(lens, &rank->process, PB__TASK__REGIONS, NULL,
-                     now->regions_arena);
-    now->regions = (struct regions){0};
-    if (reply)
-        now->regions =
-            (struct regions){reply->regions->bounds, reply->regions->n_bounds};
-}
-
-static void add_to_novelty(void *owner, size_t index,
-                           const struct sample *sample)
-{
-    const struct target *target = &((struct batch *)owner)->targets[index];
-
-    target->thread->now.missed = false;
-    novelty_add_sample(target->thread->now.novelty, &target->rank->now.regions,
-                       &sample->registers);
-}
-
-/* Takes a burst of each thread that spins in a call, or only of those about
- * which too little is known. Returns how many that were. */
-static size_t take_bursts(struct lens *lens, struct rank *const *ranks,
-                          size_t count, bool only_unknown)
-{
-    struct batch batch = {.arena = arena_create()};
-
-    for (size_t r = 0; r < count; r++) {
-        for (size_t i = 0; i < ranks[r]->thread_count; i++) {
-            struct thread *thread = &ranks[r]->threads[i];
-
-            if (!lens->means.samples || rank_is_stopped(ranks[r]) ||
-                !thread_spins_in_call(thread) ||
-                (only_unknown && novelty_is_known(thread->now.novelty)))
-                continue;
-            read_regions(lens, ranks[r]);
-            if (!thread->now.novelty)
-                thread->now.novelty = novelty_create();
-            batch_add(&batch, ranks[r], thread);
-        }
-    }
-    sampler_run(&(struct sampling){batch.tids, batch.count, SAMPLER_MAX_BURST,
-                                   BURST_TIMEOUT_MS, add_to_novelty, &batch});
-    for (size_t i = 0; i < batch.count; i++) {
-        struct thread_memory *now = &batch.targets[i].thread->now;
-
-        novelty_end_burst(now->novelty, now->copied);
-        now->copied = false;
-    }
-    arena_destroy(batch.arena);
-    return batch.count;
-}
-
 bool look_at(struct lens *lens, struct rank *const *ranks, size_t count,
              enum look_depth depth)
 {
@@ -376,9 +251,9 @@ bool look_at(struct lens *lens, struct rank *const *ranks, size_t count,
     for (size_t i = 0; i < count; i++)
         progress |= visit_rank(lens, ranks[i], depth, &batch);
     progress |= see_running(lens, &batch, depth);
-    progress |= check_and_aim(lens, ranks, count, false, &entries);
+    progress |= hunters_aim(lens, ranks, count, false, &entries);
     if (depth != LOOK_GLANCE && depth != LOOK_STACKS && !progress)
-        take_bursts(lens, ranks, count, false);
+        bursts_take(lens, ranks, count, false);
     arena_destroy(batch.arena);
     return progress;
 }
@@ -389,9 +264,9 @@ bool look_closer(struct lens *lens, struct rank *const *ranks, size_t count)
     size_t entries;
 
     for (size_t turn = 0; clock_now_ms() < deadline_ms; turn++) {
-        if (check_and_aim(lens, ranks, count, true, &entries))
+        if (hunters_aim(lens, ranks, count, true, &entries))
             return true;
-        if (take_bursts(lens, ranks, count, true) == 0 && turn >= entries)
+        if (bursts_take(lens, ranks, count, true) == 0 && turn >= entries)
             break;
         poll(NULL, 0, CLOSER_PAUSE_MS);
     }

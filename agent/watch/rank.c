@@ -77,15 +77,15 @@ static bool adopt_if_mpi(struct rank *rank, struct lens *lens,
     return true;
 }
 
-static bool descends_from_ended(const struct rank *rank, size_t index)
+bool rank_member_descends(const struct rank *rank, size_t index, pid_t ancestor)
 {
     pid_t parent = rank->members[index].parent;
 
-    while (parent != rank->ended_pid && index-- > 0) {
+    while (parent != ancestor && index-- > 0) {
         if (rank->members[index].pid == parent)
             parent = rank->members[index].parent;
     }
-    return parent == rank->ended_pid;
+    return parent == ancestor;
 }
 
 /* The program is the oldest process with MPI loaded. Shells do not count, as a
@@ -99,7 +99,7 @@ static void search(struct rank *rank, struct lens *lens)
         const struct member *member = &rank->members[i];
         struct subject candidate;
 
-        if (descends_from_ended(rank, i))
+        if (rank_member_descends(rank, i, rank->ended_pid))
             continue;
         if (subject_open(&candidate, member->pid, member->start_ticks) < 0) {
             rank->starved |= procfs_is_shortage(errno);

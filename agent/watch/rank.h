@@ -69,6 +69,10 @@ void rank_list_threads(struct rank *rank);
 /* Whether a tripwire shows progress. */
 bool rank_check_wires(struct rank *rank, int64_t now_ms);
 
+/* Whether members[index] is a child of that process, or a child's child. */
+bool rank_member_descends(const struct rank *rank, size_t index,
+                          pid_t ancestor);
+
 /* Whether any of its processes lives, be it only a wrapper or a child. */
 bool rank_has_processes(const struct rank *rank);
 

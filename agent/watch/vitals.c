@@ -29,15 +29,8 @@ void vitals_check_pause(struct rank *rank)
 /* Wrappers, and the monitors that they start, do no work for the program. */
 static bool is_offspring(const struct rank *rank, size_t index)
 {
-    pid_t parent = rank->members[index].parent;
-
-    if (rank_is_gone(rank))
-        return true;
-    while (parent != rank->process.pid && index-- > 0) {
-        if (rank->members[index].pid == parent)
-            parent = rank->members[index].parent;
-    }
-    return parent == rank->process.pid;
+    return rank_is_gone(rank) ||
+           rank_member_descends(rank, index, rank->process.pid);
 }
 
 void vitals_check_work(struct rank *rank, int64_t now_ms)
