@@ -8,11 +8,13 @@
 #include "agent/python/scripts.h"
 #include "agent/watch/counted.h"
 #include "agent/watch/dump.h"
+#include "agent/watch/fit.h"
 #include "agent/watch/sense.h"
 #include "agent/watch/stance.h"
 #include "agent/watch/states.h"
 #include "agent/watch/vigil.h"
 #include "common/base/clock.h"
+#include "common/base/log.h"
 #include "common/wire/codec.h"
 
 enum {
@@ -35,6 +37,7 @@ struct world {
     int64_t created_ms;
     bool lines_failed;
     unsigned context_reports;
+    struct log_gate oversized;
 };
 
 struct world *world_create(const struct world_setup *setup,
@@ -146,6 +149,11 @@ static void ask_senses(struct world *world, int64_t began_ms, bool leaving,
     for (size_t i = 0; i < world->sense_count; i++)
         all_senses[i]->report(world->sense_states[i], &world->scene, report,
                               arena);
+    if (fit_report(report, arena))
+        log_seldom(&world->oversized, LOG_LEVEL_WARNING,
+                   "a report on job %s is too large to send whole: leaving out "
+                   "other threads, outer frames or files",
+                   report->job->id);
 }
 
 /* Stacks and senses take their time, and the daemon counts on from when a

@@ -11,6 +11,7 @@
 #include "agent/python/transcript.h"
 #include "agent/storage/places.h"
 #include "agent/watch/dump.h"
+#include "agent/watch/fit.h"
 #include "agent/worker/packet.h"
 #include "agent/worker/reply.h"
 #include "common/base/clock.h"
@@ -144,6 +145,7 @@ static void use_files(struct worker *worker, Pb__Report *report,
         ledger_partial(ledger, 4, &count, arena);
         report->files = codec_new(arena, &pb__files__descriptor);
         ledger_report(ledger, i > 0, report->files, arena);
+        fit_report(report, arena);
         check_sendable(report);
     }
     ledger_destroy(ledger);
@@ -236,6 +238,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     use_files(&worker, &report, arena);
     use_stacks(&worker, &report, arena);
     use_the_rest(&worker, &report, arena);
+    fit_report(&report, arena);
     check_sendable(&report);
     arena_destroy(arena);
     mutate_release(input);
