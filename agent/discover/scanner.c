@@ -88,7 +88,8 @@ static void *scanner_main(void *argument)
                 pause_ms * (census_is_idle(scanner->census) ? IDLE_FACTOR : 1);
         }
         /* Here, as this thread alone wakes on an idle node too. */
-        if (pause_ms == scanner->interval_ms && footprint_is_due())
+        if (pause_ms == scanner->interval_ms &&
+            footprint_is_due(clock_now_ms()))
             footprint_trim();
         bell_wait(&scanner->bell, due_ms);
     }

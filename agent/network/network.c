@@ -19,7 +19,7 @@ enum {
     RDMA_SHUN_MS = 600000,
     /* While the world advances, a reading is followed by a rest this many times
      * as long as the CPU time that it took. */
-    REST_FACTOR = 4000,
+    REST_FACTOR = 8000,
     MAX_REST_MS = 300000,
     /* Those counters cost the device's time, and another thread's. */
     RDMA_REST_MS = 10000,

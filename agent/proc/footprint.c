@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -13,10 +14,17 @@
 #include "common/base/text.h"
 #include "common/procfs.h"
 
-/* Of CPU time. A trim and the faults after it take about a millisecond. */
-#define WORK_US 25000
+/* Of CPU time. A trim and the faults after it take a few milliseconds. */
+enum {
+    BURST_US = 25000,
+    STEADY_US_PER_MS = 5, /* work up to this rate is no part of a burst */
+    MOST_US = 500000,
+};
 
-static int64_t due_us;
+static bool trimmed;
+static int64_t trimmed_us;
+static int64_t burst_us;
+static int64_t checked_us, checked_ms;
 
 static int64_t cpu_time_us(void)
 {
@@ -31,9 +39,15 @@ void footprint_init(void)
     mallopt(M_ARENA_MAX, 1);
 }
 
-bool footprint_is_due(void)
+bool footprint_is_due(int64_t now_ms)
 {
-    return cpu_time_us() >= due_us;
+    int64_t used_us = cpu_time_us();
+    int64_t steady_us = (now_ms - checked_ms) * STEADY_US_PER_MS;
+
+    burst_us = MAX(burst_us + used_us - checked_us - steady_us, 0);
+    checked_us = used_us;
+    checked_ms = now_ms;
+    return !trimmed || burst_us >= BURST_US || used_us - trimmed_us >= MOST_US;
 }
 
 /* The whole pages in there, of a file, and never written to. */
@@ -83,7 +97,9 @@ void footprint_trim(void)
 {
     malloc_trim(0);
     dl_iterate_phdr(release_object, NULL);
-    due_us = cpu_time_us() + WORK_US;
+    trimmed = true;
+    trimmed_us = checked_us = cpu_time_us();
+    burst_us = 0;
 }
 
 void footprint_trim_files(void)

@@ -6,14 +6,15 @@
 #define AGENT_FOOTPRINT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Call before any thread starts. Threads then share one heap, as those of their
  * own could not be trimmed to the end. */
 void footprint_init(void);
 
-/* Whether the process has never been trimmed, or has worked since for long
- * enough that another trim adds little to the cost. */
-bool footprint_is_due(void);
+/* Whether the process has never been trimmed, or has since had a burst of work,
+ * or so much steady work that another trim adds little to the cost. */
+bool footprint_is_due(int64_t now_ms);
 
 /* Frees the heap's unused pages, and lets go of the pages of the program's and
  * its libraries' code, which come back when they are used. */

@@ -30,6 +30,7 @@ bool habit_aim(struct habit *habit, struct rank *rank)
         habit->hits = 0;
         return false;
     }
+    rank->now.touched = true;
     hunt_aim(&thread->hunt, rank->program, thread->tid,
              (uint64_t)clock_now_ms(), false);
     return true;

@@ -15,7 +15,7 @@ enum {
 
 void rank_forget(struct rank *rank)
 {
-    for (size_t i = 0; i < rank->thread_count; i++)
+    for (size_t i = 0; rank->now.touched && i < rank->thread_count; i++)
         thread_forget(&rank->threads[i]);
     arena_destroy(rank->now.regions_arena);
     rank->now = (struct rank_memory){0};
@@ -193,6 +193,7 @@ void rank_list_threads(struct rank *rank)
     struct thread *threads;
     size_t old = 0;
 
+    rank->now.touched = true;
     rank->now.too_many_threads = count > COUNT_OF(tids);
     count -= rank->now.too_many_threads;
     qsort(tids, count, sizeof(*tids), compare_tids);
@@ -219,7 +220,7 @@ bool rank_check_wires(struct rank *rank, int64_t now_ms)
 {
     bool progress = false;
 
-    for (size_t i = 0; i < rank->thread_count; i++)
+    for (size_t i = 0; rank->now.touched && i < rank->thread_count; i++)
         progress |=
             thread_check_wires(&rank->threads[i], rank->program, now_ms);
     return progress;

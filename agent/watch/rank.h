@@ -12,6 +12,9 @@
 
 /* Forgotten whenever the world makes progress. */
 struct rank_memory {
+    /* Until then, no thread has a wire or anything to forget. Most ranks of an
+     * advancing world are so, and their threads need not be gone through. */
+    bool touched;
     bool examined; /* all of its threads have been looked at */
     bool too_many_threads;
     Pb__Pause pause;

@@ -8,7 +8,8 @@
 #include "common/base/clock.h"
 
 enum {
-    REFRESHED = 16,
+    FEW = 16, /* ranks, which are all refreshed each time */
+    REFRESHED = 8,
     SEEN = 4,
     MIN_LAP = 3,
 };
@@ -58,7 +59,7 @@ bool rota_refresh(struct rota *rota, const struct roster *roster, bool all,
     size_t turns = MAX(REFRESHED, parts(count, ROTA_MAX_LAP));
     bool replaced = false;
 
-    all = all || rota->upset || count <= turns || has_exits(roster);
+    all = all || rota->upset || count <= FEW || has_exits(roster);
     rota->upset = false;
     for (size_t i = 0; i < count; i++) {
         struct rank *rank = roster->ranks[(rota->next_refreshed + i) % count];
@@ -74,7 +75,7 @@ static void refresh_chosen(struct rota *rota, const struct roster *roster,
                            struct lens *lens, struct rank *const *ranks,
                            size_t count)
 {
-    for (size_t i = 0; i < count && roster->count > REFRESHED; i++)
+    for (size_t i = 0; i < count && roster->count > FEW; i++)
         refresh(rota, ranks[i], lens);
 }
 

@@ -202,7 +202,7 @@ static void trim_if_idle(void)
 {
     struct pollfd request = {.fd = PACKET_WORKER_FD, .events = POLLIN};
 
-    if (!footprint_is_due() || poll(&request, 1, IDLE_MS) != 0)
+    if (!footprint_is_due(clock_now_ms()) || poll(&request, 1, IDLE_MS) != 0)
         return;
     footprint_trim_files();
     footprint_trim();

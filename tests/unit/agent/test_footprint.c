@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "agent/proc/footprint.h"
@@ -42,20 +43,35 @@ static void only_pages_that_can_be_read_again_go(UNUSED void **state)
     assert_int_equal(patched[1], 'x');
 }
 
-static void a_trim_is_due_again_only_after_work(UNUSED void **state)
+static void work(clock_t milliseconds)
 {
-    assert_true(footprint_is_due());
-    footprint_trim();
-    assert_false(footprint_is_due());
-    while (!footprint_is_due())
+    clock_t end = clock() + milliseconds * (CLOCKS_PER_SEC / 1000);
+
+    while (clock() < end)
         continue;
+}
+
+static void a_trim_is_due_after_a_burst_or_much_work(UNUSED void **state)
+{
+    int64_t now_ms = 0;
+
+    assert_true(footprint_is_due(now_ms));
+    footprint_trim();
+    work(100);
+    assert_false(footprint_is_due(now_ms += 100000));
+    work(30);
+    assert_true(footprint_is_due(now_ms += 30));
+    footprint_trim();
+    assert_false(footprint_is_due(now_ms));
+    work(500);
+    assert_true(footprint_is_due(now_ms + 500000));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_pages_that_can_be_read_again_go),
-        cmocka_unit_test(a_trim_is_due_again_only_after_work),
+        cmocka_unit_test(a_trim_is_due_after_a_burst_or_much_work),
     };
 
     alarm(60);
