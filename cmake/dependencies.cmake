@@ -26,5 +26,10 @@ if(NOT UTHASH_INCLUDE_DIR)
 endif()
 include_directories(SYSTEM ${UTHASH_INCLUDE_DIR})
 
-# For its demangler.
-set(CXX_RUNTIME stdc++)
+# For its demangler. The archive gives that alone, and spares each process the
+# rest of the C++ runtime.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libsupc++.a
+                OUTPUT_VARIABLE CXX_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(NOT IS_ABSOLUTE "${CXX_RUNTIME}")
+  set(CXX_RUNTIME stdc++)
+endif()
