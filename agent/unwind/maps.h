@@ -20,10 +20,10 @@ struct mapping {
     uint64_t header;
 
     /* Left for process.c to fill. */
-    bool loaded;
     struct module *module; /* a reference; NULL if it cannot be read */
     uint64_t bias;
     Pb__Layer layer;
+    bool loaded;
 };
 
 /* Writable. */

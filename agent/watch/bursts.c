@@ -18,7 +18,7 @@ static void read_regions(struct lens *lens, struct rank *rank)
         now->regions_mapped_bytes == rank->process.stat.mapped_bytes)
         return;
     arena_destroy(now->regions_arena);
-    now->regions_arena = arena_create();
+    now->regions_arena = arena_create_apart();
     now->regions_mapped_bytes = rank->process.stat.mapped_bytes;
     reply = lens_ask(lens, &rank->process, PB__TASK__REGIONS, NULL,
                      now->regions_arena);

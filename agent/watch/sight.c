@@ -107,7 +107,7 @@ static void judge(struct sight *sight, const Pb__UnwindReply *reply)
 struct sight *sight_take(struct lens *lens, struct subject *subject,
                          const struct sample *sample, enum blocking blocking)
 {
-    struct arena *arena = arena_create();
+    struct arena *arena = arena_create_apart();
     const Pb__UnwindReply *reply = unwind(lens, subject, sample, false, arena);
     struct sight *sight;
 

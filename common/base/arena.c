@@ -2,10 +2,12 @@
 
 #include <stdalign.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "common/base/sanitizer.h"
@@ -14,6 +16,7 @@ enum {
     /* Blocks double, as a daemon keeps many arenas with little in each. */
     FIRST_BLOCK_BYTES = 496,
     BLOCK_BYTES = 4000,
+    MAPPED_BYTES = 128 << 10,
     FIRST_CAPACITY = 4
 };
 
@@ -27,11 +30,30 @@ struct arena {
     char *spare;
     size_t spare_bytes;
     size_t block_bytes; /* of the block that spare is in */
+    bool mapped;        /* it lies at the start of its first block */
 };
 
 struct arena *arena_create(void)
 {
     return xcalloc(1, sizeof(struct arena));
+}
+
+struct arena *arena_create_apart(void)
+{
+    struct arena *arena = SANITIZED
+                              ? MAP_FAILED
+                              : mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t own_bytes = roundup(sizeof(*arena), alignof(max_align_t));
+
+    if (arena == MAP_FAILED)
+        return arena_create();
+    /* Neighbours merge, and could then be given a huge page. */
+    madvise(arena, MAPPED_BYTES, MADV_NOHUGEPAGE);
+    *arena = (struct arena){.spare = (char *)arena + own_bytes,
+                            .spare_bytes = MAPPED_BYTES - own_bytes,
+                            .mapped = true};
+    return arena;
 }
 
 void arena_destroy(struct arena *arena)
@@ -44,7 +66,10 @@ void arena_destroy(struct arena *arena)
         free(arena->blocks);
         arena->blocks = next;
     }
-    free(arena);
+    if (arena->mapped)
+        munmap(arena, MAPPED_BYTES);
+    else
+        free(arena);
 }
 
 static char *add_block(struct arena *arena, size_t bytes)
@@ -67,7 +92,8 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     if (SANITIZED)
         return add_block(arena, bytes);
     bytes = bytes ? (bytes + align - 1) / align * align : align;
-    if (bytes > BLOCK_BYTES / 4)
+    if (bytes > BLOCK_BYTES / 4 &&
+        (!arena->mapped || bytes > arena->spare_bytes))
         return add_block(arena, bytes);
     if (bytes > arena->spare_bytes) {
         arena->block_bytes =

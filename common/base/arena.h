@@ -10,6 +10,11 @@ struct arena;
 
 struct arena *arena_create(void);
 
+/* The same, but its first 128 KiB lie outside the heap. For what is made in
+ * bursts: in the heap it would spread out whatever else was made meanwhile, and
+ * the pages could not be given back. */
+struct arena *arena_create_apart(void);
+
 /* Frees all that was allocated from arena. Accepts NULL. */
 void arena_destroy(struct arena *arena);
 
