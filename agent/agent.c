@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "agent/crew.h"
 #include "agent/death/coroner.h"
 #include "agent/death/deaths.h"
 #include "agent/discover/members.h"
@@ -16,7 +17,6 @@
 #include "agent/service/desk.h"
 #include "agent/service/scribe.h"
 #include "agent/service/tenancy.h"
-#include "agent/watcher.h"
 #include "agent/worker/program.h"
 #include "common/base/clock.h"
 #include "common/base/supervisor.h"
@@ -24,19 +24,9 @@
 #include "common/config/program.h"
 
 enum {
-    MAX_WORLDS = 512,
-    MAX_WORLDS_OF_USER = 128,
     LEAVE_TIMEOUT_MS = 700,
     /* By then the census has found every world that was there at the start. */
     FIRST_CENSUS_MS = 3000,
-};
-
-struct watch {
-    struct watcher *watcher;
-    Pb__JobKey job;
-    uint64_t digest; /* of its latest sighting */
-    size_t spooled_deaths;
-    struct watch *next;
 };
 
 /* A world keeps the settings that it began with, so none is ever freed. */
@@ -54,14 +44,12 @@ struct agent {
     struct scribe *scribe;   /* likewise */
     struct setup *setups;    /* the one in force first */
     struct coroner *coroner;
+    struct crew *crew;
     int64_t started_ms;
-    struct log_gate unwatched;
     Pb__JobKey job;
     char *user;             /* whose that job is, if a service has one */
     bool user_told;         /* on this connection */
     struct members members; /* none for a service */
-    struct watch *watches;
-    size_t watch_count;
     bool is_service;
     bool leaving;
 };
@@ -89,6 +77,7 @@ static void add_setup(struct agent *agent, const struct config *config)
         (struct world_setup){config, find_means(&config->agent),
                              worker_program(), agent->coroner, attaches};
     LL_PREPEND(agent->setups, setup);
+    crew_configure(agent->crew, &setup->world);
 }
 
 static bool has_tripwires(void *owner)
@@ -96,16 +85,6 @@ static bool has_tripwires(void *owner)
     const struct agent *agent = owner;
 
     return agent->setups->world.means.tripwires;
-}
-
-static struct watcher *find_watcher(const struct agent *agent,
-                                    const Pb__JobKey *job, const char *world)
-{
-    for (struct watch *watch = agent->watches; watch; watch = watch->next) {
-        if (watcher_is_of(watch->watcher, job, world))
-            return watch->watcher;
-    }
-    return NULL;
 }
 
 /* The job of --job-id has no tenant to describe it. */
@@ -122,105 +101,22 @@ static void tell_user(struct agent *agent, const Pb__Report *report)
     agent->user_told = true;
 }
 
-static void on_report(void *owner, const Pb__Report *report)
+static void on_report(void *owner, const Pb__Report *report, bool is_vital)
 {
     struct agent *agent = owner;
-    struct watcher *watcher = find_watcher(agent, report->job, report->world);
-    struct watch *watch;
 
-    LL_SEARCH_SCALAR(agent->watches, watch, watcher, watcher);
     tell_user(agent, report);
-    if (watch && (report->ended || report->n_deaths > watch->spooled_deaths)) {
-        watch->spooled_deaths = report->n_deaths;
+    if (is_vital)
         uplink_send_surely(agent->uplink, &report->base);
-    } else {
+    else
         uplink_send(agent->uplink, &report->base);
-    }
-}
-
-static void start_watching(struct agent *agent,
-                           const struct sighting *sighting);
-
-static void on_watcher_done(void *owner, struct watcher *watcher)
-{
-    struct agent *agent = owner;
-    struct watch **link = &agent->watches;
-    struct watch *watch;
-
-    while ((*link)->watcher != watcher)
-        link = &(*link)->next;
-    watch = *link;
-    *link = watch->next;
-    free(watch->job.id);
-    free(watch);
-    agent->watch_count--;
-    /* Its world's first ranks may have died before the next ones started. */
-    if (watcher_unread(watcher))
-        start_watching(agent, watcher_unread(watcher));
-    watcher_destroy(watcher);
-}
-
-/* Or else says why not. */
-static bool has_room(struct agent *agent, const struct sighting *sighting)
-{
-    uid_t uid = sighting->job.uid;
-    size_t own = 0;
-
-    for (struct watch *watch = agent->watches; watch; watch = watch->next)
-        own += watch->job.uid == uid;
-    if (agent->watch_count < MAX_WORLDS && own < MAX_WORLDS_OF_USER)
-        return true;
-    log_seldom(&agent->unwatched, LOG_LEVEL_WARNING,
-               "cannot watch world %s: uid %u has %zu of the %zu that are "
-               "watched, and the limits are %d and %d",
-               sighting->world, uid, own, agent->watch_count,
-               MAX_WORLDS_OF_USER, MAX_WORLDS);
-    return false;
-}
-
-static void start_watching(struct agent *agent, const struct sighting *sighting)
-{
-    struct watcher_owner owner = {agent->mailbox, on_report, on_watcher_done,
-                                  agent};
-    struct watcher *watcher;
-    struct watch *watch;
-
-    if (!has_room(agent, sighting))
-        return;
-    coroner_enroll(agent->coroner, sighting);
-    watcher = watcher_start(&agent->setups->world, sighting, &owner);
-    if (!watcher) {
-        log_seldom(&agent->unwatched, LOG_LEVEL_WARNING,
-                   "cannot watch world %s beside %zu others: %s",
-                   sighting->world, agent->watch_count, strerror(errno));
-        return;
-    }
-    watch = xcalloc(1, sizeof(*watch));
-    watch->watcher = watcher;
-    watch->job = sighting->job;
-    watch->job.id = xstrdup(sighting->job.id);
-    watch->digest = sighting->digest;
-    LL_PREPEND(agent->watches, watch);
-    agent->watch_count++;
-    if (agent->leaving)
-        watcher_leave(watcher);
 }
 
 static void take_sighting(struct agent *agent, const struct sighting *sighting)
 {
-    struct watcher *watcher =
-        find_watcher(agent, &sighting->job, sighting->world);
-    struct watch *watch;
-
-    LL_SEARCH_SCALAR(agent->watches, watch, watcher, watcher);
-    if (watch && watch->digest != sighting->digest) {
-        watch->digest = sighting->digest;
-        coroner_enroll(agent->coroner, sighting);
-        watcher_update(watcher, sighting);
-    } else if (!watch && !(agent->tenancy &&
-                           tenancy_is_closed(agent->tenancy, &sighting->job))) {
-        start_watching(agent, sighting);
-    }
+    if (!crew_update(agent->crew, sighting) &&
+        !(agent->tenancy && tenancy_is_closed(agent->tenancy, &sighting->job)))
+        crew_start(agent->crew, sighting);
 }
 
 static void on_census(void *owner, const struct census_result *result)
@@ -244,12 +140,9 @@ static void on_census(void *owner, const struct census_result *result)
 
 static void take_round(struct agent *agent, const Pb__Round *round)
 {
-    struct watcher *watcher = find_watcher(agent, round->job, round->world);
     Pb__UnknownWorld unknown = PB__UNKNOWN_WORLD__INIT;
 
-    if (watcher && round->number != 0)
-        watcher_ask(watcher, round);
-    if (watcher || agent->leaving ||
+    if (crew_ask(agent->crew, round) || agent->leaving ||
         clock_now_ms() - agent->started_ms < FIRST_CENSUS_MS)
         return;
     unknown.job = round->job;
@@ -299,29 +192,14 @@ static int on_hook(void *owner, uid_t caller, const ProtobufCMessage *message,
                             message->descriptor->short_name);
 }
 
-static bool is_of_job(const struct watch *watch, const Pb__JobKey *job)
-{
-    return watch->job.uid == job->uid && watch->job.attempt == job->attempt &&
-           strcmp(watch->job.id, job->id) == 0;
-}
-
 static bool is_watched(void *owner, const Pb__JobKey *job)
 {
-    const struct watch *watch = ((struct agent *)owner)->watches;
-
-    while (watch && !is_of_job(watch, job))
-        watch = watch->next;
-    return watch != NULL;
+    return crew_has_job(((struct agent *)owner)->crew, job);
 }
 
 static void dismiss(void *owner, const Pb__JobKey *job)
 {
-    struct agent *agent = owner;
-
-    for (struct watch *watch = agent->watches; watch; watch = watch->next) {
-        if (is_of_job(watch, job))
-            watcher_leave(watch->watcher);
-    }
+    crew_dismiss(((struct agent *)owner)->crew, job);
 }
 
 static int reload(void *owner, struct error *err)
@@ -346,7 +224,7 @@ static void await_watchers(struct agent *agent, int timeout_ms)
 
     event_base_loopexit(agent->base, &timeout);
     while (clock_now_ms() < deadline_ms &&
-           (agent->watches || !uplink_is_flushed(agent->uplink)))
+           (!crew_is_empty(agent->crew) || !uplink_is_flushed(agent->uplink)))
         event_base_loop(agent->base, EVLOOP_ONCE);
 }
 
@@ -356,8 +234,7 @@ static void leave(struct agent *agent)
     /* A world that has only just been found may have crashed already. */
     event_base_loop(agent->base, EVLOOP_NONBLOCK);
     agent->leaving = true;
-    for (struct watch *watch = agent->watches; watch; watch = watch->next)
-        watcher_leave(watch->watcher);
+    crew_leave(agent->crew);
     await_watchers(agent, LEAVE_TIMEOUT_MS);
     if (coroner_saw_failure(agent->coroner))
         await_watchers(agent, DEATHS_TIMEOUT_MS);
@@ -448,6 +325,8 @@ int agent_run(const struct config *config, const struct agent_options *options,
     if (!agent.coroner)
         return error_set(err, "starting: %s", strerror(errno));
     agent.is_service = options->daemon_fd < 0;
+    agent.crew =
+        crew_create(&(struct crew_owner){agent.mailbox, on_report, &agent});
     add_setup(&agent, config);
     rc = connect_agent(&agent, config, options->daemon_fd, err);
     if (rc == 0)
