@@ -1,18 +1,15 @@
 #include "agent/worker/worker.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent/proc/errand.h"
+#include "agent/worker/corpses.h"
+#include "agent/worker/opening.h"
 #include "agent/worker/packet.h"
 #include "agent/worker/reply.h"
 #include "agent/worker/spawn.h"
@@ -30,13 +27,6 @@ enum {
     GRACE_STEP_MS = 100,
 };
 
-struct opening {
-    uint32_t pid;
-    uid_t uid;
-    gid_t gid;
-    struct packet_fds fds;
-};
-
 struct worker {
     char *program;
     uid_t uid;
@@ -50,40 +40,6 @@ struct worker {
     int64_t opened_ms;
 };
 
-/* A killed process, which a sick file system may keep alive for long. */
-struct corpse {
-    struct corpse *next;
-    pid_t pid;
-    const struct worker *owner; /* NULL once that is destroyed */
-};
-
-/* Shared, so that any handle reaps those of handles that are gone. */
-static struct corpse *corpses;
-static pthread_mutex_t corpses_lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* Returns how many of owner's are left. */
-static size_t reap(const struct worker *owner, bool disown)
-{
-    size_t left = 0;
-
-    pthread_mutex_lock(&corpses_lock);
-    for (struct corpse **link = &corpses; *link;) {
-        struct corpse *corpse = *link;
-
-        if (waitpid(corpse->pid, NULL, WNOHANG) != 0) {
-            *link = corpse->next;
-            free(corpse);
-            continue;
-        }
-        left += corpse->owner == owner;
-        if (disown && corpse->owner == owner)
-            corpse->owner = NULL;
-        link = &corpse->next;
-    }
-    pthread_mutex_unlock(&corpses_lock);
-    return left;
-}
-
 /* Whether a process runs, after noticing one that has ended by itself. */
 static bool is_running(struct worker *worker)
 {
@@ -96,17 +52,11 @@ static bool is_running(struct worker *worker)
 
 static void stop(struct worker *worker)
 {
-    struct corpse *corpse;
-
     if (!is_running(worker))
         return;
     kill(worker->pid, SIGKILL);
     close(worker->channel);
-    corpse = xcalloc(1, sizeof(*corpse));
-    pthread_mutex_lock(&corpses_lock);
-    *corpse = (struct corpse){corpses, worker->pid, worker};
-    corpses = corpse;
-    pthread_mutex_unlock(&corpses_lock);
+    corpses_add(worker->pid, worker);
     worker->pid = 0;
 }
 
@@ -128,65 +78,12 @@ void worker_destroy(struct worker *worker)
         return;
     stop(worker);
     /* Else an agent that exits leaves it to whoever adopts orphans. */
-    while (reap(worker, false) > 0 && clock_now_ms() < deadline_ms)
+    while (corpses_reap(worker) > 0 && clock_now_ms() < deadline_ms)
         poll(NULL, 0, 1);
-    reap(worker, true);
+    corpses_disown(worker);
     packet_fds_close(&worker->opened.fds);
     free(worker->program);
     free(worker);
-}
-
-/* The kernel makes root the owner of the memory of a process that its own user
- * may not read. Asking after the open as well catches a set-id exec between. */
-static struct packet_fds open_process(uint32_t pid, uid_t uid, bool with_memory,
-                                      gid_t *gid)
-{
-    struct packet_fds fds = {-1, -1};
-    struct stat status;
-    char path[32];
-
-    snprintf(path, sizeof(path), "/proc/%u", pid);
-    fds.proc = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fds.proc < 0)
-        return fds;
-    if (with_memory)
-        fds.memory = openat(fds.proc, "mem", O_RDONLY | O_CLOEXEC);
-    if ((fds.memory >= 0 &&
-         (fstat(fds.memory, &status) < 0 || status.st_uid != uid)) ||
-        fstatat(fds.proc, "mem", &status, 0) < 0 || status.st_uid != uid ||
-        fstat(fds.proc, &status) < 0 || status.st_uid != uid)
-        packet_fds_close(&fds);
-    else
-        *gid = status.st_gid;
-    return fds;
-}
-
-static void run_opening(void *task)
-{
-    struct opening *opening = task;
-
-    opening->fds =
-        open_process(opening->pid, opening->uid, true, &opening->gid);
-}
-
-static void discard_opening(void *task)
-{
-    packet_fds_close(&((struct opening *)task)->fds);
-    free(task);
-}
-
-/* Opening the memory waits for an exec, which may wait for a file system. */
-static int open_in_time(struct opening *result, int timeout_ms)
-{
-    struct opening *opening = xcalloc(1, sizeof(*opening));
-
-    *opening = *result;
-    if (errand_run_routine(run_opening, discard_opening, opening, timeout_ms) <
-        0)
-        return -1;
-    *result = *opening;
-    free(opening);
-    return 0;
 }
 
 /* Into worker->opened. Returns -1 if time ran out. */
@@ -206,9 +103,8 @@ static int open_for(struct worker *worker, const Pb__WorkerRequest *request,
     worker->opened_identity = request->identity;
     worker->opened_ms = clock_now_ms();
     if (request->task != PB__TASK__FILES)
-        return open_in_time(opened, timeout_ms);
-    /* That needs no memory, and so no errand. */
-    opened->fds = open_process(request->pid, worker->uid, false, &opened->gid);
+        return opening_with_memory(opened, timeout_ms);
+    opening_without_memory(opened);
     return 0;
 }
 
@@ -224,7 +120,7 @@ static int start(struct worker *worker, int proc, struct arena *arena,
         return error_set(err, "it has ended, or user %u may not read it",
                          worker->uid);
     }
-    if (reap(worker, false) >= MAX_STUCK) {
+    if (corpses_reap(worker) >= MAX_STUCK) {
         errno = EBUSY;
         return error_set(err,
                          "%d workers are stuck, most likely in a file system",
@@ -267,7 +163,7 @@ static int send_request(struct worker *worker, const Pb__WorkerRequest *request,
     /* The kernel shows mappings only to a reader with the same group. */
     if (worker->uid != geteuid() && opening->gid != worker->gid)
         stop(worker);
-    reap(worker, false);
+    corpses_reap(worker);
     if (!is_running(worker) && start(worker, opening->fds.proc, arena, err) < 0)
         return -1;
     /* A process that could not start has left the reason behind. */
@@ -363,11 +259,11 @@ const Pb__WorkerReply *worker_ask(struct worker *worker,
 int worker_post(struct worker *worker, const Pb__WorkerRequest *request,
                 struct arena *arena, struct error *err)
 {
-    struct opening opening = {.gid = worker->gid};
+    struct opening opening = {request->pid, worker->uid, worker->gid, {-1, -1}};
     int cause;
     int rc;
 
-    opening.fds = open_process(request->pid, worker->uid, false, &opening.gid);
+    opening_without_memory(&opening);
     rc = send_request(worker, request, &opening, PACKET_TIMEOUT_MS, arena, err);
     cause = errno;
     packet_fds_close(&opening.fds);
