@@ -21,7 +21,9 @@
 
 #define OLDEST_MAJOR 22
 
-bool step_can_overlap(const char *version)
+/* Whether the output of `srun --version` is that of a Slurm in which a step
+ * with --overlap holds nothing that the job's own steps would wait for. */
+static bool can_overlap(const char *version)
 {
     return strtoul(version + strcspn(version, "0123456789"), NULL, 10) >=
            OLDEST_MAJOR;
@@ -53,7 +55,7 @@ static void check_version(void)
     if (status != 0 || read(ends[0], version, sizeof(version) - 1) <= 0)
         give_up("srun --version", "it failed");
     version[strcspn(version, "\n")] = '\0';
-    if (!step_can_overlap(version))
+    if (!can_overlap(version))
         give_up("this needs Slurm 22.05 or later, and srun is", version);
 }
 

@@ -6,10 +6,6 @@
 
 #include "cli/run/allocation.h"
 
-/* Whether the output of `srun --version` is that of a Slurm in which a step
- * with --overlap holds nothing that the job's own steps would wait for. */
-bool step_can_overlap(const char *version);
-
 /* For a new child of run: becomes srun, with socket as all three streams, or
  * writes there why not. agent is the agent's command line, ending with NULL. */
 _Noreturn void step_exec(const struct allocation *allocation,

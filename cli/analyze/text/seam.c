@@ -65,7 +65,8 @@ bool seam_is_digits(const char *text)
            pattern_match(text + length, "~$");
 }
 
-bool seam_is_tail(const char *text)
+/* Whether text begins like a frame's location or address. */
+static bool is_tail(const char *text)
 {
     static const char *const tails[] = {
         "at %p:%d", "at %p:?", "at /",    "at ./",    "at ../",   "at %p$",
@@ -149,7 +150,7 @@ static bool frame_goes_on(const struct opening *opening, const char *next)
         (opening->angles > 0 && !opening->arguments))
         return strpbrk(next, "=,()<>*&:") || !strchr(next, ' ');
     return span_among(last, " in at from line - + [inlined] ") ||
-           end[-1] == ',' || seam_is_tail(next) || is_next_part(opening, next);
+           end[-1] == ',' || is_tail(next) || is_next_part(opening, next);
 }
 
 static bool message_goes_on(const struct opening *opening, const char *next,

@@ -40,7 +40,4 @@ bool seam_splits_word(const char *start, const char *end, const char *next);
 /* Whether text is just the end of a line number or of a library's version. */
 bool seam_is_digits(const char *text);
 
-/* Whether text begins like a frame's location or address. */
-bool seam_is_tail(const char *text);
-
 #endif
