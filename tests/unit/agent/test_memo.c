@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/worker/memo.h"
+#include "agent/worker/inside/memo.h"
 
 static char directory[64];
 static struct error failure;

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "agent/discover/census.h"
-#include "agent/worker/remains.h"
+#include "agent/worker/inside/remains.h"
 
 static void a_dead_rank_is_known_by_its_stack(void **state)
 {

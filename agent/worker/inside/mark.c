@@ -1,4 +1,4 @@
-#include "agent/worker/mark.h"
+#include "agent/worker/inside/mark.h"
 
 #include "agent/unwind/calls.h"
 #include "agent/unwind/memory.h"

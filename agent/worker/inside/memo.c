@@ -1,4 +1,4 @@
-#include "agent/worker/memo.h"
+#include "agent/worker/inside/memo.h"
 
 #include <errno.h>
 #include <fcntl.h>

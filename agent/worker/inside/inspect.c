@@ -1,4 +1,4 @@
-#include "agent/worker/inspect.h"
+#include "agent/worker/inside/inspect.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "agent/worker/remains.h"
+#include "agent/worker/inside/remains.h"
 
 #include <stdlib.h>
 
