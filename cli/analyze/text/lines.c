@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/analyze/text/decode.h"
 #include "cli/analyze/text/folder.h"
-#include "cli/analyze/text/mime.h"
+#include "cli/analyze/text/markup/decode.h"
+#include "cli/analyze/text/markup/mime.h"
 
 #define CHUNK ((size_t)64 * 1024)
 

@@ -1,12 +1,12 @@
-#include "cli/analyze/text/markup.h"
+#include "cli/analyze/text/markup/markup.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/analyze/text/chars.h"
-#include "cli/analyze/text/escapes.h"
-#include "cli/analyze/text/html.h"
-#include "cli/analyze/text/markdown.h"
+#include "cli/analyze/text/markup/chars.h"
+#include "cli/analyze/text/markup/escapes.h"
+#include "cli/analyze/text/markup/html.h"
+#include "cli/analyze/text/markup/markdown.h"
 
 #define MAX_HEADER 256
 

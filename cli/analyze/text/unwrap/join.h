@@ -2,8 +2,8 @@
  *
  * Lines wait in a bounded queue for their tails, and leave it in the order in
  * which they began. */
-#ifndef CLI_ANALYZE_TEXT_JOIN_H
-#define CLI_ANALYZE_TEXT_JOIN_H
+#ifndef CLI_ANALYZE_TEXT_UNWRAP_JOIN_H
+#define CLI_ANALYZE_TEXT_UNWRAP_JOIN_H
 
 #include "cli/analyze/text/lines.h"
 #include "cli/analyze/text/piece.h"

@@ -2,10 +2,10 @@
  *
  * Drops headers, decodes quoted-printable and base64, and leaves out binary
  * attachments and the HTML twin of a plain part. */
-#ifndef CLI_ANALYZE_TEXT_MIME_H
-#define CLI_ANALYZE_TEXT_MIME_H
+#ifndef CLI_ANALYZE_TEXT_MARKUP_MIME_H
+#define CLI_ANALYZE_TEXT_MARKUP_MIME_H
 
-#include "cli/analyze/text/markup.h"
+#include "cli/analyze/text/markup/markup.h"
 
 struct mime;
 

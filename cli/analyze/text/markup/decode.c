@@ -1,8 +1,8 @@
-#include "cli/analyze/text/decode.h"
+#include "cli/analyze/text/markup/decode.h"
 
 #include <string.h>
 
-#include "cli/analyze/text/chars.h"
+#include "cli/analyze/text/markup/chars.h"
 #include "cli/analyze/text/piece.h"
 #include "common/base/alloc.h"
 

@@ -1,6 +1,6 @@
 /* markdown.h - takes a tracker's code marks, tables and links out of a line. */
-#ifndef CLI_ANALYZE_TEXT_MARKDOWN_H
-#define CLI_ANALYZE_TEXT_MARKDOWN_H
+#ifndef CLI_ANALYZE_TEXT_MARKUP_MARKDOWN_H
+#define CLI_ANALYZE_TEXT_MARKUP_MARKDOWN_H
 
 #include <stdbool.h>
 

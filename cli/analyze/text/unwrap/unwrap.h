@@ -2,10 +2,10 @@
  *
  * Reads some hundred lines ahead, to find the width at which a terminal cut
  * them, and whether the numbers before them are ranks or indices. */
-#ifndef CLI_ANALYZE_TEXT_UNWRAP_H
-#define CLI_ANALYZE_TEXT_UNWRAP_H
+#ifndef CLI_ANALYZE_TEXT_UNWRAP_UNWRAP_H
+#define CLI_ANALYZE_TEXT_UNWRAP_UNWRAP_H
 
-#include "cli/analyze/text/weave.h"
+#include "cli/analyze/text/unwrap/weave.h"
 
 struct unwrap;
 

@@ -1,8 +1,8 @@
 /* markup.h - from a line as it was stored to the lines that its author saw. */
-#ifndef CLI_ANALYZE_TEXT_MARKUP_H
-#define CLI_ANALYZE_TEXT_MARKUP_H
+#ifndef CLI_ANALYZE_TEXT_MARKUP_MARKUP_H
+#define CLI_ANALYZE_TEXT_MARKUP_MARKUP_H
 
-#include "cli/analyze/text/unwrap.h"
+#include "cli/analyze/text/unwrap/unwrap.h"
 
 struct markup;
 

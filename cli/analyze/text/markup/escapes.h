@@ -2,8 +2,8 @@
  *
  * Each works in place, since the text only shrinks, and leaves newlines in it.
  */
-#ifndef CLI_ANALYZE_TEXT_ESCAPES_H
-#define CLI_ANALYZE_TEXT_ESCAPES_H
+#ifndef CLI_ANALYZE_TEXT_MARKUP_ESCAPES_H
+#define CLI_ANALYZE_TEXT_MARKUP_ESCAPES_H
 
 #include <stdbool.h>
 

@@ -1,9 +1,9 @@
-#include "cli/analyze/text/escapes.h"
+#include "cli/analyze/text/markup/escapes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/analyze/text/chars.h"
+#include "cli/analyze/text/markup/chars.h"
 #include "cli/analyze/text/prefix.h"
 #include "cli/analyze/text/shape.h"
 

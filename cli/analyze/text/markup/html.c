@@ -1,10 +1,10 @@
-#include "cli/analyze/text/html.h"
+#include "cli/analyze/text/markup/html.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/analyze/text/chars.h"
+#include "cli/analyze/text/markup/chars.h"
 #include "cli/analyze/text/pattern.h"
 #include "common/base/alloc.h"
 

@@ -3,10 +3,10 @@
  * Open MPI writes "[HOST:PID] ", "[ N] " and the frame separately, so processes
  * that crash together mix within a line. An index goes to the process that is
  * due to write it. Which frame is whose can only be guessed from the order. */
-#ifndef CLI_ANALYZE_TEXT_WEAVE_H
-#define CLI_ANALYZE_TEXT_WEAVE_H
+#ifndef CLI_ANALYZE_TEXT_UNWRAP_WEAVE_H
+#define CLI_ANALYZE_TEXT_UNWRAP_WEAVE_H
 
-#include "cli/analyze/text/join.h"
+#include "cli/analyze/text/unwrap/join.h"
 
 struct weave;
 

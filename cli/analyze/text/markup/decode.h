@@ -1,8 +1,8 @@
 /* decode.h - cuts a stream of bytes into lines, whatever ends them.
  *
  * UTF-16 becomes UTF-8. Other bytes pass as they are, except that NUL goes. */
-#ifndef CLI_ANALYZE_TEXT_DECODE_H
-#define CLI_ANALYZE_TEXT_DECODE_H
+#ifndef CLI_ANALYZE_TEXT_MARKUP_DECODE_H
+#define CLI_ANALYZE_TEXT_MARKUP_DECODE_H
 
 #include <stddef.h>
 #include <stdint.h>

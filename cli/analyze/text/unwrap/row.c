@@ -1,9 +1,9 @@
-#include "cli/analyze/text/row.h"
+#include "cli/analyze/text/unwrap/row.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#include "cli/analyze/text/seam.h"
+#include "cli/analyze/text/unwrap/seam.h"
 
 #define MIN_WIDTH 30
 #define MAX_MAIL_WIDTH 100

@@ -1,8 +1,8 @@
 /* html.h - takes tags and entities out of a line.
  *
  * Only HTML's own tags go, since frames are full of angle brackets. */
-#ifndef CLI_ANALYZE_TEXT_HTML_H
-#define CLI_ANALYZE_TEXT_HTML_H
+#ifndef CLI_ANALYZE_TEXT_MARKUP_HTML_H
+#define CLI_ANALYZE_TEXT_MARKUP_HTML_H
 
 #include <stdbool.h>
 

@@ -1,11 +1,11 @@
-#include "cli/analyze/text/unwrap.h"
+#include "cli/analyze/text/unwrap/unwrap.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/analyze/text/numbering.h"
-#include "cli/analyze/text/row.h"
-#include "cli/analyze/text/split.h"
+#include "cli/analyze/text/unwrap/numbering.h"
+#include "cli/analyze/text/unwrap/row.h"
+#include "cli/analyze/text/unwrap/split.h"
 
 #define MAX_ROWS 1024
 #define MAX_TAILS 3 /* of one wrapped line */

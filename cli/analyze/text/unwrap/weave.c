@@ -1,4 +1,4 @@
-#include "cli/analyze/text/weave.h"
+#include "cli/analyze/text/unwrap/weave.h"
 
 #include <stdio.h>
 #include <stdlib.h>

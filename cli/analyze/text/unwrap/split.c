@@ -1,9 +1,9 @@
-#include "cli/analyze/text/split.h"
+#include "cli/analyze/text/unwrap/split.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#include "cli/analyze/text/seam.h"
+#include "cli/analyze/text/unwrap/seam.h"
 
 /* The piece whose end is sought. */
 struct stretch {

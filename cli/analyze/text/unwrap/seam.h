@@ -1,6 +1,6 @@
 /* seam.h - whether a line carries on the one before, judged by their words. */
-#ifndef CLI_ANALYZE_TEXT_SEAM_H
-#define CLI_ANALYZE_TEXT_SEAM_H
+#ifndef CLI_ANALYZE_TEXT_UNWRAP_SEAM_H
+#define CLI_ANALYZE_TEXT_UNWRAP_SEAM_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "cli/analyze/text/numbering.h"
+#include "cli/analyze/text/unwrap/numbering.h"
 
 #include <stdlib.h>
 #include <string.h>

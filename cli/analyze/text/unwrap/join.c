@@ -1,9 +1,9 @@
-#include "cli/analyze/text/join.h"
+#include "cli/analyze/text/unwrap/join.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/analyze/text/seam.h"
+#include "cli/analyze/text/unwrap/seam.h"
 #include "common/base/text.h"
 
 #define MAX_HELD 4096

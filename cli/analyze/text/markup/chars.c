@@ -1,4 +1,4 @@
-#include "cli/analyze/text/chars.h"
+#include "cli/analyze/text/markup/chars.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
-#include "cli/analyze/text/mime.h"
+#include "cli/analyze/text/markup/mime.h"
 
 #include <ctype.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/analyze/text/decode.h"
+#include "cli/analyze/text/markup/decode.h"
 #include "common/base/text.h"
 
 #define MAX_BOUNDARIES 8

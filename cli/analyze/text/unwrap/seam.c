@@ -1,4 +1,4 @@
-#include "cli/analyze/text/seam.h"
+#include "cli/analyze/text/unwrap/seam.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  *
  * A rank repeats, or stands before the same frame as its neighbour. An index
  * counts up while the frames change. In doubt it is no rank. */
-#ifndef CLI_ANALYZE_TEXT_NUMBERING_H
-#define CLI_ANALYZE_TEXT_NUMBERING_H
+#ifndef CLI_ANALYZE_TEXT_UNWRAP_NUMBERING_H
+#define CLI_ANALYZE_TEXT_UNWRAP_NUMBERING_H
 
 #include "cli/analyze/text/prefix.h"
 

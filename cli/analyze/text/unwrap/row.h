@@ -1,7 +1,7 @@
 /* row.h - a line as a terminal or a mail program left it, and its neighbours.
  */
-#ifndef CLI_ANALYZE_TEXT_ROW_H
-#define CLI_ANALYZE_TEXT_ROW_H
+#ifndef CLI_ANALYZE_TEXT_UNWRAP_ROW_H
+#define CLI_ANALYZE_TEXT_UNWRAP_ROW_H
 
 #include "cli/analyze/text/piece.h"
 #include "cli/analyze/text/shape.h"

@@ -1,4 +1,4 @@
-#include "cli/analyze/text/markdown.h"
+#include "cli/analyze/text/markup/markdown.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* chars.h - plain characters in place of what editors and terminals made. */
-#ifndef CLI_ANALYZE_TEXT_CHARS_H
-#define CLI_ANALYZE_TEXT_CHARS_H
+#ifndef CLI_ANALYZE_TEXT_MARKUP_CHARS_H
+#define CLI_ANALYZE_TEXT_MARKUP_CHARS_H
 
 #include <stddef.h>
 #include <stdint.h>
