@@ -8,7 +8,7 @@
 
 #include "cli/command.h"
 #include "cli/complete/offer.h"
-#include "cli/run/outpost.h"
+#include "cli/run/slurm/outpost.h"
 #include "common/base/log.h"
 
 /* Keeps our own files off standard descriptors that the caller closed. A

@@ -8,7 +8,7 @@
 #include "cli/output.h"
 #include "cli/paths.h"
 #include "cli/run/preload.h"
-#include "cli/run/signals.h"
+#include "cli/run/process/signals.h"
 #include "cli/run/supervisor.h"
 #include "common/config/value.h"
 

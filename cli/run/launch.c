@@ -13,7 +13,7 @@
 #include "cli/command.h"
 #include "cli/descriptors.h"
 #include "cli/paths.h"
-#include "cli/run/step.h"
+#include "cli/run/slurm/step.h"
 #include "common/base/arena.h"
 #include "common/base/text.h"
 #include "common/config/keys.h"

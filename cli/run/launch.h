@@ -10,8 +10,8 @@
 #ifndef CLI_RUN_LAUNCH_H
 #define CLI_RUN_LAUNCH_H
 
-#include "cli/run/allocation.h"
-#include "cli/run/shepherd.h"
+#include "cli/run/process/shepherd.h"
+#include "cli/run/slurm/allocation.h"
 #include "common/config/config.h"
 
 /* A pid is 0, and a descriptor -1, where that part is missing. */

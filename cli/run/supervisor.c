@@ -10,7 +10,7 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
-#include "cli/run/child.h"
+#include "cli/run/process/child.h"
 #include "cli/run/watch.h"
 #include "common/base/clock.h"
 #include "common/base/hash.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/run/allocation.h"
+#include "cli/run/slurm/allocation.h"
 #include "common/base/text.h"
 
 #define JOB "SLURM_JOB_ID=7"

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "cli/run/relay.h"
+#include "cli/run/process/relay.h"
 
 #define TERMINAL 0
 #define SHELL 100

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/run/tree.h"
+#include "cli/run/process/tree.h"
 
 #define GENERATIONS 3
 

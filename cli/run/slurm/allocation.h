@@ -1,7 +1,7 @@
 /* allocation.h - what the environment says of a Slurm allocation that `run` is
  * to cover. */
-#ifndef CLI_RUN_ALLOCATION_H
-#define CLI_RUN_ALLOCATION_H
+#ifndef CLI_RUN_SLURM_ALLOCATION_H
+#define CLI_RUN_SLURM_ALLOCATION_H
 
 #include "common/scheduler.h"
 

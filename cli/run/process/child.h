@@ -1,7 +1,7 @@
 /* child.h - the command as `run` sees it: through the shepherd, or as a child
  * of its own once that is gone. Passes signals on and reaps all children. */
-#ifndef CLI_RUN_CHILD_H
-#define CLI_RUN_CHILD_H
+#ifndef CLI_RUN_PROCESS_CHILD_H
+#define CLI_RUN_PROCESS_CHILD_H
 
 #include <event2/event.h>
 

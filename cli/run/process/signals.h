@@ -2,8 +2,8 @@
  *
  * Signals are blocked and read from a descriptor, never caught, so that the
  * command inherits the caller's dispositions. */
-#ifndef CLI_RUN_SIGNALS_H
-#define CLI_RUN_SIGNALS_H
+#ifndef CLI_RUN_PROCESS_SIGNALS_H
+#define CLI_RUN_PROCESS_SIGNALS_H
 
 #include <signal.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "cli/run/signals.h"
+#include "cli/run/process/signals.h"
 
 #include <sys/prctl.h>
 #include <sys/signalfd.h>

@@ -1,4 +1,4 @@
-#include "cli/run/allocation.h"
+#include "cli/run/slurm/allocation.h"
 
 #include "common/base/text.h"
 

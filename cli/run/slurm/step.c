@@ -1,4 +1,4 @@
-#include "cli/run/step.h"
+#include "cli/run/slurm/step.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,8 +15,8 @@
 #include "cli/command.h"
 #include "cli/descriptors.h"
 #include "cli/paths.h"
-#include "cli/run/outpost.h"
-#include "cli/run/signals.h"
+#include "cli/run/process/signals.h"
+#include "cli/run/slurm/outpost.h"
 #include "common/base/text.h"
 
 #define OLDEST_MAJOR 22

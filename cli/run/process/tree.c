@@ -1,4 +1,4 @@
-#include "cli/run/tree.h"
+#include "cli/run/process/tree.h"
 
 #include <dirent.h>
 #include <errno.h>

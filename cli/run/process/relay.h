@@ -5,12 +5,12 @@
  * and a second SIGINT makes mpirun abort without cleaning up. Nothing in a
  * signal says how it was addressed, so a witness in the same group keeps track
  * of what it got itself. */
-#ifndef CLI_RUN_RELAY_H
-#define CLI_RUN_RELAY_H
+#ifndef CLI_RUN_PROCESS_RELAY_H
+#define CLI_RUN_PROCESS_RELAY_H
 
 #include <stddef.h>
 
-#include "cli/run/signals.h"
+#include "cli/run/process/signals.h"
 
 /* Starts zeroed. */
 struct relay {

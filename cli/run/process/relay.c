@@ -1,4 +1,4 @@
-#include "cli/run/relay.h"
+#include "cli/run/process/relay.h"
 
 void relay_witness(struct relay *relay, struct signal_event event)
 {

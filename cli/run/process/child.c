@@ -1,10 +1,10 @@
-#include "cli/run/child.h"
+#include "cli/run/process/child.h"
 
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/run/tree.h"
+#include "cli/run/process/tree.h"
 #include "common/base/clock.h"
 
 /* A job that lives this long after a request to end has ignored it. */

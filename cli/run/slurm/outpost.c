@@ -1,4 +1,4 @@
-#include "cli/run/outpost.h"
+#include "cli/run/slurm/outpost.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -11,7 +11,7 @@
 
 #include "cli/command.h"
 #include "cli/descriptors.h"
-#include "cli/run/signals.h"
+#include "cli/run/process/signals.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 #include "common/base/text.h"

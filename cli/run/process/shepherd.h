@@ -4,11 +4,11 @@
  * in the job's process group as the witness that relay.h describes. It talks to
  * `run` over a SOCK_SEQPACKET socket, and outlives `run` if the command does.
  */
-#ifndef CLI_RUN_SHEPHERD_H
-#define CLI_RUN_SHEPHERD_H
+#ifndef CLI_RUN_PROCESS_SHEPHERD_H
+#define CLI_RUN_PROCESS_SHEPHERD_H
 
 #include "cli/run/exports.h"
-#include "cli/run/signals.h"
+#include "cli/run/process/signals.h"
 
 enum note_kind {
     /* To `run`. */

@@ -5,8 +5,8 @@
  * It starts the agent, and joins that to its own standard streams as tunnel.h
  * describes. When its input ends, it has the agent leave. On the host ORIGIN,
  * where `run` has an agent already, it does nothing. */
-#ifndef CLI_RUN_OUTPOST_H
-#define CLI_RUN_OUTPOST_H
+#ifndef CLI_RUN_SLURM_OUTPOST_H
+#define CLI_RUN_SLURM_OUTPOST_H
 
 #define OUTPOST_OPTION "--outpost"
 

@@ -1,4 +1,4 @@
-#include "cli/run/shepherd.h"
+#include "cli/run/process/shepherd.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -10,7 +10,7 @@
 
 #include "cli/command.h"
 #include "cli/descriptors.h"
-#include "cli/run/relay.h"
+#include "cli/run/process/relay.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 

@@ -2,8 +2,8 @@
  *
  * Ranks have process groups and sessions of their own, so descent is the only
  * thing that marks them as the job's. */
-#ifndef CLI_RUN_TREE_H
-#define CLI_RUN_TREE_H
+#ifndef CLI_RUN_PROCESS_TREE_H
+#define CLI_RUN_PROCESS_TREE_H
 
 #include <stdbool.h>
 #include <stddef.h>
