@@ -16,12 +16,6 @@ static const struct table_column columns[] = {
     {"DETAILS", TABLE_LEFT},
 };
 
-static const char *cell(struct arena *arena, const json_t *entry,
-                        const char *name)
-{
-    return field_text_or(arena, entry, name, FIELD_NONE);
-}
-
 /* The reason and the first line of output, or else the command. */
 static const char *details_cell(struct arena *arena, const json_t *entry)
 {
@@ -52,11 +46,11 @@ static void print_entries(const json_t *entries)
     json_array_foreach (entries, i, entry) {
         const char *cells[COUNT_OF(columns)] = {
             field_minute(arena, entry, "time"),
-            cell(arena, entry, "job"),
+            field_cell(arena, entry, "job"),
             arena_printf(arena, "%u", field_count(entry, "attempt")),
-            cell(arena, entry, "user"),
-            cell(arena, entry, "kind"),
-            cell(arena, entry, "outcome"),
+            field_cell(arena, entry, "user"),
+            field_cell(arena, entry, "kind"),
+            field_cell(arena, entry, "outcome"),
             details_cell(arena, entry),
         };
 

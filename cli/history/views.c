@@ -28,26 +28,15 @@ int views_width(void)
     return isatty(STDOUT_FILENO) ? render_style_for(stdout).columns : 0;
 }
 
-static const char *text_of(struct arena *arena, const json_t *row,
-                           const char *member)
-{
-    return field_text_or(arena, row, member, FIELD_NONE);
-}
-
 static const char *count_of(struct arena *arena, const json_t *row,
                             const char *member)
 {
     return arena_printf(arena, "%u", field_count(row, member));
 }
 
-static double real_of(const json_t *row, const char *member)
-{
-    return json_number_value(json_object_get(row, member));
-}
-
 static const char *hours_of(struct arena *arena, const json_t *row)
 {
-    double hours = real_of(row, "core_hours");
+    double hours = field_real(row, "core_hours");
 
     if (hours < 0.01)
         return hours > 0 ? "<0.01" : "0";
@@ -57,7 +46,7 @@ static const char *hours_of(struct arena *arena, const json_t *row)
 static const char *signature_of(struct arena *arena, const json_t *row)
 {
     return arena_printf(arena, "%.*s", SIGNATURE_DIGITS,
-                        text_of(arena, row, "signature"));
+                        field_cell(arena, row, "signature"));
 }
 
 static void print_more(const json_t *answer)
@@ -86,7 +75,7 @@ static void print_totals(struct arena *arena, const json_t *answer)
             "Retention has kept only daily totals of %s more, up to %s: %s, "
             "%s core-hours.\n",
             phrase_count(arena, field_count(expired, "runs"), "run"),
-            text_of(arena, expired, "last_day"),
+            field_cell(arena, expired, "last_day"),
             phrase_count(arena, field_count(expired, "incidents"), "incident"),
             hours_of(arena, expired));
 }
@@ -117,12 +106,12 @@ void views_incidents(const json_t *answer)
     json_array_foreach (rows, i, row) {
         const char *cells[COUNT_OF(columns)] = {
             field_minute(arena, row, "detected"),
-            views_job(arena, text_of(arena, row, "job"), row, with_user),
-            text_of(arena, row, "kind"),
+            views_job(arena, field_cell(arena, row, "job"), row, with_user),
+            field_cell(arena, row, "kind"),
             signature_of(arena, row),
             arena_printf(arena, "%s%s", hours_of(arena, row),
                          field_flag(row, "open") ? "+" : ""),
-            text_of(arena, row, "summary"),
+            field_cell(arena, row, "summary"),
         };
 
         table_add_row(table, cells);
@@ -144,7 +133,7 @@ static const char *programs_of(struct arena *arena, const json_t *row)
 
     for (size_t i = 0; i < json_array_size(all); i++) {
         const char *name =
-            text_basename(text_of(arena, json_array_get(all, i), "name"));
+            text_basename(field_cell(arena, json_array_get(all, i), "name"));
 
         if (!json_object_get(seen, name))
             text = arena_printf(arena, "%s%s %s", text, i ? "," : " in", name);
@@ -156,21 +145,21 @@ static const char *programs_of(struct arena *arena, const json_t *row)
 
 static void print_signature(struct arena *arena, const json_t *row)
 {
-    const char *summary = text_of(arena, row, "summary");
+    const char *summary = field_cell(arena, row, "summary");
     uint32_t users = field_count(row, "users");
 
     printf("%s  %s%s%s\n", signature_of(arena, row),
-           text_of(arena, row, "kind"), programs_of(arena, row),
+           field_cell(arena, row, "kind"), programs_of(arena, row),
            users > 1 ? arena_printf(arena, ", for %u users", users) : "");
-    printf("%*s%s\n", INDENT, "", text_of(arena, row, "pattern"));
+    printf("%*s%s\n", INDENT, "", field_cell(arena, row, "pattern"));
     printf("%*s", INDENT, "");
-    if (real_of(row, "core_hours") > 0)
+    if (field_real(row, "core_hours") > 0)
         printf("%s core-hours %s; ", hours_of(arena, row),
                field_is(row, "kind", "straggler") ? "lost" : "hung");
     if (field_count(row, "incidents") > 1)
         printf("first %.10s, last ", field_minute(arena, row, "first"));
     printf("%s in job %s:\n", field_minute(arena, row, "last"),
-           text_of(arena, json_object_get(row, "latest"), "job"));
+           field_cell(arena, json_object_get(row, "latest"), "job"));
     if (views_width() > 0)
         summary = phrase_cut(arena, summary, views_width() - INDENT);
     printf("%*s%s\n\n", INDENT, "", summary);
@@ -204,15 +193,15 @@ void views_nodes(const json_t *answer)
 
     json_array_foreach (rows, i, row) {
         const char *cells[COUNT_OF(columns)] = {
-            arena_printf(arena, "%s%s", text_of(arena, row, "node"),
+            arena_printf(arena, "%s%s", field_cell(arena, row, "node"),
                          field_flag(row, "stands_out") ? " *" : ""),
             count_of(arena, row, "runs"),
             count_of(arena, row, "as_culprit"),
-            arena_printf(arena, "%.2f", real_of(row, "observed")),
-            arena_printf(arena, "%.2f", real_of(row, "expected")),
-            arena_printf(arena, "%.1f", real_of(row, "ratio")),
-            arena_printf(arena, "%.2f", real_of(row, "score")),
-            text_of(arena, row, "kind"),
+            arena_printf(arena, "%.2f", field_real(row, "observed")),
+            arena_printf(arena, "%.2f", field_real(row, "expected")),
+            arena_printf(arena, "%.1f", field_real(row, "ratio")),
+            arena_printf(arena, "%.2f", field_real(row, "score")),
+            field_cell(arena, row, "kind"),
         };
 
         any_stands_out |= field_flag(row, "stands_out");

@@ -28,17 +28,12 @@ const char *checkpoints_obstacle_text(const char *obstacle)
     return NULL;
 }
 
-static double number_of(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 static const char *size_of(struct arena *arena, const json_t *object,
                            const char *key)
 {
     static const char *const units[] = {"bytes", "KiB", "MiB",
                                         "GiB",   "TiB", "PiB"};
-    double size = number_of(object, key);
+    double size = field_real(object, key);
     size_t unit = 0;
 
     for (; size >= 1000 && unit + 1 < COUNT_OF(units); unit++)
@@ -72,7 +67,7 @@ static const char *partial_text(struct arena *arena, const json_t *facts)
     if (json_array_size(files) == 0)
         return "no partial file.";
     for (size_t i = 0; i < json_array_size(files); i++)
-        growing |= number_of(json_array_get(files, i), "still_seconds") <
+        growing |= field_real(json_array_get(files, i), "still_seconds") <
                    GROWING_SECONDS;
     return arena_printf(arena, "%s (%s)%s%s%s.%s",
                         phrase_count(arena, field_count(facts, "partial_files"),
@@ -92,13 +87,13 @@ static void draw_file(struct page *page, const json_t *file)
 
     page_line(
         page,
-        arena_printf(arena, "  %s  %s  %s%s  last grew %s before",
-                     field_text_or(arena, file, "path", "?"),
-                     size_of(arena, file, "bytes"),
-                     ranks.range_count ? phrase_ranks(arena, &ranks)
-                                       : "writer unknown",
-                     field_flag(file, "ranks_inferred") ? " (inferred)" : "",
-                     phrase_duration(arena, number_of(file, "still_seconds"))));
+        arena_printf(
+            arena, "  %s  %s  %s%s  last grew %s before",
+            field_text_or(arena, file, "path", "?"),
+            size_of(arena, file, "bytes"),
+            ranks.range_count ? phrase_ranks(arena, &ranks) : "writer unknown",
+            field_flag(file, "ranks_inferred") ? " (inferred)" : "",
+            phrase_duration(arena, field_real(file, "still_seconds"))));
 }
 
 void checkpoints_draw_facts(struct page *page, const json_t *incident)
@@ -123,7 +118,7 @@ void checkpoints_draw_facts(struct page *page, const json_t *incident)
 static const char *set_text(struct arena *arena, const json_t *set)
 {
     /* Files' times are no finer than this. */
-    double seconds = fmax(number_of(set, "seconds"), 0.01);
+    double seconds = fmax(field_real(set, "seconds"), 0.01);
 
     return arena_printf(arena, "%s, %s, %s in %s", name_and_time(arena, set),
                         phrase_count(arena, field_count(set, "files"), "file"),

@@ -52,6 +52,11 @@ uint32_t field_count(const json_t *object, const char *key)
     return count < 0 || count > UINT32_MAX ? 0 : (uint32_t)count;
 }
 
+double field_real(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
 struct rankset field_ranks(struct arena *arena, const json_t *object,
                            const char *key)
 {
@@ -134,6 +139,12 @@ const char *field_culprits(struct arena *arena, const json_t *incident)
                         known ? phrase_ranks(arena, &ranks) : "",
                         known ? " and " : "",
                         phrase_processes(arena, total - known, names, count));
+}
+
+const char *field_cell(struct arena *arena, const json_t *object,
+                       const char *key)
+{
+    return field_text_or(arena, object, key, FIELD_NONE);
 }
 
 const char *field_name(struct arena *arena, const json_t *object,

@@ -25,7 +25,11 @@ const char *field_text(struct arena *arena, const json_t *object,
 const char *field_text_or(struct arena *arena, const json_t *object,
                           const char *key, const char *otherwise);
 
-/* The same, cut to FIELD_NAME_WIDTH. */
+/* As field_text(), with FIELD_NONE in place of NULL. */
+const char *field_cell(struct arena *arena, const json_t *object,
+                       const char *key);
+
+/* As field_text_or(), cut to FIELD_NAME_WIDTH. */
 const char *field_name(struct arena *arena, const json_t *object,
                        const char *key, const char *otherwise);
 
@@ -39,6 +43,9 @@ bool field_flag(const json_t *object, const char *key);
 
 /* 0 if it is missing or negative. */
 uint32_t field_count(const json_t *object, const char *key);
+
+/* Of an integer too. 0 if it is missing. */
+double field_real(const json_t *object, const char *key);
 
 /* Empty if it is missing or malformed. The arena owns it: never clear it. */
 struct rankset field_ranks(struct arena *arena, const json_t *object,
