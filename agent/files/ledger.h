@@ -3,8 +3,8 @@
  * wall clock, as files' times are.
  *
  * A look is ledger_begin(), then what was seen, then ledger_end(). */
-#ifndef AGENT_LEDGER_H
-#define AGENT_LEDGER_H
+#ifndef AGENT_FILES_LEDGER_H
+#define AGENT_FILES_LEDGER_H
 
 #include "agent/files/holders.h"
 #include "worker.pb-c.h"

@@ -1,7 +1,7 @@
 /* records.h - the ledger's own view of files, and of the sets that they form.
  * Times are on the wall clock, as files' times are. */
-#ifndef AGENT_RECORDS_H
-#define AGENT_RECORDS_H
+#ifndef AGENT_FILES_RECORDS_H
+#define AGENT_FILES_RECORDS_H
 
 #include <uthash.h>
 
