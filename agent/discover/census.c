@@ -29,6 +29,7 @@ struct census {
     struct arena *arena;
     struct processes processes;
     struct rations rations;
+    struct log_gate rationing;
     struct tally tally;
     uint64_t digest;  /* of the last result */
     pid_t *witnesses; /* the oldest process of each job */
@@ -67,6 +68,17 @@ void census_destroy(struct census *census)
     free(census);
 }
 
+/* The log of one job's agent is that job's standard error, so it keeps quiet.
+ */
+static void spend_ration(struct census *census, uid_t uid)
+{
+    if (rations_spend(&census->rations, uid) && !census->tally.job)
+        log_seldom(&census->rationing, LOG_LEVEL_WARNING,
+                   "uid %u has many new processes: only %d a second are "
+                   "examined, so its ranks may be found late",
+                   uid, RATIONS_EXAMINATIONS * 1000 / RATIONS_PERIOD_MS);
+}
+
 static void visit(struct census *census, struct process *process,
                   int64_t now_ms)
 {
@@ -90,7 +102,7 @@ static void visit(struct census *census, struct process *process,
         process->due_ms += STUCK_RECHECK_MS;
         rations_note_stuck(rations, process->uid, clock_now_ms());
     } else {
-        rations_spend(rations, process->uid);
+        spend_ration(census, process->uid);
         census->may_be_lone &= !process->is_member;
     }
 }

@@ -58,9 +58,9 @@ bool rations_allow(struct rations *rations, uid_t uid, int64_t now_ms)
     return now_ms >= ration->resume_ms && ration->spent < RATIONS_EXAMINATIONS;
 }
 
-void rations_spend(struct rations *rations, uid_t uid)
+bool rations_spend(struct rations *rations, uid_t uid)
 {
-    get(rations, uid)->spent++;
+    return ++get(rations, uid)->spent == RATIONS_EXAMINATIONS;
 }
 
 void rations_note_stuck(struct rations *rations, uid_t uid, int64_t now_ms)

@@ -18,7 +18,9 @@ struct rations {
 void rations_clear(struct rations *rations);
 
 bool rations_allow(struct rations *rations, uid_t uid, int64_t now_ms);
-void rations_spend(struct rations *rations, uid_t uid);
+
+/* Returns whether that was the last of this period's ration. */
+bool rations_spend(struct rations *rations, uid_t uid);
 
 /* A stuck read costs a second and holds one of few threads, so each makes the
  * user wait twice as long as the last. */

@@ -38,6 +38,7 @@ def test_the_daemon_runs_out_of_descriptors(services, programs):
         expect_said_once(services.daemon, f"accept connections: {EMFILE}")
         expect_said_once(services.daemon, f"HTTP connections: {EMFILE}")
     expect_answers(services)
+    assert peak_bytes(services.daemon.pid) < 64 * MIB
 
 
 @pytest.mark.parametrize("user", ["root"])
@@ -59,11 +60,13 @@ def test_the_agent_runs_out_of_descriptors(services, programs):
     early.expect_hang()
     late.expect_hang()
     expect_answers(services)
+    assert peak_bytes(services.agent.pid) < 32 * MIB
 
 
 @pytest.mark.parametrize("user", ["root"])
 @pytest.mark.parametrize("arguments, env, complaint", [
-    pytest.param(["processes", 10000], {"PBS_JOBID": 7}, None, id="processes"),
+    pytest.param(["processes", 10000], {"PBS_JOBID": 7},
+                 "uid 65534 has many new processes", id="processes"),
     pytest.param(["processes", 10000, "PMI_RANK"], RANK,
                  r"uid 65534 has more than \d+ ranks", id="ranks"),
     pytest.param(["processes", 10000, "PMI_JOBID"], RANK,

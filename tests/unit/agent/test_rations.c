@@ -7,7 +7,8 @@ static void each_user_has_a_ration(UNUSED void **state)
 
     for (int i = 0; i < RATIONS_EXAMINATIONS; i++) {
         assert_true(rations_allow(&rations, 1, 0));
-        rations_spend(&rations, 1);
+        assert_int_equal(rations_spend(&rations, 1),
+                         i == RATIONS_EXAMINATIONS - 1);
     }
     assert_false(rations_allow(&rations, 1, RATIONS_PERIOD_MS - 1));
     assert_true(rations_allow(&rations, 2, RATIONS_PERIOD_MS - 1));
