@@ -1,5 +1,5 @@
-"""Full disks, and a database that is damaged under a running daemon.
-test_queries.py has those that are damaged or newer at the start."""
+"""Full disks, and damaged or newer databases. test_queries.py has each way in
+which one is refused at the start."""
 import contextlib
 import itertools
 import json
@@ -47,7 +47,8 @@ def test_a_full_disk_under_the_database(sandbox, services, programs, disk):
         hang = Bystander(services, programs).await_watch().expect_hang()
         expect_answers(services)
         assert "is full" in " ".join(sandbox.jobpulse("doctor").stdout.split())
-        expect_said_once(services.daemon, f"{services.database}: .* is full")
+        expect_said_once(services.daemon,
+                         f"storing a job in {services.database}: .* is full")
         assert services.rows("incidents") == []
         clear(disk)
         assert receiver.accepted(1)[0]["data"]["incident"]["id"] == hang["id"]
@@ -108,6 +109,7 @@ def test_jobs_are_watched_without_room_in_the_spool(services, programs, disk):
     Bystander(services, programs).await_watch().expect_hang()
     expect_answers(services)
     expect_said_once(services.agent, "No space left")
+    assert peak_bytes(services.agent.pid) < 32 * MIB
 
 
 @pytest.mark.full
@@ -142,8 +144,29 @@ def test_a_database_is_damaged_under_the_daemon(sandbox, services, programs):
         with services.database.open("r+b") as file:
             file.seek((page - 1) * 4096)
             file.write(b"\xff" * 4096)
-    for job in "123":
-        hook(sandbox, job, "prolog")
+    with connect_as_agent(services, "busy") as agent:
+        agent.sendall(b"".join(wire.report(str(n), "w") for n in range(1000)))
     Bystander(services, programs).await_watch().expect_hang()
     assert sandbox.jobpulse("jobs").status == 0
     expect_said_once(services.daemon, f"{services.database}: .* malformed")
+    assert peak_bytes(services.daemon.pid) < 128 * MIB
+
+
+@pytest.mark.full
+def test_nodes_outlast_a_newer_database(sandbox, services):
+    services.start_daemon()
+    services.daemon.popen.terminate()
+    services.daemon.wait()
+    with contextlib.closing(sqlite3.connect(services.database)) as database:
+        database.execute("PRAGMA user_version = 99")
+    daemon = services.launch("jobpulsed")
+    assert daemon.wait() == 1
+    expect_said_once(daemon, f"{services.database}.*a newer jobpulse wrote it")
+    services.start_agent(connected=False)
+    assert hook(sandbox, "7", "prolog") == ""
+    assert "no connection to" in sandbox.jobpulse("jobs").stderr
+    assert sandbox.jobpulse("run", "--", "true").status == 0
+    services.database.unlink()
+    services.start_daemon()
+    services.await_row("jobs", "the job", lambda job: job["id"] == "7")
+    assert peak_bytes(services.agent.pid) < 32 * MIB

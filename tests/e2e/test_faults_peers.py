@@ -1,5 +1,6 @@
 """Peers that are silent, deaf or never stop. test_web.py has more of HTTP's."""
 import contextlib
+import io
 import itertools
 import os
 import resource
@@ -77,6 +78,26 @@ def test_silent_peers_hold_up_nothing_and_are_dropped(services, programs,
     expect_said_once(services.daemon, "mute left: .* middle of a message")
     expect_said_once(services.agent, r"too many callers on .*: uid \d+ has 32")
     expect_said_once(services.agent, "a caller .*: it has fallen silent")
+    assert peak_bytes(services.daemon.pid) < 64 * MIB
+    assert peak_bytes(services.agent.pid) < 32 * MIB
+
+
+def test_a_slow_agent_holds_up_nothing_and_is_heard(services, programs, peers):
+    agent = peers(connect_as_agent(services, "slow"))
+    frame = io.BytesIO(wire.job_start("7" * 40))
+    served = threading.Event()
+
+    def drip():
+        while not served.wait(1):
+            agent.sendall(frame.read(1))
+        agent.sendall(frame.read())
+    agent.sendall(frame.read(1))
+    threading.Thread(target=drip, daemon=True).start()
+    expect_service(services, programs)
+    served.set()
+    services.await_row("jobs", "its job", lambda job: job["nodes"] == ["slow"])
+    assert "slow left" not in services.daemon.stderr
+    assert peak_bytes(services.daemon.pid) < 64 * MIB
 
 
 def test_connections_without_the_key_are_bounded(services, peers):
@@ -124,6 +145,7 @@ def test_a_daemon_that_falls_silent(sandbox, services, peers):
     services.daemon.popen.send_signal(signal.SIGCONT)
     wait_until(lambda: not list(services.spool.glob("0*")), "the receipt")
     assert [job["id"] for job in services.rows("jobs")] == ["7"]
+    assert peak_bytes(services.agent.pid) < 32 * MIB
 
 
 FLOODS = {
@@ -146,6 +168,15 @@ def test_a_flood_from_one_agent(services, programs, peers, kind):
     expect_said_once(services.daemon, f"loud {complaint}")
     assert len(services.rows("jobs")) <= 4097
     assert peak_bytes(services.daemon.pid) < 256 * MIB
+
+
+def test_a_flood_from_one_caller(services, programs, peers):
+    """Its frames are of an unknown type, so it has no answers to read."""
+    pour(peers(call(services)), itertools.chain(
+        [wire.hello(wire.CLIENT)], itertools.repeat(wire.frame(65535, {}))))
+    expect_said_once(services.agent, "a caller .* sends more than 5000")
+    expect_service(services, programs)
+    assert peak_bytes(services.agent.pid) < 32 * MIB
 
 
 def test_all_worlds_of_a_job_fail_at_once(services):
