@@ -109,6 +109,8 @@ def flaws(run):
         found |= {"odd kind": not kind_fits(run),
                   "wrong culprit": culprit(run) == "wrong",
                   "no stacks": run["outcome"] == "hung" and not said["stacks"],
+                  "unconfirmed": (said["certainty"] == "suspected" and
+                                  said["kind"] != "rank_stuck"),
                   "slow": delay(run) > SLOW_SECONDS[sort]}
     return [word for word, holds in found.items() if holds]
 
