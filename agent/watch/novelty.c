@@ -21,11 +21,21 @@ enum {
     KNOWN_BURSTS = 3,
     /* A thread that is short of CPU yields fewer, and its burst goes on. */
     MIN_BURST_SAMPLES = 8,
+    SITES = 64,
+    LOWEST_ADDRESS = 1 << 16,
+};
+
+/* A page of code, and the registers that it has been seen to count in. */
+struct site {
+    uint64_t page;
+    uint64_t numbers;
 };
 
 struct novelty {
     uint64_t pages[SLOTS]; /* open addressing; 0 is free */
     unsigned page_count;
+    struct site sites[SITES];
+    unsigned site_count;
     unsigned samples;
     unsigned novel_samples; /* in the open burst */
     unsigned burst_samples;
@@ -80,17 +90,47 @@ static bool is_new(struct novelty *novelty, uint64_t page)
     return true;
 }
 
+/* NULL if there is no room for it. */
+static struct site *site_at(struct novelty *novelty, uint64_t pc)
+{
+    for (unsigned i = 0; i < novelty->site_count; i++) {
+        if (novelty->sites[i].page == pc >> PAGE_SHIFT)
+            return &novelty->sites[i];
+    }
+    if (novelty->site_count == SITES)
+        return NULL;
+    novelty->sites[novelty->site_count].page = pc >> PAGE_SHIFT;
+    return &novelty->sites[novelty->site_count++];
+}
+
+/* A program that is not position-independent has its data at low addresses,
+ * where the counters and timers of a spinning call pass for moving pointers.
+ * They give themselves away by being odd, or by straying from the data. */
+static bool is_number(struct site *site, unsigned index, uint64_t value,
+                      bool in_data)
+{
+    if (!site || value < LOWEST_ADDRESS || value > UINT32_MAX)
+        return false;
+    if (value % 2 == 1 || !in_data)
+        site->numbers |= UINT64_C(1) << index;
+    return site->numbers >> index & 1;
+}
+
 void novelty_add_sample(struct novelty *novelty, const struct regions *regions,
                         const struct registers *registers)
 {
     size_t stack = locate(regions, registers->value[arch.sp]);
+    struct site *site = site_at(novelty, registers->pc);
     bool novel = false;
 
     for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++) {
-        size_t place = locate(regions, registers->value[i]);
+        uint64_t value = registers->value[i];
+        size_t place = locate(regions, value);
+        bool in_data = place % 2 == 1;
 
-        if ((registers->known >> i & 1) && place % 2 == 1 && place != stack)
-            novel |= is_new(novelty, registers->value[i] >> PAGE_SHIFT);
+        if ((registers->known >> i & 1) &&
+            !is_number(site, i, value, in_data) && in_data && place != stack)
+            novel |= is_new(novelty, value >> PAGE_SHIFT);
     }
     if (novelty->samples < WARM_UP_SAMPLES) {
         novelty->samples++;

@@ -76,6 +76,14 @@ def test_both_ranks_send_first(confirm, programs, mpi):
                for frame in frames_of(incident, "0-1"))
 
 
+@pytest.mark.quick_on("openmpi")
+def test_static_arrays_at_low_addresses(confirm, programs, mpi):
+    """A spinning call's counters then look like pointers into them."""
+    program = programs.build("static_arrays.c", mpi, ["-fno-pie", "-no-pie"])
+    confirm(mpi.launch(2, program), "deadlock", "",
+            {"0-1": ("waiting", "MPI_Recv")})
+
+
 def test_one_rank_finalizes_early(confirm, programs, mpi):
     source = "short_loop.c"
     incident = confirm(

@@ -51,6 +51,15 @@ def test_one_long_strided_transfer(stays_quiet, pace):
     stays_quiet(pace.blocked, 2, "long_transfer.c", min(pace.seconds, 20))
 
 
+@pytest.mark.full
+def test_one_long_transfer_at_low_addresses(sandbox, programs, mpi, pace):
+    """Its odd pointers lie where counters could, and must not pass for them."""
+    program = programs.build("long_transfer.c", mpi, ["-fno-pie", "-no-pie"])
+    job = sandbox.watch(mpi.launch(2, program, min(pace.seconds, 20)),
+                        pace.blocked, env={"MALLOC_MMAP_MAX_": 0})
+    expect_healthy(job, 2)
+
+
 def test_one_long_reduction_that_computes(stays_quiet, pace):
     stays_quiet(pace.blocked, 2, "slow_reduction.c", pace.seconds)
 

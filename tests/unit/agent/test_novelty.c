@@ -93,10 +93,45 @@ static void a_trickle_of_samples_does_not_rule_out_work(UNUSED void **state)
     novelty_destroy(novelty);
 }
 
+/* Most samples spin, and a register of theirs goes from start in steps. Every
+ * copying-th is at other code, where the same register is a pointer. */
+static bool counts_as_work(uint64_t start, uint64_t step, uint64_t period,
+                           int copying)
+{
+    struct novelty *novelty = novelty_create();
+    bool result;
+
+    for (int i = 1; i <= 10 * BURST; i++) {
+        struct registers registers = {.known = UINT32_MAX, .pc = PAGE};
+
+        registers.value[arch.sp] = STACK;
+        registers.value[0] = start + i * step % period;
+        if (copying && i % copying == 0) {
+            registers.pc = 2 * PAGE;
+            registers.value[0] = GAP - (uint64_t)i * PAGE;
+        }
+        novelty_add_sample(novelty, &regions, &registers);
+        if (i % BURST == 0)
+            novelty_end_burst(novelty, false);
+    }
+    result = novelty_shows_work(novelty);
+    novelty_destroy(novelty);
+    return result;
+}
+
+static void counters_and_timers_are_no_pointers(UNUSED void **state)
+{
+    assert_true(counts_as_work(HEAP, PAGE + 8, HEAP, 0));
+    assert_false(counts_as_work(HEAP, PAGE + 7, HEAP, 0));
+    assert_false(counts_as_work(0, 32 * 1000003, GAP, 0));
+    assert_true(counts_as_work(HEAP, PAGE + 7, HEAP, 10));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_new_data_pages_are_work),
+        cmocka_unit_test(counters_and_timers_are_no_pointers),
         cmocka_unit_test(a_trickle_of_samples_does_not_rule_out_work),
         cmocka_unit_test(a_few_rare_pages_are_no_work),
         cmocka_unit_test(work_fades_once_the_call_only_spins),
