@@ -163,6 +163,7 @@ bool rank_is_unprobed(const struct rank *rank)
 void rank_refresh(struct rank *rank, struct lens *lens, int64_t now_ms)
 {
     uint64_t image = rank->process.stat.image;
+    uint64_t cpu_ticks = rank->process.stat.cpu_ticks;
 
     if (!rank_is_gone(rank) && subject_refresh(&rank->process) < 0) {
         if (rank->program)
@@ -171,6 +172,10 @@ void rank_refresh(struct rank *rank, struct lens *lens, int64_t now_ms)
     } else if (rank->process.stat.image != image) {
         forget_program(rank);
     }
+    if (!rank_is_stopped(rank))
+        rank->stopped_ms = 0;
+    else if (!rank->stopped_ms || rank->process.stat.cpu_ticks != cpu_ticks)
+        rank->stopped_ms = now_ms;
     if (!rank->program &&
         (rank->searches < EAGER_SEARCHES || now_ms >= rank->search_ms)) {
         search_if_changed(rank, lens);

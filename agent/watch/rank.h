@@ -37,6 +37,7 @@ struct rank {
     int exit_fd;            /* readable once that has ended; -1 if unknown */
     bool starved;    /* for want of descriptors, it may only seem to be gone */
     pid_t ended_pid; /* of its last process that used MPI */
+    int64_t stopped_ms; /* since when it has been seen stopped, or 0 */
     struct arena *program_arena;
     const Pb__InspectReply *program; /* NULL until the process uses MPI */
     int64_t search_ms;               /* when to look for that again */

@@ -122,6 +122,8 @@ struct stance stance_of(const struct rank *rank, int64_t fresh_ms)
         stance.state = PB__STATE__STOPPED;
         stance.computes = stance.starved = false;
         stance.blocked = !ran;
+        if (stance.blocked && rank->stopped_ms)
+            stance.watched_ms = rank->stopped_ms;
     } else if (stance.thread && !now->too_many_threads) {
         stance.state =
             stance_state_of(thread_activity(stance.thread, fresh_ms));

@@ -12,7 +12,7 @@ struct stance {
      * would show it if a call returned. */
     bool blocked;
     /* If blocked: since when a return would have shown. 0 if the probe shows
-     * all of its calls, and INT64_MAX if it is in none. */
+     * all of its calls, and INT64_MAX if it is in none and not stopped. */
     int64_t watched_ms;
     bool computes; /* some thread, child or call is at work */
     bool starved;  /* if there are samples: some thread has yielded too few */

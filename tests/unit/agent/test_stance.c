@@ -128,10 +128,20 @@ static void a_thread_without_samples_is_starved(UNUSED void **state)
     assert_true(thread_is_starved(&thread));
 }
 
+static void a_stop_counts_from_when_it_was_seen(UNUSED void **state)
+{
+    struct rank rank = {.process = {.pid = 1, .stat.state = 'T'}};
+
+    assert_int_equal(stance_of(&rank, NOW_MS).watched_ms, INT64_MAX);
+    rank.stopped_ms = NOW_MS / 2;
+    assert_int_equal(stance_of(&rank, NOW_MS).watched_ms, NOW_MS / 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_and_children_make_the_stance),
+        cmocka_unit_test(a_stop_counts_from_when_it_was_seen),
         cmocka_unit_test(passing_through_a_mutex_is_no_wait),
         cmocka_unit_test(a_thread_without_samples_is_starved),
         cmocka_unit_test(a_cut_stack_is_never_outside_mpi),
