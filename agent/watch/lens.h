@@ -3,6 +3,7 @@
 #define AGENT_LENS_H
 
 #include "agent/worker/worker.h"
+#include "common/base/log.h"
 #include "common/procfs.h"
 
 /* What the kernel and the configuration allow on this node. */
@@ -21,6 +22,7 @@ struct lens {
     int64_t blind_since_ms;  /* 0 before a failure; -1 after a success or a
                                 warning */
     int timeouts;            /* each one makes the next deadline longer */
+    struct log_gate crowds;  /* of threads */
 };
 
 /* A process under examination. */

@@ -174,6 +174,11 @@ static bool visit_rank(struct lens *lens, struct rank *rank,
     if (rank_is_gone(rank))
         return progress;
     rank_list_threads(rank);
+    if (rank->now.too_many_threads)
+        log_seldom(&lens->crowds, LOG_LEVEL_WARNING,
+                   "rank %u (pid %d) has more than %d threads, and counts as "
+                   "unseen",
+                   rank->number, rank->process.pid, RANK_MAX_THREADS);
     counted_note_threads(rank);
     for (size_t i = 0; i < rank->thread_count; i++) {
         struct thread *thread = &rank->threads[i];

@@ -71,8 +71,8 @@ def test_the_agent_runs_out_of_descriptors(services, programs):
                  r"uid 65534 has more than \d+ ranks", id="ranks"),
     pytest.param(["processes", 10000, "PMI_JOBID"], RANK,
                  "uid 65534 has 128 of the", id="worlds"),
-    pytest.param(["threads", 10000], RANK | {"PMI_SIZE": 1}, None,
-                 id="threads")])
+    pytest.param(["threads", 10000], RANK | {"PMI_SIZE": 1},
+                 "has more than 1024 threads", id="threads")])
 def test_a_user_starts_ten_thousand(sandbox, services, programs, arguments, env,
                                     complaint):
     init = sandbox.start(["unshare", "--pid", "--fork", "--mount-proc",
@@ -87,8 +87,7 @@ def test_a_user_starts_ten_thousand(sandbox, services, programs, arguments, env,
     sandbox.start([*inside, "--setuid", 65534, "--setgid", 65534, throng,
                    *arguments], env=env).wait_for_stdout("gathered")
     wait_until(lambda: services.rows("jobs"), "the user's job")
-    if complaint:
-        expect_said_once(node, complaint)
+    expect_said_once(node, complaint)
     Bystander(services, programs, prefix=inside).await_watch().expect_hang()
     expect_answers(services)
     assert node.stderr.count("\n") < 20
