@@ -15,7 +15,7 @@ struct sql {
     struct error cause;
 };
 
-struct sql *sql_begin(struct store *store)
+static struct sql *begin(struct store *store, const char *statement)
 {
     struct sql *sql = xcalloc(1, sizeof(*sql));
 
@@ -23,9 +23,19 @@ struct sql *sql_begin(struct store *store)
     sql->results = xcheck(json_array());
     sql->owns_transaction = sqlite3_get_autocommit(sql->store->db);
     if (sql->owns_transaction &&
-        database_run(sql->store->db, "BEGIN IMMEDIATE", &sql->cause) < 0)
+        database_run(sql->store->db, statement, &sql->cause) < 0)
         sql->failure = errno;
     return sql;
+}
+
+struct sql *sql_begin(struct store *store)
+{
+    return begin(store, "BEGIN IMMEDIATE");
+}
+
+struct sql *sql_begin_reading(struct store *store)
+{
+    return begin(store, "BEGIN");
 }
 
 static int bind_value(sqlite3_stmt *stmt, int index, const json_t *value)

@@ -12,6 +12,10 @@ struct sql;
 /* Also begins a transaction, unless one is open. */
 struct sql *sql_begin(struct store *store);
 
+/* The same, for statements that only read. They see one moment of the store,
+ * and neither wait for a writer nor hold one up. */
+struct sql *sql_begin_reading(struct store *store);
+
 /* Runs one statement. Its parameters ?1, ?2 and so on come from an array as
  * json_pack() builds it; objects and arrays are bound as JSON text. Returns an
  * array with an object for each row, in which a column named "body" or

@@ -192,7 +192,7 @@ json_t *audit_list(struct store *store, const json_t *argument,
         error_set(err, "the limit must be from 1 to %d", MAX_LIMIT);
         return NULL;
     }
-    sql = sql_begin(store);
+    sql = sql_begin_reading(store);
     rows = sql_rows(sql, list_sql, "[iIs?I]", field_flag(argument, "admin"),
                     sql_number(argument, "uid"), field_raw(argument, "job"),
                     limit);

@@ -93,7 +93,7 @@ void verbs_silence_add(struct query *query)
 static json_t *list(struct store *store, const json_t *argument,
                     struct error *err)
 {
-    struct sql *sql = sql_begin(store);
+    struct sql *sql = sql_begin_reading(store);
 
     (void)argument;
     return sql_end(sql, silences_list(sql, clock_wall_ms()), err);

@@ -94,7 +94,7 @@ void query_refuse(struct query *query, enum query_fault fault,
     va_end(args);
 }
 
-static void on_stored(void *query, const json_t *result, const char *failure)
+void query_end_with(void *query, const json_t *result, const char *failure)
 {
     if (result)
         query_answer(query, result);
@@ -102,13 +102,9 @@ static void on_stored(void *query, const json_t *result, const char *failure)
         query_fail(query, "%s", failure);
 }
 
-void query_hand_to_store(struct query *query, recorder_task_fn *task)
+static void hand_to(struct recorder *recorder, struct query *query,
+                    recorder_task_fn *task)
 {
-    struct recorder *recorder = query->service->recorder;
-
-    /* What is on a full disk can still be read. */
-    if (recorder_is_stuck(recorder, &(struct error){""}))
-        recorder = query->service->searcher;
     /* Else users could crowd incidents out of the recorder's queue. */
     if (recorder_backlog(recorder) >= RECORDER_MAX_QUEUED / 8) {
         query_fail(query, "jobpulsed's database is busy or cannot be written");
@@ -116,7 +112,21 @@ void query_hand_to_store(struct query *query, recorder_task_fn *task)
     }
     json_object_set_new(query->arguments, "uid", json_integer(query->uid));
     json_object_set_new(query->arguments, "admin", json_boolean(query->admin));
-    recorder_do(recorder, task, query->arguments, on_stored, query);
+    recorder_do(recorder, task, query->arguments, query_end_with, query);
+}
+
+void query_hand_to_store(struct query *query, recorder_task_fn *task)
+{
+    struct service *service = query->service;
+    bool stuck = recorder_is_stuck(service->recorder, &(struct error){""});
+
+    /* What is on a full disk can still be read. */
+    hand_to(stuck ? service->searcher : service->recorder, query, task);
+}
+
+void query_read_store(struct query *query, recorder_task_fn *task)
+{
+    hand_to(query->service->fetcher, query, task);
 }
 
 bool query_may_see(const struct query *query, uint32_t uid)

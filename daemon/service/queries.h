@@ -35,7 +35,7 @@ struct query {
     struct query_caller caller;
 };
 
-/* A verb's handler ends each query with one of the four functions below. */
+/* A verb's handler ends each query with one of the functions below. */
 typedef void query_fn(struct query *query);
 
 /* Takes over arguments. caller->node must last until the end. */
@@ -53,9 +53,17 @@ void query_fail(struct query *query, const char *format, ...) PRINTF_LIKE(2, 3);
 void query_refuse(struct query *query, enum query_fault fault,
                   const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Answers with what task returns on the store's thread. Its argument is the
- * query's, with "uid" and "admin" set to the caller's. */
+/* With a task's outcome. */
+recorder_done_fn query_end_with;
+
+/* Answers with what task returns on the writer's thread, after the writes that
+ * wait there. Its argument is the query's, with "uid" and "admin" set to the
+ * caller's. */
 void query_hand_to_store(struct query *query, recorder_task_fn *task);
+
+/* The same for a short task that only reads. It waits for no write and for no
+ * search of the history, and sees what has been committed. */
+void query_read_store(struct query *query, recorder_task_fn *task);
 
 /* Whether the caller may know of a job of uid's. */
 bool query_may_see(const struct query *query, uint32_t uid);

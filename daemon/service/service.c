@@ -226,10 +226,16 @@ static int check_database(const char *path, struct error *err)
     return 0;
 }
 
+static struct recorder *start_reader(const char *path, struct error *err)
+{
+    struct store *store = store_open(path, err);
+
+    return store ? recorder_create_on(store, err) : NULL;
+}
+
 static int open_database(struct service *service, struct error *err)
 {
     const char *path = service->config->daemon.database;
-    struct store *searched;
     struct store *writer;
 
     umask(0077);
@@ -243,11 +249,22 @@ static int open_database(struct service *service, struct error *err)
         return -1;
     }
     service->recorder = recorder_create_on(writer, err);
-    if (!service->recorder || !(searched = store_open(path, err)) ||
-        !(service->searcher = recorder_create_on(searched, err)))
+    if (!service->recorder || !(service->fetcher = start_reader(path, err)) ||
+        !(service->searcher = start_reader(path, err)))
         return -1;
     service->alerts = alerts_create(service->base, service->recorder);
     return alerts_configure(service->alerts, service->config, err);
+}
+
+static struct event *listen_to(struct service *service,
+                               struct recorder *recorder)
+{
+    struct event *news =
+        xcheck(event_new(service->base, recorder_fd(recorder),
+                         EV_READ | EV_PERSIST, on_store_news, recorder));
+
+    event_add(news, NULL);
+    return news;
 }
 
 static void serve(struct service *service)
@@ -255,22 +272,17 @@ static void serve(struct service *service)
     const struct timeval period = {.tv_usec = DETECTOR_TICK_MS * 1000};
     struct event *tick =
         xcheck(event_new(service->base, -1, EV_PERSIST, on_tick, service));
-    struct event *news = xcheck(
-        event_new(service->base, recorder_fd(service->recorder),
-                  EV_READ | EV_PERSIST, on_store_news, service->recorder));
-    struct event *findings = xcheck(
-        event_new(service->base, recorder_fd(service->searcher),
-                  EV_READ | EV_PERSIST, on_store_news, service->searcher));
+    struct event *news[] = {listen_to(service, service->recorder),
+                            listen_to(service, service->fetcher),
+                            listen_to(service, service->searcher)};
 
     event_add(tick, &period);
-    event_add(news, NULL);
-    event_add(findings, NULL);
     jobs_each(service->jobs, remind_owner, service);
     log_info("listening on %s", service->config->daemon.listen);
     supervisor_run(service->base, reload, service);
     event_free(tick);
-    event_free(news);
-    event_free(findings);
+    for (size_t i = 0; i < COUNT_OF(news); i++)
+        event_free(news[i]);
     actions_drain(service->actions);
     /* They go on, and the next daemon takes them up. */
     jobs_save(service->jobs);
@@ -307,6 +319,7 @@ int service_run(struct config *config, struct error *err)
     if (rc == 0)
         serve(&service);
     recorder_destroy(service.searcher, STORE_WAIT_MS);
+    recorder_destroy(service.fetcher, STORE_WAIT_MS);
     recorder_destroy(service.recorder, STORE_WAIT_MS);
     alerts_destroy(service.alerts);
     quota_destroy(service.quota);

@@ -14,10 +14,11 @@ struct service {
     struct config *config; /* a reload changes it in place */
     struct peers *peers;
     struct jobs *jobs;
-    struct recorder *recorder;
-    struct recorder *searcher; /* only reads, for questions that take long */
-    struct store
-        *reader; /* for quick look-ups; all else goes to the recorder */
+    /* Each of these four has a connection of its own to the database. */
+    struct recorder *recorder; /* writes */
+    struct recorder *fetcher;  /* reads, for short questions */
+    struct recorder *searcher; /* reads, for questions that take long */
+    struct store *reader;      /* looks up a job by its key, on the loop */
     struct admins *admins;
     struct alerts *alerts;
     struct stacks *stacks;

@@ -197,19 +197,25 @@ def test_files_are_served_whole_and_with_safeguards(api):
     assert f"Content-Length: {len(page.body)}" in second
 
 
-def test_silent_and_vanished_clients_hold_up_nothing(services, api):
+def test_answers_do_not_wait_for_a_writer(services, api):
+    with contextlib.closing(sqlite3.connect(services.database)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        assert api.get("overview", "overview")["incidents"]["total"] == 1
+        assert api.get("jobs/j0")["incidents"][0]["id"] == 1
+        api.get("jobs/j0/activity", "activity")
+
+
+def test_silent_and_vanished_clients_hold_up_nothing(sandbox, services, api):
     silent = [connect(api, "GET / HT") for _ in range(300)]
     assert api.get("jobs", "job_list")["total"] == 4
     assert read_all(silent[0]) == b""
 
-    with contextlib.closing(sqlite3.connect(services.database)) as database:
-        database.execute("BEGIN IMMEDIATE")  # so that the store waits
-        for _ in range(16):
-            connect(api, raw(api, "jobs/j0/activity") * 2).close()
-            connect(api, raw(api, "overview")).close()
-        assert wait_until(lambda: api.request("/api/v1/jobs").status == 429,
-                          "the bound")
-        assert api.request("/").status == 200
+    reload(services, **{"daemon.admins": sandbox.account.pw_name})
+    for _ in range(16):  # each waits for an agent that is not there
+        connect(api, raw(api, "jobs/j1/stacks", "POST") * 2).close()
+    assert wait_until(lambda: api.request("/api/v1/jobs").status == 429,
+                      "the bound")
+    assert api.request("/").status == 200
     wait_until(lambda: api.request("/api/v1/overview").status == 200, "room")
     waiting = connect(api, raw(api, "jobs/j1/stacks", "POST"))
     services.daemon.popen.terminate()

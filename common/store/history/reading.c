@@ -1,6 +1,5 @@
 #include "common/store/history/reading.h"
 
-#include "common/store/database.h"
 #include "common/store/history/groups.h"
 
 int reading_begin(struct reading *reading, struct store *store,
@@ -8,11 +7,9 @@ int reading_begin(struct reading *reading, struct store *store,
 {
     *reading = (struct reading){
         .store = store, .rows = xcheck(json_array()), .next = json_null()};
-    /* sql_begin() alone would take the writer's lock. */
-    if (filter_read(&reading->filter, arguments, err) < 0 ||
-        database_run(store->db, "BEGIN", err) < 0)
+    if (filter_read(&reading->filter, arguments, err) < 0)
         return -1;
-    reading->sql = sql_begin(store);
+    reading->sql = sql_begin_reading(store);
     return 0;
 }
 
@@ -38,8 +35,6 @@ json_t *reading_end(struct reading *reading, json_t *result, struct error *err)
         json_decref(result);
         result = NULL;
     }
-    if (reading->sql)
-        database_run(reading->store->db, "ROLLBACK", NULL);
     json_decref(reading->rows);
     json_decref(reading->next);
     filter_clear(&reading->filter);

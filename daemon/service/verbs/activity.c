@@ -20,14 +20,7 @@ void activity_query(struct query *query)
         return;
     job = jobs_find(query->service->jobs, &key);
     if (!job) {
-        /* This overwrites whatever the caller said under that name. */
-        json_object_set_new(
-            query->arguments, "key",
-            xcheck(json_pack("{ss? ss sI sI}", "cluster",
-                             query->service->config->cluster, "id", key.id,
-                             "uid", (json_int_t)key.uid, "attempt",
-                             (json_int_t)key.attempt)));
-        query_hand_to_store(query, read_stored);
+        lookup_read_stored(query, &key, read_stored);
         return;
     }
     activity = job_activity(job, clock_now_ms());

@@ -7,6 +7,7 @@
 #include "common/base/clock.h"
 #include "common/report/field.h"
 #include "common/report/lineup.h"
+#include "common/store/sql.h"
 #include "daemon/job/document.h"
 #include "daemon/job/standing.h"
 #include "daemon/service/verbs/lookup.h"
@@ -104,32 +105,21 @@ void listing_jobs(struct query *query)
     arena_destroy(roll.arena);
 }
 
-static json_int_t integer_of(const json_t *arguments, const char *name)
-{
-    return json_integer_value(json_object_get(arguments, name));
-}
-
+/* In one transaction, as retention may delete the job meanwhile. */
 static json_t *read_report(struct store *store, const json_t *arguments,
                            struct error *err)
 {
+    const json_t *key = json_object_get(arguments, "key");
+    struct sql *moment = sql_begin_reading(store);
     int64_t serial = store_find_job(
-        store, field_raw(arguments, "cluster"), field_raw(arguments, "id"),
-        (uint32_t)integer_of(arguments, "owner"),
-        (uint32_t)integer_of(arguments, "attempt"), err);
+        store, field_raw(key, "cluster"), field_raw(key, "id"),
+        field_count(key, "uid"), field_count(key, "attempt"), err);
+    json_t *report = serial == 0 ? json_null() : NULL;
 
     if (serial > 0)
-        return store_get_report(store, serial, err);
-    return serial == 0 ? json_null() : NULL;
-}
-
-/* Overwrites whatever the caller said under these names. */
-static void hand_over(struct query *query, int64_t owner,
-                      recorder_task_fn *task)
-{
-    json_object_set_new(query->arguments, "cluster",
-                        json_string(query->service->config->cluster));
-    json_object_set_new(query->arguments, "owner", json_integer(owner));
-    query_hand_to_store(query, task);
+        report = store_get_report(store, serial, err);
+    sql_end(moment, NULL, NULL);
+    return report;
 }
 
 /* An open incident is only rewritten when its verdict changes. */
@@ -162,9 +152,7 @@ void listing_show(struct query *query)
         return;
     job = jobs_find(query->service->jobs, &key);
     if (!job) {
-        json_object_set_new(query->arguments, "attempt",
-                            json_integer(key.attempt));
-        hand_over(query, key.uid, read_report);
+        lookup_read_stored(query, &key, read_report);
         return;
     }
     report = job_snapshot(job);

@@ -119,3 +119,15 @@ bool lookup_job(struct query *query, Pb__JobKey *key)
     json_decref(search.found);
     return any;
 }
+
+void lookup_read_stored(struct query *query, const Pb__JobKey *key,
+                        recorder_task_fn *task)
+{
+    /* This overwrites whatever the caller said under that name. */
+    json_object_set_new(query->arguments, "key",
+                        xcheck(json_pack("{ss? ss sI sI}", "cluster",
+                                         query->service->config->cluster, "id",
+                                         key->id, "uid", (json_int_t)key->uid,
+                                         "attempt", (json_int_t)key->attempt)));
+    query_read_store(query, task);
+}

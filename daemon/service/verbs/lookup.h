@@ -20,4 +20,9 @@ bool lookup_fits_user(const struct query *query, const json_t *job);
  * query: with null if there is no such job. */
 bool lookup_job(struct query *query, Pb__JobKey *key);
 
+/* As query_read_store(), for a job that is no longer live. The argument's "key"
+ * has its "cluster", "id", "uid" and "attempt". */
+void lookup_read_stored(struct query *query, const Pb__JobKey *key,
+                        recorder_task_fn *task);
+
 #endif

@@ -87,7 +87,7 @@ static json_t *add_stored(struct store *store, const json_t *arguments,
     json_t *overview =
         xcheck(json_deep_copy(json_object_get(arguments, "overview")));
     json_t *viewer = json_object_get(overview, "viewer");
-    struct sql *sql = sql_begin(store);
+    struct sql *sql = sql_begin_reading(store);
     const json_t *latest = sql_row(
         sql,
         "SELECT body FROM jobs WHERE uid = ?1 ORDER BY started_ms DESC LIMIT 1",
@@ -106,5 +106,5 @@ static json_t *add_stored(struct store *store, const json_t *arguments,
 void overview_query(struct query *query)
 {
     json_object_set_new(query->arguments, "overview", count_running(query));
-    query_hand_to_store(query, add_stored);
+    query_read_store(query, add_stored);
 }

@@ -23,14 +23,6 @@ struct search {
     history_fn *answer;
 };
 
-static void on_done(void *query, const json_t *result, const char *failure)
-{
-    if (result)
-        query_answer(query, result);
-    else
-        query_fail(query, "%s", failure);
-}
-
 /* Off the event loop, since a long host list takes a while. */
 static json_t *check(struct store *store, const json_t *arguments,
                      struct error *err)
@@ -50,7 +42,7 @@ static void on_checked(void *owner, const json_t *result, const char *failure)
 
     if (result)
         recorder_do(query->service->searcher, search->answer, query->arguments,
-                    on_done, query);
+                    query_end_with, query);
     else
         query_refuse(query, QUERY_MISTAKEN, "%s", failure);
     free(search);
