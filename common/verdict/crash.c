@@ -18,7 +18,7 @@ static struct rankset ranks_in_role(const struct picture *picture,
 
     for (size_t i = 0; i < picture->toll.count; i++) {
         const struct death *death = &picture->toll.deaths[i];
-        struct rank_range one = {death->record->rank, death->record->rank};
+        struct rank_range one = {death->rank, death->rank};
 
         if (death->role == role)
             rankpile_add(&pile, &(struct rankset){&one, 1, 1});

@@ -85,32 +85,62 @@ static struct party *parties_of(const struct picture *picture,
     return parties;
 }
 
-/* Adds the dead by how they ended, and their ranks to dead. */
+/* A dead rank's group, without its ranks. */
+static Pb__Group group_of_death(const struct death *death, struct arena *arena)
+{
+    Pb__Group group = PB__GROUP__INIT;
+
+    if (death->stack &&
+        (death->role == DEATH_CULPRIT ||
+         (death->role == DEATH_BYSTANDER && toll_is_own_fault(death->record))))
+        group = *death->stack;
+    if (death->role == DEATH_CULPRIT && !group.call &&
+        death->record->cause == PB__CAUSE__ABORTED)
+        group.call = "MPI_Abort";
+    group.state = PB__STATE__GONE;
+    group.ending = (char *)ending_label(death, arena);
+    return group;
+}
+
+/* Whether group_of_death() surely gives both the same. */
+static bool ended_alike(const struct death *a, const struct death *b)
+{
+    const Pb__Death *one = a->record;
+    const Pb__Death *other = b->record;
+
+    return !a->stack && !b->stack && a->role == b->role &&
+           a->exception == b->exception && one->cause == other->cause &&
+           one->signal == other->signal && one->exit_code == other->exit_code;
+}
+
+/* Adds the dead by how they ended, and their ranks to dead. Most of a large
+ * world ends alike, and goes in as one group. */
 static void add_dead(const struct picture *picture, struct merge *merge,
                      struct rankset *dead)
 {
-    struct rankpile pile = {0};
+    const struct death *deaths = picture->toll.deaths;
+    struct rankpile all = {0};
 
-    for (size_t i = 0; i < picture->toll.count; i++) {
-        const struct death *death = &picture->toll.deaths[i];
-        struct rank_range one = {death->record->rank, death->record->rank};
-        Pb__Group group = PB__GROUP__INIT;
+    for (size_t first = 0, end = 0; first < picture->toll.count; first = end) {
+        Pb__Group group = group_of_death(&deaths[first], picture->arena);
+        struct rankpile pile = {0};
+        struct rankset ranks = {0};
 
-        if (death->stack && (death->role == DEATH_CULPRIT ||
-                             (death->role == DEATH_BYSTANDER &&
-                              toll_is_own_fault(death->record))))
-            group = *death->stack;
-        if (death->role == DEATH_CULPRIT && !group.call &&
-            death->record->cause == PB__CAUSE__ABORTED)
-            group.call = "MPI_Abort";
-        group.state = PB__STATE__GONE;
-        group.ranks = arena_printf(picture->arena, "%u", one.first);
-        group.ending = (char *)ending_label(death, picture->arena);
+        do {
+            struct rank_range one = {deaths[end].rank, deaths[end].rank};
+
+            rankpile_add(&pile, &(struct rankset){&one, 1, 1});
+        } while (++end < picture->toll.count &&
+                 ended_alike(&deaths[first], &deaths[end]));
+        rankset_add_pile(&ranks, &pile);
+        group.ranks = rankset_text(&ranks, picture->arena);
         merge_add(merge, &group);
-        rankpile_add(&pile, &(struct rankset){&one, 1, 1});
+        rankpile_add(&all, &ranks);
+        rankpile_clear(&pile);
+        rankset_clear(&ranks);
     }
-    rankset_add_pile(dead, &pile);
-    rankpile_clear(&pile);
+    rankset_add_pile(dead, &all);
+    rankpile_clear(&all);
 }
 
 static void add_but_dead(const struct picture *picture, struct merge *merge,

@@ -264,14 +264,43 @@ static enum death_role role_of(const struct inquiry *inquiry,
     return DEATH_BYSTANDER;
 }
 
+/* A death's place in the order. These sort far faster than deaths do. */
+struct turn {
+    int64_t at_us;
+    uint32_t rank;
+    uint32_t index;
+};
+
 static int by_time(const void *a, const void *b)
 {
-    const struct death *left = a;
-    const struct death *right = b;
+    const struct turn *left = a;
+    const struct turn *right = b;
 
     if (left->at_us != right->at_us)
         return left->at_us < right->at_us ? -1 : 1;
-    return left->record->rank < right->record->rank ? -1 : 1;
+    return left->rank < right->rank ? -1 : 1;
+}
+
+static struct death *sorted_copy(const struct death_list *list,
+                                 struct arena *arena)
+{
+    struct turn *turns = xcalloc(list->count, sizeof(*turns));
+    struct death *deaths;
+
+    for (uint32_t i = 0; i < list->count; i++) {
+        const struct death *death = &list->items[i];
+
+        turns[i] = (struct turn){
+            death->at_us, list->judged ? death->record->rank : death->rank, i};
+    }
+    qsort(turns, list->count, sizeof(*turns), by_time);
+    deaths = arena_alloc(arena, list->count, sizeof(*deaths));
+    for (size_t i = 0; i < list->count; i++) {
+        deaths[i] = list->items[turns[i].index];
+        deaths[i].rank = turns[i].rank;
+    }
+    free(turns);
+    return deaths;
 }
 
 struct toll toll_take(const struct death_list *list, uint32_t size,
@@ -283,9 +312,7 @@ struct toll toll_take(const struct death_list *list, uint32_t size,
     if (!list || list->count == 0)
         return *toll;
     toll->count = list->count;
-    toll->deaths =
-        arena_copy(arena, list->items, list->count * sizeof(struct death));
-    qsort(toll->deaths, toll->count, sizeof(struct death), by_time);
+    toll->deaths = sorted_copy(list, arena);
     if (list->judged) {
         for (size_t i = toll->count; i-- > 0;) {
             if (toll->deaths[i].role == DEATH_CULPRIT)

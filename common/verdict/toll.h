@@ -16,10 +16,12 @@ enum death_role {
 };
 
 struct death {
+    /* Several may share it, so its rank, id and age say nothing. */
     const Pb__Death *record;
     const Pb__Group *stack; /* or NULL */
     const char *node;
     int64_t at_us;
+    uint32_t rank;
     bool outlived;         /* the world has made some progress since */
     bool survived;         /* and has kept it up */
     enum death_role role;  /* toll_take() sets it */
@@ -34,7 +36,7 @@ struct death_list {
     bool uses_mpi;
     bool ended;      /* no rank is left, or will be seen again */
     bool deliberate; /* somebody has ended the job on purpose */
-    bool judged;     /* the deaths come with their roles */
+    bool judged;     /* they come with roles, and with ranks in their records */
 };
 
 struct toll {

@@ -7,20 +7,10 @@
 #include "common/rankset.h"
 #include "common/wire/codec.h"
 #include "daemon/detect/roster.h"
+#include "daemon/job/graves.h"
 
 #define MAX_AGE_US (UINT64_C(1) << 50)
 #define MAX_AGE_MS (UINT64_C(1) << 40)
-#define MAX_DEATHS (1U << 22)
-
-struct grave {
-    size_t index; /* in the list */
-    Pb__Death record;
-    struct arena *stack_arena; /* holds the stack and the record's call */
-    int64_t heard_ms;
-    unsigned advances; /* the ticks with progress since then */
-    bool told;
-    UT_hash_handle hh;
-};
 
 struct source {
     char *name;
@@ -33,10 +23,8 @@ struct source {
 };
 
 struct deaths {
-    struct grave *graves;   /* a hash table by rank */
+    struct graves graves;
     struct source *sources; /* a hash table by name */
-    struct death_list list;
-    size_t capacity;
     int64_t heard_ms; /* of progress, since the last tick; else LONG_AGO */
     int64_t moved_ms;
 };
@@ -52,12 +40,10 @@ struct deaths *deaths_create(void)
 void deaths_destroy(struct deaths *deaths)
 {
     struct source *source = deaths ? deaths->sources : NULL;
-    struct grave *grave = deaths ? deaths->graves : NULL;
 
     if (!deaths)
         return;
     HASH_CLEAR(hh, deaths->sources);
-    HASH_CLEAR(hh, deaths->graves);
     for (struct source *next; source; source = next) {
         next = source->hh.next;
         arena_destroy(source->arena);
@@ -65,85 +51,8 @@ void deaths_destroy(struct deaths *deaths)
         free(source->name);
         free(source);
     }
-    for (struct grave *next; grave; grave = next) {
-        next = grave->hh.next;
-        arena_destroy(grave->stack_arena);
-        free(grave);
-    }
-    free(deaths->list.items);
+    graves_clear(&deaths->graves);
     free(deaths);
-}
-
-static struct grave *find_grave(const struct deaths *deaths, uint32_t rank)
-{
-    struct grave *grave;
-
-    HASH_FIND(hh, deaths->graves, &rank, sizeof(rank), grave);
-    return grave;
-}
-
-static struct grave *add_grave(struct deaths *deaths, uint32_t rank)
-{
-    struct grave *grave = xcalloc(1, sizeof(*grave));
-    struct death_list *list = &deaths->list;
-
-    if (list->count == deaths->capacity) {
-        deaths->capacity = 2 * deaths->capacity + 16;
-        list->items =
-            xreallocarray(list->items, deaths->capacity, sizeof(*list->items));
-    }
-    grave->index = list->count++;
-    grave->record.rank = rank;
-    HASH_ADD(hh, deaths->graves, record.rank, sizeof(rank), grave);
-    return grave;
-}
-
-static const Pb__Group *find_stack(const Pb__Report *report, uint32_t rank)
-{
-    for (size_t i = 0; i < report->n_last_stacks; i++) {
-        struct rankset ranks = {0};
-        bool found =
-            rankset_add_text(&ranks, report->last_stacks[i]->ranks) == 0 &&
-            rankset_has(&ranks, rank);
-
-        rankset_clear(&ranks);
-        if (found)
-            return report->last_stacks[i];
-    }
-    return NULL;
-}
-
-/* Returns whether it is news. */
-static bool bury(struct deaths *deaths, struct source *source,
-                 const Pb__Report *report, const Pb__Death *record,
-                 int64_t now_ms)
-{
-    struct grave *grave = find_grave(deaths, record->rank);
-    const Pb__Group *stack;
-
-    if (record->rank >= report->size || record->rank > RANKSET_MAX_RANK ||
-        (grave ? grave->record.id == record->id
-               : deaths->list.count == MAX_DEATHS))
-        return false;
-    if (!grave)
-        grave = add_grave(deaths, record->rank);
-    stack = find_stack(report, record->rank);
-    arena_destroy(grave->stack_arena);
-    grave->stack_arena = stack || record->call ? arena_create() : NULL;
-    grave->record = *record;
-    grave->record.base = (ProtobufCMessage){&pb__death__descriptor, 0, NULL};
-    if (record->call)
-        grave->record.call = arena_strdup(grave->stack_arena, record->call);
-    grave->heard_ms = now_ms;
-    grave->advances = 0;
-    grave->told = false;
-    deaths->list.items[grave->index] = (struct death){
-        .record = &grave->record,
-        .stack = stack ? codec_copy(grave->stack_arena, &stack->base) : NULL,
-        .node = source->name,
-    };
-    rankset_add(&source->ranks, record->rank);
-    return true;
 }
 
 /* All at once, so that a node's deaths keep their exact order whatever delays
@@ -153,10 +62,10 @@ static void set_times(struct deaths *deaths, const Pb__Report *report,
 {
     for (size_t i = 0; i < report->n_deaths; i++) {
         const Pb__Death *record = report->deaths[i];
-        const struct grave *grave = find_grave(deaths, record->rank);
+        long index = graves_find(&deaths->graves, record->rank);
 
-        if (grave)
-            deaths->list.items[grave->index].at_us =
+        if (index >= 0)
+            deaths->graves.list.items[index].at_us =
                 now_ms * 1000 - (int64_t)MIN(record->age_us, MAX_AGE_US);
     }
 }
@@ -209,17 +118,17 @@ bool deaths_report(struct deaths *deaths, const char *node,
                    const Pb__Report *report, int64_t now_ms)
 {
     struct source *source = source_of(deaths, node);
-    bool news = false;
+    bool news;
 
     if (!source ||
         (source->last && source->last->incarnation == report->incarnation &&
          source->last->sequence >= report->sequence))
         return false;
     note_progress(deaths, source, report, now_ms);
-    deaths->list.uses_mpi |= report->uses_mpi != 0;
-    for (size_t i = 0; i < report->n_deaths; i++)
-        news |= bury(deaths, source, report, report->deaths[i], now_ms);
-    deaths->list.revision += news;
+    deaths->graves.list.uses_mpi |= report->uses_mpi != 0;
+    news = graves_take(&deaths->graves, source->name, report, now_ms,
+                       &source->ranks);
+    deaths->graves.list.revision += news;
     if (news)
         set_times(deaths, report, now_ms);
     if (report->n_deaths > 0)
@@ -233,13 +142,14 @@ bool deaths_tick(struct deaths *deaths)
 
     if (deaths->heard_ms == LONG_AGO)
         return false;
-    for (struct grave *grave = deaths->graves; grave; grave = grave->hh.next) {
-        struct death *death = &deaths->list.items[grave->index];
+    for (size_t i = 0; i < deaths->graves.list.count; i++) {
+        struct death *death = &deaths->graves.list.items[i];
+        struct grave *grave = &deaths->graves.items[i];
 
         if (death->survived || deaths->heard_ms <= grave->heard_ms ||
             deaths->moved_ms * 1000 <= death->at_us)
             continue;
-        deaths->list.revision++;
+        deaths->graves.list.revision++;
         death->outlived = true;
         death->survived =
             ++grave->advances >= 2 &&
@@ -252,13 +162,13 @@ bool deaths_tick(struct deaths *deaths)
 
 struct death_list *deaths_list(struct deaths *deaths)
 {
-    return &deaths->list;
+    return &deaths->graves.list;
 }
 
 struct evidence deaths_evidence(const struct deaths *deaths, uint32_t size,
                                 struct arena *arena)
 {
-    struct evidence evidence = {.size = size, .deaths = &deaths->list};
+    struct evidence evidence = {.size = size, .deaths = &deaths->graves.list};
     struct node_evidence *nodes = NULL;
 
     for (const struct source *at = deaths->sources; at; at = at->hh.next) {
@@ -277,10 +187,10 @@ struct evidence deaths_evidence(const struct deaths *deaths, uint32_t size,
 
 bool deaths_mark_told(struct deaths *deaths, uint32_t rank)
 {
-    struct grave *grave = find_grave(deaths, rank);
-    bool is_first = grave && !grave->told;
+    long index = graves_find(&deaths->graves, rank);
 
-    if (grave)
-        grave->told = true;
-    return is_first;
+    if (index < 0 || deaths->graves.items[index].told)
+        return false;
+    deaths->graves.items[index].told = true;
+    return true;
 }

@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "common/base/clock.h"
-#include "common/base/text.h"
+#include "common/report/field.h"
 #include "daemon/job/notices.h"
 #include "daemon/job/timeline.h"
 #include "daemon/job/whereabouts.h"
@@ -47,16 +47,23 @@ static struct toll take_toll(struct world *world, struct arena *arena)
                      detector_roster(world->detector)->size, arena);
 }
 
-void findings_tell_timeline(struct world *world, bool settled, int64_t now_ms)
+static void tell_events(struct world *world, const struct toll *toll,
+                        bool settled, int64_t now_ms)
 {
-    struct arena *arena = arena_create();
-    struct toll toll = take_toll(world, arena);
-    json_t *events = timeline_events(world->deaths, &toll, settled, world->name,
+    json_t *events = timeline_events(world->deaths, toll, settled, world->name,
                                      clock_wall_ms() - now_ms);
 
     if (json_array_size(events) > 0)
         world->actions.events(world->actions.owner, events);
     json_decref(events);
+}
+
+void findings_tell_timeline(struct world *world, bool settled, int64_t now_ms)
+{
+    struct arena *arena = arena_create();
+    struct toll toll = take_toll(world, arena);
+
+    tell_events(world, &toll, settled, now_ms);
     arena_destroy(arena);
 }
 
@@ -95,22 +102,25 @@ void findings_take_hang(void *owner, Pb__Change change, const struct hang *hang,
     }
 }
 
-/* An open hang stays what it is, however it is ended. But a mere suspicion may
- * have been a long computation that has now gone wrong. */
-static bool is_news(const struct world *world, const struct death *first)
+/* An open hang stays what it is, however it is ended. */
+static bool is_settled(const struct world *world)
 {
-    const json_t *certainty = json_object_get(world->incident, "certainty");
-
-    if (!detector_has_cause(world->detector))
-        return true;
-    return text_equal(json_string_value(certainty), "suspected") &&
-           toll_is_own_fault(first->record) &&
-           first->at_us > world->detected_ms * 1000;
+    return world->incident && detector_has_cause(world->detector) &&
+           !field_is(world->incident, "certainty", "suspected");
 }
 
-static void report_failure(struct world *world, const struct death *first,
-                           int64_t now_ms, struct arena *arena)
+/* A mere suspicion may have been a long computation that has now gone wrong. */
+static bool is_news(const struct world *world, const struct death *first)
 {
+    return !detector_has_cause(world->detector) ||
+           (toll_is_own_fault(first->record) &&
+            first->at_us > world->detected_ms * 1000);
+}
+
+static void report_failure(struct world *world, int64_t began_ms,
+                           int64_t now_ms)
+{
+    struct arena *arena = arena_create();
     struct evidence evidence = deaths_evidence(
         world->deaths, detector_roster(world->detector)->size, arena);
     json_t *diagnosis = diagnose(&evidence);
@@ -120,11 +130,12 @@ static void report_failure(struct world *world, const struct death *first,
         Pb__Change change;
 
         detector_make_way(world->detector, now_ms);
-        change = open_incident(world, first->at_us / 1000, now_ms);
+        change = open_incident(world, began_ms, now_ms);
         set_diagnosis(world, diagnosis);
         world->actions.change(world->actions.owner, change, world->incident);
     }
     json_decref(diagnosis);
+    arena_destroy(arena);
 }
 
 /* Some launchers answer a failure so fast that it is lost among their kills. */
@@ -140,23 +151,35 @@ static bool may_hide_failure(struct world *world, const struct toll *toll)
            !deaths_list(world->deaths)->deliberate;
 }
 
+/* Returns whether there is a failure to report, and when it began. */
+static bool find_failure(struct world *world, int64_t now_ms, int64_t *began_ms)
+{
+    struct arena *arena = arena_create();
+    struct toll toll = take_toll(world, arena);
+    bool found = toll.first && is_news(world, toll.first);
+
+    /* What ends a hang is not survived. */
+    if (!detector_has_cause(world->detector))
+        tell_events(world, &toll, true, now_ms);
+    if (found)
+        *began_ms = toll.first->at_us / 1000;
+    else if (may_hide_failure(world, &toll))
+        world_notify(world, notices_untraced_kills());
+    arena_destroy(arena);
+    return found;
+}
+
 void findings_hold_inquest(struct world *world, int64_t now_ms)
 {
     struct death_list *list = deaths_list(world->deaths);
-    struct arena *arena = arena_create();
-    struct toll toll;
+    int64_t began_ms;
 
     world->has_unjudged_deaths = false;
+    if (is_settled(world))
+        return;
     list->ended = true;
-    toll = take_toll(world, arena);
-    /* What ends a hang is not survived. */
-    if (!detector_has_cause(world->detector))
-        findings_tell_timeline(world, true, now_ms);
-    if (toll.first && is_news(world, toll.first))
-        report_failure(world, toll.first, now_ms, arena);
-    if (may_hide_failure(world, &toll))
-        world_notify(world, notices_untraced_kills());
+    if (find_failure(world, now_ms, &began_ms))
+        report_failure(world, began_ms, now_ms);
     /* Ranks that start late may yet turn up. */
     list->ended = false;
-    arena_destroy(arena);
 }

@@ -66,14 +66,14 @@ json_t *timeline_events(struct deaths *deaths, const struct toll *toll,
         struct event_draft *draft;
 
         if (!(settled ? death->role == DEATH_EARLIER : death->survived) ||
-            !deaths_mark_told(deaths, death->record->rank))
+            !deaths_mark_told(deaths, death->rank))
             continue;
         draft = find_draft(drafts, count, death);
         if (!draft) {
             draft = &drafts[count++];
             draft->first = death;
         }
-        rankset_add(&draft->ranks, death->record->rank);
+        rankset_add(&draft->ranks, death->rank);
     }
     for (size_t i = 0; i < count; i++) {
         json_array_append_new(

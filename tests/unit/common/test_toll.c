@@ -116,11 +116,10 @@ static const struct {
       {EXIT, 0, 2000, FINALIZED}}},
 };
 
-static Pb__Death record_of(uint32_t rank, const struct end *end)
+static Pb__Death record_of(const struct end *end)
 {
     Pb__Death record = PB__DEATH__INIT;
 
-    record.rank = rank;
     record.cause = end->cause;
     *(end->cause == EXIT ? &record.exit_code : &record.signal) = end->number;
     record.has_finalized = end->cause == EXIT;
@@ -149,15 +148,16 @@ static void roles_follow_from_the_deaths(void **state)
         for (uint32_t rank = 0; rank < size; rank++) {
             const struct end *end = &cases[i].ends[rank];
 
-            records[rank] = record_of(rank, end);
+            records[rank] = record_of(end);
             deaths[rank] = (struct death){.record = &records[rank],
+                                          .rank = rank,
                                           .at_us = end->at_ms * INT64_C(1000),
                                           .outlived = end->flags & OUTLIVED,
                                           .survived = end->flags & SURVIVED};
         }
         toll = toll_take(&list, size, arena);
         for (size_t j = 0; j < toll.count; j++)
-            roles[toll.deaths[j].record->rank] = "pecb"[toll.deaths[j].role];
+            roles[toll.deaths[j].rank] = "pecb"[toll.deaths[j].role];
         arena_destroy(arena);
         if (strcmp(roles, cases[i].roles) != 0)
             fail_msg("%s: %s, not %s", cases[i].name, roles, cases[i].roles);

@@ -91,11 +91,77 @@ static void only_lasting_progress_survives_a_death(void **state)
     deaths_destroy(deaths);
 }
 
+enum {
+    CROWD = 300
+};
+
+/* Ranks 0, 3, 6 and so on, which exit with so many different codes. */
+static void report_crowd(struct deaths *deaths, uint64_t id, uint32_t codes)
+{
+    Pb__Death *records = xcalloc(CROWD, sizeof(*records));
+    Pb__Death *list[CROWD];
+    Pb__Group stack = PB__GROUP__INIT;
+    struct node node;
+
+    start_node(&node, "a", "0");
+    for (uint32_t i = 0; i < CROWD; i++) {
+        pb__death__init(&records[i]);
+        records[i].rank = 3 * i;
+        records[i].id = id;
+        records[i].age_us = i;
+        records[i].cause = PB__CAUSE__EXITED;
+        records[i].has_exit_code = true;
+        records[i].exit_code = i % codes;
+        list[i] = &records[i];
+    }
+    stack.ranks = "6";
+    node.report.last_stacks = (Pb__Group *[]){&stack};
+    node.report.n_last_stacks = 1;
+    node.report.deaths = list;
+    node.report.n_deaths = CROWD;
+    node.report.size = 3 * CROWD;
+    node.report.sequence = id;
+    assert_true(report(deaths, &node, 1000));
+    free(records);
+}
+
+static void check_crowd(struct deaths *deaths, uint32_t codes)
+{
+    const struct death_list *list = deaths_list(deaths);
+
+    assert_int_equal(list->count, CROWD);
+    for (uint32_t i = 0; i < CROWD; i++) {
+        const struct death *death = &list->items[i];
+
+        assert_int_equal(death->rank, 3 * i);
+        assert_int_equal(death->at_us, 1000000 - i);
+        assert_int_equal(death->record->exit_code, i % codes);
+        assert_int_equal(death->stack != NULL, death->rank == 6);
+        assert_true(deaths_mark_told(deaths, 3 * i));
+        assert_false(deaths_mark_told(deaths, 3 * i));
+        assert_false(deaths_mark_told(deaths, 3 * i + 1));
+    }
+}
+
+static void like_deaths_share_a_record_until_replaced(void **state UNUSED)
+{
+    struct deaths *deaths = deaths_create();
+    const struct death_list *list = deaths_list(deaths);
+
+    report_crowd(deaths, 1, 2);
+    check_crowd(deaths, 2);
+    assert_ptr_equal(list->items[1].record, list->items[CROWD - 1].record);
+    report_crowd(deaths, 2, 100);
+    check_crowd(deaths, 100);
+    deaths_destroy(deaths);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ages_order_the_nodes_and_repeats_change_nothing),
         cmocka_unit_test(only_lasting_progress_survives_a_death),
+        cmocka_unit_test(like_deaths_share_a_record_until_replaced),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
