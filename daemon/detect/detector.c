@@ -5,7 +5,7 @@
 
 #include "common/verdict/toll.h"
 #include "daemon/concern/warden.h"
-#include "daemon/detect/due.h"
+#include "daemon/detect/docket.h"
 
 /* Between examinations that settle nothing. It doubles each time. */
 #define FIRST_RETRY_MS 250
@@ -57,40 +57,6 @@ void detector_set_deaths(struct detector *detector,
     detector->deaths = deaths;
 }
 
-static void announce(struct detector *detector, Pb__Change change,
-                     int64_t now_ms)
-{
-    detector->hang.diagnosis = detector->diagnosis;
-    detector->actions.change(detector->actions.owner, change, &detector->hang,
-                             now_ms);
-}
-
-/* Such an incident is about an agent, whether or not the job moves. */
-static bool is_of_lost_node(const json_t *diagnosis)
-{
-    return text_equal(json_string_value(json_object_get(diagnosis, "kind")),
-                      "node_lost");
-}
-
-static void resolve(struct detector *detector, int64_t ended_ms, int64_t now_ms)
-{
-    detector->hang.stalled_ms = ended_ms - detector->hang.began_ms;
-    announce(detector, PB__CHANGE__RESOLVED, now_ms);
-    json_decref(detector->diagnosis);
-    detector->diagnosis = NULL;
-}
-
-static void follow_incident(struct detector *detector, int64_t moved_ms,
-                            int64_t now_ms)
-{
-    /* A node that was stale may bring progress from before the hang. */
-    if (moved_ms < detector->examined_ms ||
-        is_of_lost_node(detector->diagnosis))
-        detector->hang.stalled_ms = now_ms - detector->hang.began_ms;
-    else
-        resolve(detector, moved_ms, now_ms);
-}
-
 void detector_report(struct detector *detector, const char *name,
                      const Pb__Report *report, int64_t now_ms)
 {
@@ -101,61 +67,15 @@ void detector_report(struct detector *detector, const char *name,
     if (!node || detector->frozen)
         return;
     if (detector->diagnosis)
-        follow_incident(detector, moved_ms, now_ms);
+        docket_follow(detector, moved_ms, now_ms);
     if (moved_ms != LONG_AGO &&
-        (!detector->diagnosis || is_of_lost_node(detector->diagnosis))) {
+        (!detector->diagnosis || docket_is_of_lost_node(detector->diagnosis))) {
         pauses_end(&detector->pauses);
         detector->moved = true;
     }
     pauses_note_node(&detector->pauses, node);
     rounds_take(&detector->rounds, node, report);
     warden_take(detector->warden, node, report, now_ms);
-}
-
-/* Makes room for a hang: a concern's incident is resolved, or else becomes the
- * hang's. Returns false if that would make it less certain. */
-static bool take_over(struct detector *detector, const json_t *diagnosis,
-                      int64_t now_ms)
-{
-    const struct hang *earlier = warden_incident(detector->warden);
-
-    if (!warden_has_cause(detector->warden)) {
-        warden_resolve(detector->warden, now_ms);
-        return true;
-    }
-    if (is_confirmed(earlier->diagnosis) && !is_confirmed(diagnosis))
-        return false;
-    detector->hang = *earlier;
-    detector->diagnosis = xcheck(json_deep_copy(diagnosis));
-    detector->examined_ms = detector->rounds.first_ms;
-    warden_forget(detector->warden);
-    announce(detector, PB__CHANGE__UPDATED, now_ms);
-    return true;
-}
-
-static void record(struct detector *detector, const struct moment *moment,
-                   json_t *diagnosis)
-{
-    struct hang *hang = &detector->hang;
-    bool is_new = !detector->diagnosis;
-
-    if (!is_new &&
-        (diagnose_agrees(detector->diagnosis, diagnosis) ||
-         (is_confirmed(detector->diagnosis) && !is_confirmed(diagnosis))))
-        return;
-    if (is_new) {
-        hang->began_ms =
-            moment->now_ms - (is_of_lost_node(diagnosis)
-                                  ? moment->survey.silence_ms
-                                  : moment->survey.projected.quiet_ms);
-        detector->examined_ms = detector->rounds.first_ms;
-    }
-    hang->stalled_ms = moment->now_ms - hang->began_ms;
-    json_decref(detector->diagnosis);
-    detector->diagnosis = json_incref(diagnosis);
-    forget_setbacks(detector);
-    announce(detector, is_new ? PB__CHANGE__OPENED : PB__CHANGE__UPDATED,
-             moment->now_ms);
 }
 
 /* The stacks show no hang. */
@@ -199,10 +119,10 @@ static void run_diagnosis(struct detector *detector,
     detector->examined_hash = moment->survey.states_hash;
     is_due = diagnosis && (may_suspect || is_confirmed(diagnosis));
     if (!diagnosis ||
-        (is_due && !take_over(detector, diagnosis, moment->now_ms)))
+        (is_due && !docket_take_over(detector, diagnosis, moment->now_ms)))
         dismiss(detector, moment);
-    else if (is_due)
-        record(detector, moment, diagnosis);
+    else if (is_due && docket_record(detector, moment, diagnosis))
+        forget_setbacks(detector);
     json_decref(diagnosis);
 }
 
@@ -276,8 +196,9 @@ static void examine(struct detector *detector, const struct moment *moment)
 static void follow_lost_nodes(struct detector *detector,
                               const struct moment *moment)
 {
-    if (is_of_lost_node(detector->diagnosis) && moment->survey.stale_nodes == 0)
-        resolve(detector, moment->now_ms, moment->now_ms);
+    if (docket_is_of_lost_node(detector->diagnosis) &&
+        moment->survey.stale_nodes == 0)
+        docket_resolve(detector, moment->now_ms, moment->now_ms);
     if (due_node_lost(detector, moment) &&
         (moment->survey.live_nodes == 0 || is_advancing(detector, moment))) {
         rounds_end(&detector->rounds, &detector->roster);
@@ -336,42 +257,9 @@ struct survey detector_tick(struct detector *detector, int64_t now_ms)
     return moment.survey;
 }
 
-void detector_restore(struct detector *detector, const json_t *diagnosis,
-                      int64_t began_ms, int64_t detected_ms)
-{
-    detector->hang = (struct hang){diagnosis, began_ms, detected_ms - began_ms};
-    if (warden_restore(detector->warden, &detector->hang))
-        return;
-    detector->hang.diagnosis = detector->diagnosis =
-        xcheck(json_deep_copy(diagnosis));
-    detector->examined_ms = detected_ms;
-}
-
 void detector_freeze(struct detector *detector)
 {
     detector->frozen = true;
-}
-
-const struct hang *detector_hang(const struct detector *detector)
-{
-    return detector->diagnosis ? &detector->hang
-                               : warden_incident(detector->warden);
-}
-
-bool detector_has_cause(const struct detector *detector)
-{
-    return detector->diagnosis || warden_has_cause(detector->warden);
-}
-
-void detector_make_way(struct detector *detector, int64_t now_ms)
-{
-    if (!detector_has_cause(detector))
-        warden_resolve(detector->warden, now_ms);
-}
-
-bool detector_suspects_hang(const struct detector *detector)
-{
-    return detector->diagnosis && !is_of_lost_node(detector->diagnosis);
 }
 
 bool detector_awaits(const struct detector *detector, const struct node *node)

@@ -1,5 +1,5 @@
 /* due.h - a detector's state, and how long it is until a verdict would be news.
- * For detector.c alone. */
+ * For detector.c and docket.c alone. */
 #ifndef DAEMON_DUE_H
 #define DAEMON_DUE_H
 
