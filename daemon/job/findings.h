@@ -1,5 +1,5 @@
 /* findings.h - a world's state, and how its hangs and deaths become its
- * incident and its timeline. For world.c alone. */
+ * incident and its timeline. For world.c and summary.c alone. */
 #ifndef DAEMON_FINDINGS_H
 #define DAEMON_FINDINGS_H
 
@@ -34,6 +34,9 @@ struct world {
 
 /* Takes over text. */
 void world_notify(struct world *world, char *text);
+
+/* Gives a member a copy of text, unless that is NULL. */
+void world_set_text(char **field, const char *text);
 
 /* The detector's change action. owner is the world. */
 void findings_take_hang(void *owner, Pb__Change change, const struct hang *hang,
