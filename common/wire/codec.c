@@ -43,6 +43,7 @@ static void clean(ProtobufCMessage *message)
 {
     /* No limit on a field holds for these, and they would be passed on. */
     message->n_unknown_fields = 0;
+    message->unknown_fields = NULL;
     for (unsigned f = 0; f < message->descriptor->n_fields; f++) {
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[f];
         void *values = (char *)message + field->offset;

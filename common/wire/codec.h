@@ -20,7 +20,8 @@ uint8_t *codec_encode(struct arena *arena, const ProtobufCMessage *message,
 void *codec_decode(struct arena *arena, const ProtobufCMessageDescriptor *type,
                    const uint8_t *bytes, size_t size);
 
-/* A deep copy, cleaned as by codec_decode(). */
+/* A deep copy, cleaned as by codec_decode(), that shares no memory with
+ * message. Neither function handles a oneof, and the schemas have none. */
 void *codec_copy(struct arena *arena, const ProtobufCMessage *message);
 
 #endif
