@@ -12,6 +12,7 @@
 #include "daemon/actions/policy.h"
 #include "daemon/actions/runner.h"
 #include "daemon/job/document.h"
+#include "daemon/job/jobkey.h"
 #include "daemon/job/world.h"
 
 enum {
@@ -216,8 +217,7 @@ static struct hang_case *open_case(struct actions *actions,
 
     hang->actions = actions;
     hang->charge.incident = id;
-    hang->charge.key = *job_key(job);
-    hang->charge.key.id = xstrdup(hang->charge.key.id);
+    hang->charge.key = jobkey_copy(job_key(job));
     hang->charge.since_ms = actions->swept_ms;
     hang->noted_ms = LONG_AGO;
     hang->entry = xcheck(json_pack(

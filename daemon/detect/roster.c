@@ -51,7 +51,8 @@ bool roster_is_stale(const struct roster *roster, const struct node *node,
     return !node->ended && now_ms - node->received_ms > roster->stale_after_ms;
 }
 
-bool roster_is_halted(const struct node *node)
+/* Whether the node has live ranks, and all of them are stopped. */
+static bool is_halted(const struct node *node)
 {
     return (node->states & ~STATE_BIT(GONE)) == STATE_BIT(STOPPED);
 }
@@ -179,7 +180,7 @@ static void note_pauses(struct roster *roster, struct node *node,
 {
     if (node->paused)
         roster->paused_ms = now_ms;
-    if (roster_is_halted(node))
+    if (is_halted(node))
         node->halted_ms = now_ms;
     if (roster_is_sheltered(node))
         roster->sheltered_ms = now_ms;

@@ -122,9 +122,6 @@ bool roster_covers_world(struct roster *roster);
 bool roster_is_stale(const struct roster *roster, const struct node *node,
                      int64_t now_ms);
 
-/* Whether the node has live ranks, and all of them are stopped. */
-bool roster_is_halted(const struct node *node);
-
 /* Whether one of its ranks is in a declared phase, within its length. */
 bool roster_is_sheltered(const struct node *node);
 

@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/hostlist.h"
 #include "common/report/field.h"
+#include "daemon/job/jobkey.h"
 
 enum {
     MAX_NODES = 8, /* that are tried */
@@ -171,8 +172,7 @@ static void address(struct letter *letter, const json_t *nodes)
 static struct letter *find(const struct bearer *bearer, const Pb__JobKey *key)
 {
     for (struct letter *each = bearer->letters; each; each = each->next) {
-        if (each->key.uid == key->uid && each->key.attempt == key->attempt &&
-            text_equal(each->key.id, key->id))
+        if (jobkey_equal(&each->key, key))
             return each;
     }
     return NULL;
@@ -188,13 +188,10 @@ static void give_up(struct bearer *bearer, struct letter *letter)
 void bearer_post(struct bearer *bearer, const json_t *report, int64_t now_ms)
 {
     const json_t *job = json_object_get(report, "job");
-    Pb__JobKey key = PB__JOB_KEY__INIT;
+    Pb__JobKey key = jobkey_of_report(report);
     char *text = fitting_text(report);
     struct letter *letter;
 
-    key.id = (char *)json_string_value(json_object_get(job, "id"));
-    key.uid = (uint32_t)json_integer_value(json_object_get(job, "uid"));
-    key.attempt = field_count(job, "attempt");
     if (!text) {
         log_warning("job %s: its report is too large for a file", key.id);
         return;
@@ -202,8 +199,7 @@ void bearer_post(struct bearer *bearer, const json_t *report, int64_t now_ms)
     letter = find(bearer, &key);
     if (!letter) {
         letter = xcalloc(1, sizeof(*letter));
-        letter->key = key;
-        letter->key.id = xstrdup(key.id);
+        letter->key = jobkey_copy(&key);
         error_set(&letter->trouble, "none of its nodes was reached");
         LL_APPEND(bearer->letters, letter);
         bearer->count++;

@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/store/activity.h"
 #include "daemon/job/document.h"
+#include "daemon/job/jobkey.h"
 #include "daemon/service/leases.h"
 #include "daemon/service/quota.h"
 #include "daemon/service/receipts.h"
@@ -48,12 +49,9 @@ int intake_restore(struct service *service, struct error *err)
     for (size_t i = 0; i < json_array_size(serials); i++) {
         int64_t serial = json_integer_value(json_array_get(serials, i));
         json_t *report = read_job(service, serial, err);
-        Pb__JobKey key = PB__JOB_KEY__INIT;
-        struct job *job = NULL;
+        Pb__JobKey key = jobkey_of_report(report);
+        struct job *job = key.id ? jobs_get(service->jobs, &key) : NULL;
 
-        if (json_unpack(report, "{s{ss si si}}", "job", "id", &key.id, "uid",
-                        &key.uid, "attempt", &key.attempt) == 0)
-            job = jobs_get(service->jobs, &key);
         if (job)
             take_up(service, job, report);
         else
@@ -224,7 +222,6 @@ void intake_close(struct service *service, struct job *job,
         job_end(job, end);
     job_finish(job);
     farewell->service = service;
-    farewell->key = *job_key(job);
-    farewell->key.id = xstrdup(farewell->key.id);
+    farewell->key = jobkey_copy(job_key(job));
     recorder_do(service->recorder, NULL, NULL, on_stored, farewell);
 }

@@ -5,6 +5,7 @@
 #include <uthash.h>
 
 #include "common/base/log.h"
+#include "daemon/job/jobkey.h"
 
 struct account {
     size_t charges;
@@ -95,12 +96,9 @@ static bool charge_for(struct quota *quota, const char *node,
     account->charges++;
     charge = xcalloc(1, sizeof(*charge));
     *charge = (struct charge){.account = account,
-                              .job = PB__JOB_KEY__INIT,
+                              .job = jobkey_copy(key),
                               .world = xstrdup(world),
                               .name = name};
-    charge->job.id = xstrdup(key->id);
-    charge->job.uid = key->uid;
-    charge->job.attempt = key->attempt;
     HASH_ADD_KEYPTR(hh, quota->charges, name, strlen(name), charge);
     return true;
 }

@@ -16,6 +16,7 @@
 #include "daemon/actions/audit.h"
 #include "daemon/alerts/alerts.h"
 #include "daemon/detect/detector.h"
+#include "daemon/job/jobkey.h"
 #include "daemon/service/bearer.h"
 #include "daemon/service/intake.h"
 #include "daemon/service/leases.h"
@@ -49,13 +50,10 @@ void service_tell_owner(struct service *service, struct job *job)
 static void consider_owner(struct service *service, const json_t *report,
                            Pb__Change change)
 {
-    Pb__JobKey key = PB__JOB_KEY__INIT;
-    struct job *job = NULL;
+    Pb__JobKey key = jobkey_of_report(report);
+    struct job *job =
+        bearer_is_news(report) ? jobs_find(service->jobs, &key) : NULL;
 
-    if (bearer_is_news(report) &&
-        json_unpack((json_t *)report, "{s{ss si si}}", "job", "id", &key.id,
-                    "uid", &key.uid, "attempt", &key.attempt) == 0)
-        job = jobs_find(service->jobs, &key);
     if (job && (change != JOB_NO_CHANGE || job_has_ended(job)))
         service_tell_owner(service, job);
 }

@@ -4,9 +4,9 @@
 #include <utlist.h>
 
 #include "common/base/clock.h"
-#include "common/base/text.h"
 #include "common/report/field.h"
 #include "daemon/job/dump.h"
+#include "daemon/job/jobkey.h"
 #include "daemon/service/verbs/lookup.h"
 
 enum {
@@ -94,9 +94,7 @@ static struct subject *find(const struct stacks *stacks, const Pb__JobKey *key)
 {
     struct subject *each = stacks->subjects;
 
-    while (each &&
-           !(each->key.uid == key->uid && each->key.attempt == key->attempt &&
-             text_equal(each->key.id, key->id)))
+    while (each && !jobkey_equal(&each->key, key))
         each = each->next;
     return each;
 }
@@ -132,8 +130,7 @@ void stacks_query(struct query *query)
     subject = find(stacks, &key);
     if (!subject) {
         subject = xcalloc(1, sizeof(*subject));
-        subject->key = key;
-        subject->key.id = xstrdup(key.id);
+        subject->key = jobkey_copy(&key);
         LL_PREPEND(stacks->subjects, subject);
     }
     waiter = xcalloc(1, sizeof(*waiter));

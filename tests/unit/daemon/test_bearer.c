@@ -49,8 +49,9 @@ static int tear_down(UNUSED void **state)
 /* Takes over incidents. */
 static void post(json_t *incidents, int64_t now_ms)
 {
-    json_t *report = json_pack("{s{ss s[ss]} so}", "job", "id", "7", "nodes",
-                               "n10", "n2", "incidents", incidents);
+    json_t *report =
+        json_pack("{s{ss si si s[ss]} so}", "job", "id", "7", "uid", 0,
+                  "attempt", 0, "nodes", "n10", "n2", "incidents", incidents);
 
     bearer_post(bearer, report, now_ms);
     json_decref(report);
