@@ -18,7 +18,7 @@
 
 enum {
     GROUP = 250, /* jobs between two rounds of retention, at the most */
-    REPEATS = 9,
+    REPEATS = 200,
     PAGE = 100,
 };
 
@@ -211,6 +211,17 @@ static json_t *ask_all(struct bench *bench)
                      answers);
 }
 
+/* The daemon reads the whole file before it takes any agent. */
+static json_int_t time_check(struct bench *bench)
+{
+    int64_t began_ms = clock_now_ms();
+    struct store *store = store_open_snapshot(bench->path, &bench->err);
+
+    check(bench, store != NULL);
+    store_close(store);
+    return clock_now_ms() - began_ms;
+}
+
 static int number_at(char **argv, int index)
 {
     return (int)strtol(argv[index], NULL, 10);
@@ -245,6 +256,7 @@ int main(int argc, char **argv)
                         fill(&bench, number_at(argv, 2), number_at(argv, 3)));
     json_object_update_new(figures, count_rows(&bench));
     json_object_update_new(figures, ask_all(&bench));
+    json_object_set_new(figures, "check_ms", json_integer(time_check(&bench)));
     json_dumpf(figures, stdout, 0);
     json_decref(figures);
     workload_destroy(bench.workload);

@@ -52,20 +52,29 @@ def print_sizes(runs):
         map(size_row, runs)), end="\n\n")
     run = runs[-1]
     daily = run["bytes"] / run["jobs"] * run["jobs_a_day"] / 2**30
-    print(f"At {run['jobs_a_day']:,} jobs a day, by multiplying: "
+    print(f"At {run['jobs_a_day']:,} jobs a day, retention holds the database "
+          f"to {run['max_bytes'] / 2**30:.1f} GiB. Without that, by "
+          "multiplying: "
           f"{daily * run['max_days']:.1f} GiB would hold {run['max_days']} "
           f"days, and {daily * 365:.1f} GiB a year.", end="\n\n")
 
 
+def question_row(question):
+    times = question["ms"]
+    p99 = report.percentile(times, 99)
+    return [question["label"], question["rows"], f"{report.median(times):.0f}",
+            p99, max(times), report.verdict(p99 <= TARGET_MS)]
+
+
 def print_questions(run):
-    print(f"With {run['jobs']:,} jobs and {run['incidents']:,} incidents, "
-          f"reading them in takes {run['prepare_ms']:,} ms and "
-          f"{run['added_kib'] / 1024:.0f} MiB. After that:", end="\n\n")
+    print(f"With {run['jobs']:,} jobs and {run['incidents']:,} incidents, the "
+          f"check at the daemon's start takes {run['check_ms']:,} ms. Reading "
+          f"them in for the history takes {run['prepare_ms']:,} ms and "
+          f"{run['added_kib'] / 1024:.0f} MiB. After that, asked "
+          f"{len(run['questions'][0]['ms'])} times each:", end="\n\n")
     print(report.table(
-        ["question", "rows", "median ms", "most ms", f"within {TARGET_MS} ms"],
-        ([each["label"], each["rows"], f"{report.median(each['ms']):.0f}",
-          max(each["ms"]), report.verdict(max(each["ms"]) <= TARGET_MS)]
-         for each in run["questions"])))
+        ["question", "rows", "median ms", "p99 ms", "most ms",
+         f"p99 within {TARGET_MS} ms"], map(question_row, run["questions"])))
 
 
 def main():

@@ -35,7 +35,7 @@ def parse():
     add("--nodes", type=numbers, default="100,1000,10000",
         help="sizes of the cluster; all but the last are only held")
     add("--seconds", type=float, default=12, help="for which each is held")
-    add("--queries", type=int, default=100, help="of each kind")
+    add("--queries", type=int, default=300, help="of each kind")
     add("--outages", type=numbers, default="2,15",
         help="seconds for which the daemon is down, at each restart")
     add("--hang-nodes", type=int, default=7813, help="of the job that hangs")
@@ -64,7 +64,8 @@ def query_rows(rig, count):
     times, steady = trials.query(rig, count)
     for name, values in times.items():
         yield row(f"`{name}`, 99th percentile of {count} (median "
-                  f"{report.median(values) * 1000:.0f} ms)",
+                  f"{report.median(values) * 1000:.0f}, slowest "
+                  f"{max(values) * 1000:.0f})",
                   report.percentile(values, 99), MAX_QUERY, "ms", 1000)
     yield row("CPU during the queries", steady.cores, MAX_CORES, "cores",
               digits=2)
@@ -83,9 +84,23 @@ def restart_rows(rig, outages):
 
 def end_rows(rig):
     ranks = rig.tell("jobs")[0]["ranks"]
-    yield row(f"Slowest answer while a job of {ranks:,} ranks ends",
-              trials.end_largest(rig), None, "ms", 1000)
+    slowest = trials.end_largest(rig)
+    yield row(f"Slowest `GET overview` while a job of {ranks:,} ranks ends",
+              slowest.overview, None, "ms", 1000)
+    yield row("Slowest `GET jobs/ID` of that job", slowest.report, None, "ms",
+              1000)
     yield memory_row("after that", rig)
+
+
+def growth_rows(growth):
+    """Of the latest size against the one before."""
+    if len(growth) < 2:
+        return
+    (few, _, before, less), (many, _, after, more) = growth[-2:]
+    for name, factor in (("CPU", after.cores / before.cores),
+                         ("memory", more / less)):
+        yield row(f"Growth of {name} from {few:,} to {many:,} nodes", factor,
+                  many / few, "times", digits=1)
 
 
 def run_cluster(options, nodes, parts, growth):
@@ -98,6 +113,7 @@ def run_cluster(options, nodes, parts, growth):
             growth.append((nodes, jobs, steady, rig.peak_memory()))
             yield row(f"CPU for {nodes:,} nodes", steady.cores, MAX_CORES,
                       "cores", digits=3)
+            yield from growth_rows(growth)
         if "query" in parts:
             yield from query_rows(rig, options.queries)
         rig.tell("calm")

@@ -1,5 +1,6 @@
 """What is measured on a rig. Times are in seconds."""
 
+import json
 import random
 import time
 from collections import namedtuple
@@ -11,8 +12,9 @@ from scale.rig import require
 Steady = namedtuple("Steady", "cores messages bytes ended_jobs")
 Restart = namedtuple("Restart", "connected known")
 Hang = namedtuple("Hang", "after_last after_first after_onset reply_bytes")
+Slowest = namedtuple("Slowest", "overview report")
 
-MEAN_PAUSE = 0.02  # between queries, so that they meet the daemon in any phase
+MEAN_PAUSE = 0.01  # between queries, so that they meet the daemon in any phase
 
 
 def _cost_of(rig, work):
@@ -27,6 +29,12 @@ def _cost_of(rig, work):
             and after["connected"] == rig.nodes, "connections were lost")
     return result, Steady(used / span, *(
         (after[name] - before[name]) / span for name in Steady._fields[1:]))
+
+
+def _time_of(work):
+    began = time.monotonic()
+    work()
+    return time.monotonic() - began
 
 
 def hold(rig, seconds):
@@ -57,9 +65,7 @@ def query(rig, count):
         times = {name: [] for name in queries}
         for name in list(queries) * count:
             time.sleep(random.uniform(0, 2 * MEAN_PAUSE))
-            began = time.monotonic()
-            queries[name]()
-            times[name].append(time.monotonic() - began)
+            times[name].append(_time_of(queries[name]))
         return times
 
     return _cost_of(rig, ask_all)
@@ -107,18 +113,21 @@ def hang(rig):
 
 
 def end_largest(rig):
-    """Each of its ranks' ends is reported. Returns the slowest answer to
-    a query for it from then until it is over."""
+    """Each of its ranks' ends is reported. Returns the slowest answers from
+    then until it is over."""
     job = rig.tell("jobs")[0]["id"]
-    slowest = 0
+    overviews, reports = [], []
 
     def is_over():
-        nonlocal slowest
+        until = time.monotonic() + 2
+        while time.monotonic() < until:
+            overviews.append(_time_of(lambda: rig.get("overview")))
+            time.sleep(2 * MEAN_PAUSE)
         began = time.monotonic()
-        ended = rig.get(f"jobs/{job}")["job"]["ended"]
-        slowest = max(slowest, time.monotonic() - began)
-        return ended
+        text = rig.fetch(f"/api/v1/jobs/{job}")
+        reports.append(time.monotonic() - began)
+        return json.loads(text)["job"]["ended"]
 
     rig.tell("end")
-    rig.wait_until(is_over, "the job's end", period=0.1)
-    return slowest
+    rig.wait_until(is_over, "the job's end", period=0)
+    return Slowest(max(overviews), max(reports))
