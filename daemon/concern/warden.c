@@ -75,7 +75,7 @@ void warden_take(struct warden *warden, struct node *node,
     for (size_t i = 0; i < warden->count; i++)
         warden->wards[i].concern->take(warden->wards[i].state, node, report,
                                        now_ms);
-    rounds_take(&warden->rounds, node, report);
+    rounds_take(&warden->rounds, warden->roster, node, report);
     if (warden->open)
         warden->hang.stalled_ms = now_ms - warden->hang.began_ms;
 }

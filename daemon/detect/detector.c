@@ -74,7 +74,7 @@ void detector_report(struct detector *detector, const char *name,
         detector->moved = true;
     }
     pauses_note_node(&detector->pauses, node);
-    rounds_take(&detector->rounds, node, report);
+    rounds_take(&detector->rounds, &detector->roster, node, report);
     warden_take(detector->warden, node, report, now_ms);
 }
 

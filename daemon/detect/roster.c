@@ -43,6 +43,7 @@ void roster_clear(struct roster *roster)
         node = next;
     }
     rankset_clear(&roster->seen);
+    stackpool_clear(&roster->stacks);
 }
 
 bool roster_is_stale(const struct roster *roster, const struct node *node,

@@ -9,7 +9,7 @@
 #include <uthash.h>
 
 #include "common/rankset.h"
-#include "wire.pb-c.h"
+#include "daemon/detect/stackpool.h"
 
 #define ROSTER_MAX_NODES 100000
 #define ROSTER_PAST_INCARNATIONS 4
@@ -86,6 +86,7 @@ struct roster {
     bool elsewhere;
     struct rankset seen; /* read it through roster_seen() */
     bool seen_outdated;
+    struct stackpool stacks; /* of the nodes' second answers */
 };
 
 #define ROSTER_FOREACH(roster, each)                                           \

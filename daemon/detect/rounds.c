@@ -11,22 +11,26 @@
 /* A large world's answers take a while to read, and more would add to that. */
 #define ANSWERS_READ_PER_MS 4
 
-static void forget_second(struct answers *answers)
+static void forget_seconds(struct roster *roster)
 {
-    arena_destroy(answers->arena);
-    answers->arena = NULL;
-    answers->second = NULL;
-    answers->asked = 0;
-    answers->ask_again_ms = LONG_AGO;
+    ROSTER_FOREACH (roster, node) {
+        struct answers *answers = &node->answers;
+
+        arena_destroy(answers->arena);
+        answers->arena = NULL;
+        answers->second = NULL;
+        answers->asked = 0;
+        answers->ask_again_ms = LONG_AGO;
+    }
+    stackpool_clear(&roster->stacks);
 }
 
 void rounds_begin_first(struct rounds *rounds, struct roster *roster,
                         int64_t now_ms)
 {
-    ROSTER_FOREACH (roster, node) {
-        forget_second(&node->answers);
+    forget_seconds(roster);
+    ROSTER_FOREACH (roster, node)
         node->answers.has_first = false;
-    }
     rounds->stage = ROUNDS_FIRST;
     rounds->number++;
     rounds->first_ms = now_ms;
@@ -34,8 +38,7 @@ void rounds_begin_first(struct rounds *rounds, struct roster *roster,
 
 void rounds_begin_second(struct rounds *rounds, struct roster *roster)
 {
-    ROSTER_FOREACH (roster, node)
-        forget_second(&node->answers);
+    forget_seconds(roster);
     rounds->stage = ROUNDS_SECOND;
     rounds->number++;
 }
@@ -44,8 +47,7 @@ void rounds_end(struct rounds *rounds, struct roster *roster)
 {
     if (rounds->stage == ROUNDS_IDLE)
         return;
-    ROSTER_FOREACH (roster, node)
-        forget_second(&node->answers);
+    forget_seconds(roster);
     rounds->stage = ROUNDS_IDLE;
 }
 
@@ -64,8 +66,8 @@ static bool shows_every_rank(const Pb__Report *answer,
     return all;
 }
 
-void rounds_take(const struct rounds *rounds, struct node *node,
-                 const Pb__Report *report)
+void rounds_take(const struct rounds *rounds, struct roster *roster,
+                 struct node *node, const Pb__Report *report)
 {
     struct answers *answers = &node->answers;
 
@@ -77,7 +79,8 @@ void rounds_take(const struct rounds *rounds, struct node *node,
         answers->first_complete = shows_every_rank(report, &node->ranks);
     } else if (rounds->stage == ROUNDS_SECOND && !answers->second) {
         answers->arena = arena_create();
-        answers->second = codec_copy(answers->arena, &report->base);
+        answers->second =
+            stackpool_copy(&roster->stacks, answers->arena, report);
     }
 }
 

@@ -42,8 +42,8 @@ void rounds_begin_first(struct rounds *rounds, struct roster *roster,
 void rounds_begin_second(struct rounds *rounds, struct roster *roster);
 
 /* Keeps report, which the roster just took, if it answers the current round. */
-void rounds_take(const struct rounds *rounds, struct node *node,
-                 const Pb__Report *report);
+void rounds_take(const struct rounds *rounds, struct roster *roster,
+                 struct node *node, const Pb__Report *report);
 
 /* Whether a round is under way that the node has yet to answer. */
 bool rounds_await(const struct rounds *rounds, const struct node *node);
