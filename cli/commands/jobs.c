@@ -23,7 +23,7 @@ static void add_job(struct arena *arena, struct table *table,
                  json_is_string(entry)
                      ? json_string_value(entry)
                      : lineup_row(arena, json_object_get(entry, "job"),
-                                  json_object_get(entry, "status")),
+                                  json_object_get(entry, "status"), NULL),
                  cells);
     table_add_row(table, cells);
 }

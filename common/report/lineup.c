@@ -6,25 +6,26 @@
 #include "common/report/field.h"
 #include "common/report/status.h"
 
-#define NODES_BYTES 40
-
 /* Scrubbed, and so without a tab. */
 static const char *cell(struct arena *arena, const char *text)
 {
     return text && *text ? text_scrub(arena_strdup(arena, text)) : FIELD_NONE;
 }
 
-char *lineup_row(struct arena *arena, const json_t *job, const json_t *status)
+char *lineup_row(struct arena *arena, const json_t *job, const json_t *status,
+                 const char *nodes)
 {
     uint32_t ranks = field_count(status, "ranks");
 
-    return arena_printf(
-        arena, "%s\t%s\t%s\t%s\t%s\t%s",
-        cell(arena, field_text(arena, job, "id")),
-        cell(arena, field_owner(arena, job)),
-        ranks ? arena_printf(arena, "%u", ranks) : FIELD_NONE,
-        field_age(arena, job), cell(arena, status_text(arena, status)),
-        cell(arena, field_nodes(arena, job, "nodes", NODES_BYTES)));
+    if (!nodes)
+        nodes = field_nodes(arena, job, "nodes", LINEUP_NODES_BYTES);
+    return arena_printf(arena, "%s\t%s\t%s\t%s\t%s\t%s",
+                        cell(arena, field_text(arena, job, "id")),
+                        cell(arena, field_owner(arena, job)),
+                        ranks ? arena_printf(arena, "%u", ranks) : FIELD_NONE,
+                        field_age(arena, job),
+                        cell(arena, status_text(arena, status)),
+                        cell(arena, nodes));
 }
 
 void lineup_split(struct arena *arena, const char *row,

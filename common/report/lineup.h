@@ -8,10 +8,13 @@
 #include "common/base/arena.h"
 
 #define LINEUP_CELLS 6
+#define LINEUP_NODES_BYTES 40
 
 /* Its id, owner, ranks, age, state and nodes, with tabs between them. job and
- * status are as in report.schema.json. */
-char *lineup_row(struct arena *arena, const json_t *job, const json_t *status);
+ * status are as in report.schema.json. nodes is the job's host list, or NULL to
+ * have it made. */
+char *lineup_row(struct arena *arena, const json_t *job, const json_t *status,
+                 const char *nodes);
 
 /* Cells that row lacks are empty. */
 void lineup_split(struct arena *arena, const char *row,

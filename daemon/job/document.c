@@ -6,13 +6,18 @@
 #include "common/base/clock.h"
 #include "common/base/signame.h"
 #include "common/base/text.h"
+#include "common/report/field.h"
+#include "common/report/lineup.h"
 #include "common/store/store.h"
+
+#define LINE_BYTES 200
 
 void document_init(struct document *document, const char *cluster,
                    const Pb__JobKey *key)
 {
     char *name = text_scrub(xstrdup(cluster));
 
+    *document = (struct document){0};
     document->job = xcheck(
         json_pack("{ss ss sI sI sn s[] sn sn sn sn sn sn}", "cluster", name,
                   "id", key->id, "attempt", (json_int_t)key->attempt, "uid",
@@ -27,8 +32,17 @@ void document_init(struct document *document, const char *cluster,
     free(name);
 }
 
+static void forget_node_lists(struct document *document)
+{
+    for (int room = 0; room < ROOM_COUNT; room++) {
+        free(document->node_lists[room]);
+        document->node_lists[room] = NULL;
+    }
+}
+
 void document_clear(struct document *document)
 {
+    forget_node_lists(document);
     json_decref(document->job);
     json_decref(document->nodes);
     json_decref(document->worlds);
@@ -63,6 +77,7 @@ void document_set_end(struct document *document, const Pb__JobEnd *end)
     char now[CLOCK_TEXT_SIZE];
 
     set_text(document->job, "ended", time_ago(end->age_ms, now));
+    document->ended = true;
     if (end->has_exit_code)
         json_object_set_new(document->job, "exit_code",
                             json_integer(end->exit_code));
@@ -74,6 +89,7 @@ void document_set_end(struct document *document, const Pb__JobEnd *end)
 void document_clear_end(struct document *document)
 {
     set_text(document->job, "ended", NULL);
+    document->ended = false;
     set_text(document->job, "exit_code", NULL);
     set_text(document->job, "signal", NULL);
 }
@@ -101,7 +117,21 @@ static bool add_node(struct document *document, const char *node)
         return false;
     json_object_set(document->nodes, node, json_true());
     document_insert_node(json_object_get(document->job, "nodes"), node);
+    forget_node_lists(document);
     return true;
+}
+
+const char *document_node_list(struct document *document, enum list_room room)
+{
+    if (!document->node_lists[room]) {
+        struct arena *arena = arena_create();
+
+        document->node_lists[room] = xstrdup(field_nodes(
+            arena, document->job, "nodes",
+            room == ROOM_OF_CELL ? LINEUP_NODES_BYTES : LINE_BYTES));
+        arena_destroy(arena);
+    }
+    return document->node_lists[room];
 }
 
 static bool raise_flag(json_t *job, const char *name, bool value)
@@ -150,6 +180,8 @@ void document_restore(struct document *document, json_t *report)
     size_t i;
 
     json_object_update(document->job, job);
+    document->ended = field_raw(document->job, "ended") != NULL;
+    forget_node_lists(document);
     json_object_set_new(document->job, "nodes", json_array());
     json_array_foreach (nodes, i, each)
         add_node(document, json_string_value(each));
@@ -283,4 +315,18 @@ json_t *document_report(const struct document *document, json_t *incident)
 char *document_text(const json_t *report)
 {
     return xcheck(json_dumps(report, JSON_COMPACT));
+}
+
+size_t document_least_bytes(const json_t *value)
+{
+    size_t bytes = json_is_string(value) ? json_string_length(value) + 2 : 1;
+    const char *name;
+    json_t *each;
+    size_t i;
+
+    json_array_foreach (value, i, each)
+        bytes += document_least_bytes(each) + 1;
+    json_object_foreach ((json_t *)value, name, each)
+        bytes += strlen(name) + 4 + document_least_bytes(each);
+    return bytes;
 }

@@ -14,6 +14,13 @@
 #define DOCUMENT_MAX_INCIDENTS 100
 #define DOCUMENT_MAX_EVENTS 1000
 
+/* How much room a host list of the job's nodes has. */
+enum list_room {
+    ROOM_OF_CELL,
+    ROOM_OF_LINE,
+    ROOM_COUNT,
+};
+
 /* Start with document_init() and end with document_clear(). */
 struct document {
     json_t *job;
@@ -23,6 +30,8 @@ struct document {
     json_t *notices;
     json_t *timeline;
     json_t *actions;
+    bool ended;                   /* as job says */
+    char *node_lists[ROOM_COUNT]; /* each is NULL until it is asked for */
 };
 
 void document_init(struct document *document, const char *cluster,
@@ -64,6 +73,12 @@ json_t *document_report(const struct document *document, json_t *incident);
 
 /* The caller frees the result. */
 char *document_text(const json_t *report);
+
+/* No more bytes than that text would have, at a fraction of its cost. */
+size_t document_least_bytes(const json_t *value);
+
+/* Such as "n[1-4,9]". Good until the document changes. */
+const char *document_node_list(struct document *document, enum list_room room);
 
 /* Keeps an array of names in natural order, whichever agent spoke first. */
 void document_insert_node(json_t *nodes, const char *node);

@@ -15,6 +15,8 @@ struct world {
     struct detector *detector;
     struct deaths *deaths;
     bool has_unjudged_deaths;
+    struct survey survey;    /* of the latest tick */
+    int64_t survey_until_ms; /* 0 once a report has outdated it */
     struct coverage coverage;
     struct rankset seen; /* ever, also by an earlier daemon */
     json_t *incident;    /* the open one, or NULL */

@@ -69,6 +69,11 @@ const struct document *job_document(const struct job *job)
     return &job->document;
 }
 
+const char *job_node_list(struct job *job, enum list_room room)
+{
+    return document_node_list(&job->document, room);
+}
+
 void job_each_world(const struct job *job,
                     void (*visit)(void *owner, struct world *world),
                     void *owner)
@@ -84,7 +89,7 @@ void job_put_action(struct job *job, json_t *entry)
 
 bool job_has_ended(const struct job *job)
 {
-    return json_is_string(json_object_get(job->document.job, "ended"));
+    return job->document.ended;
 }
 
 void job_describe(struct job *job, const char *node, const Pb__JobStart *start)
@@ -292,7 +297,7 @@ static void judge_checkpoints(struct job *job)
             !field_is(incident, "kind", "straggler"))
             return;
     }
-    if (json_is_null(json_object_get(job->document.job, "ended")))
+    if (!job_has_ended(job))
         return;
     /* Launchers and shells pass a signal on as 128 and its number. Slurm's
      * epilog does not tell a cancellation from a success, but the ranks do. */

@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "common/config/config.h"
-#include "wire.pb-c.h"
+#include "daemon/job/document.h"
 
 /* Past this, a job's further worlds go unwatched. */
 #define JOB_MAX_LIVE_WORLDS 1000
@@ -65,6 +65,9 @@ bool job_has_ended(const struct job *job);
 
 /* For reading. Its worlds may be out of date. */
 const struct document *job_document(const struct job *job);
+
+/* As document_node_list(). */
+const char *job_node_list(struct job *job, enum list_room room);
 
 /* Visits the worlds that are still watched. visit may only read them. */
 void job_each_world(const struct job *job,

@@ -59,7 +59,9 @@ static struct standing of_survey(const struct survey *survey,
 {
     struct standing standing = {.condition = CONDITION_ADVANCING};
 
-    if (survey->stale_nodes > 0) {
+    if (survey->live_nodes + survey->stale_nodes == 0) {
+        standing.condition = CONDITION_NO_RANKS;
+    } else if (survey->stale_nodes > 0) {
         standing.condition = CONDITION_SILENT;
         standing.for_ms = survey->silence_ms;
     } else if (survey->paused && !survey->sheltered) {
@@ -72,18 +74,30 @@ static struct standing of_survey(const struct survey *survey,
     return standing;
 }
 
+/* A list of all jobs would visit every node of the cluster. So a world that was
+ * well at its latest tick is taken to be so still. */
+static struct standing of_nodes(struct world *world,
+                                const struct roster *roster, int64_t now_ms)
+{
+    const struct survey *recent = world_recent_survey(world, now_ms);
+    struct survey fresh;
+
+    if (recent && of_survey(recent, roster).condition == CONDITION_ADVANCING)
+        return of_survey(recent, roster);
+    fresh = world_survey(world, now_ms);
+    return of_survey(&fresh, roster);
+}
+
 static void count_world(void *owner, struct world *world)
 {
     struct tally *tally = owner;
     struct detector *detector = world_detector(world);
     struct roster *roster = detector_roster(detector);
-    struct survey survey = survey_take(roster, tally->now_ms);
     const json_t *incident = open_incident(tally->incidents, world_name(world));
-    struct standing standing;
+    struct standing standing = of_nodes(world, roster, tally->now_ms);
 
-    if (survey.live_nodes + survey.stale_nodes == 0)
+    if (standing.condition == CONDITION_NO_RANKS)
         return;
-    standing = of_survey(&survey, roster);
     /* A job that has also gone still, or silent, has worse to tell. */
     if (incident && (standing.condition == CONDITION_ADVANCING ||
                      !field_is(incident, "kind", "straggler")))

@@ -12,6 +12,7 @@
 
 #define LINGER_MS 10000
 #define ENQUIRY_MS 2000
+#define SURVEY_LIFE_MS (INT64_C(2) * DETECTOR_TICK_MS)
 /* For other nodes' last reports, and for word that the end was deliberate. */
 #define INQUEST_DELAY_MS 3000
 /* More, after deaths that come late: other nodes may have yet to connect. */
@@ -81,6 +82,12 @@ struct survey world_survey(struct world *world, int64_t now_ms)
     return survey_take(detector_roster(world->detector), now_ms);
 }
 
+const struct survey *world_recent_survey(const struct world *world,
+                                         int64_t now_ms)
+{
+    return now_ms < world->survey_until_ms ? &world->survey : NULL;
+}
+
 void world_notify(struct world *world, char *text)
 {
     world->actions.notice(world->actions.owner, text);
@@ -147,6 +154,8 @@ bool world_report(struct world *world, const char *node,
     if (report->context)
         note_program(world, node, report->context);
     detector_report(world->detector, node, report, now_ms);
+    if (report->ended || report->pause != PB__PAUSE__NONE)
+        world->survey_until_ms = 0;
     return HASH_COUNT(roster->nodes) > nodes;
 }
 
@@ -171,6 +180,8 @@ bool world_tick(struct world *world, int64_t now_ms)
 {
     struct survey survey = detector_tick(world->detector, now_ms);
 
+    world->survey = survey;
+    world->survey_until_ms = now_ms + SURVEY_LIFE_MS;
     if (coverage_check(&world->coverage, detector_roster(world->detector),
                        &survey, now_ms))
         notify_unseen(world);

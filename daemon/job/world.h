@@ -37,6 +37,11 @@ const json_t *world_incident(const struct world *world);
 
 struct survey world_survey(struct world *world, int64_t now_ms);
 
+/* The latest tick's, which costs nothing. NULL if that was over two ticks ago,
+ * or if a node has ended or paused since. */
+const struct survey *world_recent_survey(const struct world *world,
+                                         int64_t now_ms);
+
 /* Returns whether the node is new to the world. */
 bool world_report(struct world *world, const char *node,
                   const Pb__Report *report, int64_t now_ms);

@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/hostlist.h"
 #include "common/report/field.h"
+#include "daemon/job/document.h"
 #include "daemon/job/jobkey.h"
 
 enum {
@@ -132,18 +133,28 @@ static bool shorten(json_t *report)
            json_object_del(report, "checkpoints") == 0;
 }
 
+/* The caller frees the result. NULL if it is too long. */
+static char *text_if_short(const json_t *report)
+{
+    char *text;
+
+    if (document_least_bytes(report) > BEARER_MAX_REPORT_BYTES)
+        return NULL;
+    text = document_text(report);
+    if (strlen(text) <= BEARER_MAX_REPORT_BYTES)
+        return text;
+    free(text);
+    return NULL;
+}
+
 /* The caller frees the result. NULL if it cannot be made to fit. */
 static char *fitting_text(const json_t *report)
 {
-    char *text = xcheck(json_dumps(report, JSON_COMPACT));
-    json_t *copy = NULL;
+    char *text = text_if_short(report);
+    json_t *copy = text ? NULL : xcheck(json_deep_copy(report));
 
-    while (text && strlen(text) > BEARER_MAX_REPORT_BYTES) {
-        free(text);
-        if (!copy)
-            copy = xcheck(json_deep_copy(report));
-        text = shorten(copy) ? xcheck(json_dumps(copy, JSON_COMPACT)) : NULL;
-    }
+    while (!text && shorten(copy))
+        text = text_if_short(copy);
     json_decref(copy);
     return text;
 }

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import pytest
 
-from harness import past
+from harness import past, wire
 from harness.api import Api
 from harness.mpi import MPIS
 from harness.pace import EAGER
@@ -18,6 +18,7 @@ from harness.process import wait_until
 from harness.receiver import Receiver
 from harness.report import parse_as
 from harness.services import free_port
+from harness.trouble import connect_as_agent
 
 DASHBOARD = Path(__file__).resolve().parents[2] / "dashboard"
 STRANGER = 4242
@@ -211,11 +212,14 @@ def test_silent_and_vanished_clients_hold_up_nothing(sandbox, services, api):
     assert read_all(silent[0]) == b""
 
     reload(services, **{"daemon.admins": sandbox.account.pw_name})
-    for _ in range(16):  # each waits for an agent that is not there
-        connect(api, raw(api, "jobs/j1/stacks", "POST") * 2).close()
-    assert wait_until(lambda: api.request("/api/v1/jobs").status == 429,
-                      "the bound")
-    assert api.request("/").status == 200
+    with connect_as_agent(services, "mute") as agent:
+        agent.sendall(wire.report("j7", "w"))
+        wait_until(lambda: "j7" in ids(api.get("jobs", "job_list")), "the job")
+        for _ in range(16):  # they wait until the dump gives up
+            connect(api, raw(api, "jobs/j7/stacks", "POST") * 2).close()
+        assert wait_until(lambda: api.request("/api/v1/jobs").status == 429,
+                          "the bound")
+        assert api.request("/").status == 200
     wait_until(lambda: api.request("/api/v1/overview").status == 200, "room")
     waiting = connect(api, raw(api, "jobs/j1/stacks", "POST"))
     services.daemon.popen.terminate()

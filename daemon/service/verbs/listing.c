@@ -17,6 +17,7 @@
 
 struct row {
     struct job *job;
+    const char *id;
     struct standing standing;
 };
 
@@ -27,21 +28,6 @@ struct roll {
     struct row *rows;
     size_t count;
 };
-
-/* About as many as its text has, which would take far longer to make. */
-static size_t bytes_of(json_t *value)
-{
-    size_t bytes = json_is_string(value) ? json_string_length(value) + 3 : 8;
-    const char *name;
-    json_t *each;
-    size_t i;
-
-    json_array_foreach (value, i, each)
-        bytes += bytes_of(each);
-    json_object_foreach (value, name, each)
-        bytes += strlen(name) + 3 + bytes_of(each);
-    return bytes;
-}
 
 /* The caller owns it. */
 static json_t *entry_of(const struct row *row, bool brief)
@@ -54,7 +40,8 @@ static json_t *entry_of(const struct row *row, bool brief)
     if (!brief)
         return xcheck(json_pack("{sO so}", "job", job, "status", status));
     arena = arena_create();
-    entry = xcheck(json_string(lineup_row(arena, job, status)));
+    entry = xcheck(json_string(
+        lineup_row(arena, job, status, job_node_list(row->job, ROOM_OF_CELL))));
     arena_destroy(arena);
     json_decref(status);
     return entry;
@@ -67,7 +54,8 @@ static void add_row(void *owner, struct job *job)
     if (!job_has_ended(job) &&
         (roll->owner == STORE_ANY || roll->owner == job_key(job)->uid))
         ARENA_APPEND(roll->arena, roll->rows, roll->count,
-                     ((struct row){job, standing_of(job, roll->now_ms)}));
+                     ((struct row){job, job_key(job)->id,
+                                   standing_of(job, roll->now_ms)}));
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -76,7 +64,7 @@ static int compare_rows(const void *left, const void *right)
     const struct row *b = right;
     int order = standing_compare(&a->standing, &b->standing);
 
-    return order ? order : strverscmp(job_key(a->job)->id, job_key(b->job)->id);
+    return order ? order : strverscmp(a->id, b->id);
 }
 
 void listing_jobs(struct query *query)
@@ -94,7 +82,7 @@ void listing_jobs(struct query *query)
     for (size_t i = 0; i < roll.count && bytes < MAX_ANSWER_BYTES; i++) {
         json_t *entry = entry_of(&roll.rows[i], brief);
 
-        bytes += bytes_of(entry);
+        bytes += document_least_bytes(entry);
         json_array_append_new(jobs, entry);
     }
     result = xcheck(

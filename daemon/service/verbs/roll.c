@@ -16,7 +16,6 @@ enum {
     USUAL_LIMIT = 100,
     MAX_LIMIT = 1000,
     MAX_NODES = 8,
-    MAX_NODE_LIST_BYTES = 200,
 };
 
 /* A job's place in the order. A cursor is these numbers and the id, with a dot
@@ -36,7 +35,7 @@ struct place {
 
 struct row {
     struct place place;
-    const json_t *job;
+    struct job *job;
     struct standing standing;
 };
 
@@ -103,9 +102,10 @@ static void add_row(void *owner, struct job *job)
 {
     struct roll *roll = owner;
     const Pb__JobKey *key = job_key(job);
-    struct row row = {.job = job_document(job)->job};
+    struct row row = {.job = job};
 
-    if (job_has_ended(job) || !lookup_fits_user(roll->query, row.job))
+    if (job_has_ended(job) ||
+        !lookup_fits_user(roll->query, job_document(job)->job))
         return;
     row.standing = standing_of(job, roll->now_ms);
     if (roll->condition >= 0 && roll->condition != (int)row.standing.condition)
@@ -119,21 +119,21 @@ static void add_row(void *owner, struct job *job)
         ARENA_APPEND(roll->arena, roll->rows, roll->count, row);
 }
 
-static json_t *entry_of(struct arena *arena, const struct row *row)
+static json_t *entry_of(const struct row *row)
 {
-    const json_t *nodes = json_object_get(row->job, "nodes");
-    json_t *job = xcheck(json_copy((json_t *)row->job));
+    json_t *facts = job_document(row->job)->job;
+    const json_t *nodes = json_object_get(facts, "nodes");
+    json_t *job = xcheck(json_copy(facts));
     json_t *first = xcheck(json_array());
 
     for (size_t i = 0; i < MIN(json_array_size(nodes), MAX_NODES); i++)
         json_array_append(first, json_array_get(nodes, i));
     json_object_set_new(job, "nodes", first);
-    return xcheck(
-        json_pack("{so so sI ss ss?}", "job", job, "status",
-                  standing_json(&row->standing), "node_count",
-                  (json_int_t)json_array_size(nodes), "node_list",
-                  field_nodes(arena, row->job, "nodes", MAX_NODE_LIST_BYTES),
-                  "summary", field_raw(row->standing.incident, "summary")));
+    return xcheck(json_pack("{so so sI ss ss?}", "job", job, "status",
+                            standing_json(&row->standing), "node_count",
+                            (json_int_t)json_array_size(nodes), "node_list",
+                            job_node_list(row->job, ROOM_OF_LINE), "summary",
+                            field_raw(row->standing.incident, "summary")));
 }
 
 static json_t *page_of(struct roll *roll, size_t limit)
@@ -146,7 +146,7 @@ static json_t *page_of(struct roll *roll, size_t limit)
     if (count > 0)
         qsort(roll->rows, roll->count, sizeof(*roll->rows), compare_places);
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(jobs, entry_of(roll->arena, &roll->rows[i]));
+        json_array_append_new(jobs, entry_of(&roll->rows[i]));
     return xcheck(json_pack(
         "{si so sI sI so?}", "format", STORE_REPORT_FORMAT, "jobs", jobs,
         "omitted", (json_int_t)(roll->count - count), "total",

@@ -216,6 +216,39 @@ static void the_standing_follows_the_reports(void **state)
     assert_stands(bench, CONDITION_NO_RANKS);
 }
 
+static void a_tick_vouches_briefly_and_for_good_news_alone(void **state)
+{
+    struct bench *bench = *state;
+
+    bench->report.still_ms = 5000;
+    report_all(bench);
+    job_tick(bench->job, bench->now_ms);
+    bench->report.still_ms = 0;
+    report_all(bench);
+    assert_stands(bench, CONDITION_ADVANCING);
+    job_tick(bench->job, bench->now_ms);
+    bench->now_ms += 60000;
+    assert_stands(bench, CONDITION_SILENT);
+    report_all(bench);
+    job_tick(bench->job, bench->now_ms);
+    bench->report.ended = true;
+    report_all(bench);
+    assert_stands(bench, CONDITION_NO_RANKS);
+}
+
+static void the_host_list_follows_new_nodes(void **state)
+{
+    struct bench *bench = *state;
+    Pb__JobStart start = PB__JOB_START__INIT;
+
+    job_describe(bench->job, "n1", &start);
+    assert_string_equal(job_node_list(bench->job, ROOM_OF_CELL), "n1");
+    assert_string_equal(job_node_list(bench->job, ROOM_OF_LINE), "n1");
+    job_describe(bench->job, "n0", &start);
+    assert_string_equal(job_node_list(bench->job, ROOM_OF_CELL), "n[0-1]");
+    assert_string_equal(job_node_list(bench->job, ROOM_OF_LINE), "n[0-1]");
+}
+
 static void a_job_stands_as_its_worst_world(void **state)
 {
     struct bench *bench = *state;
@@ -267,6 +300,8 @@ int main(void)
         TEST(a_mute_node_is_asked_again_and_then_unseen),
         TEST(each_thread_takes_an_answer_of_its_own),
         TEST(a_stale_node_is_not_waited_for),
+        TEST(a_tick_vouches_briefly_and_for_good_news_alone),
+        TEST(the_host_list_follows_new_nodes),
         TEST(healthy_ranks_are_spared_ptrace),
         TEST(the_detectors_round_is_shared_and_not_displaced),
         TEST(the_standing_follows_the_reports),
