@@ -19,12 +19,14 @@ static void add_job(struct arena *arena, struct table *table,
 {
     const char *cells[LINEUP_CELLS];
 
-    lineup_split(arena,
-                 json_is_string(entry)
-                     ? json_string_value(entry)
-                     : lineup_row(arena, json_object_get(entry, "job"),
-                                  json_object_get(entry, "status"), NULL),
-                 cells);
+    lineup_split(
+        arena,
+        json_is_string(entry)
+            ? json_string_value(entry)
+            : lineup_row(arena,
+                         lineup_read(arena, json_object_get(entry, "job")),
+                         json_object_get(entry, "status")),
+        cells);
     table_add_row(table, cells);
 }
 

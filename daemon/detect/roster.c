@@ -226,6 +226,7 @@ static void update(struct roster *roster, struct node *node,
     }
     roster->size = MAX(roster->size, report->size);
     roster->uses_mpi |= report->uses_mpi != 0;
+    roster->has_steps |= node->steps != NULL;
     roster->elsewhere |= report->elsewhere != 0;
 }
 

@@ -83,6 +83,7 @@ struct roster {
     int64_t sheltered_ms; /* and a declared phase, within its length */
     bool bereaved; /* a rank has failed, so no phase shelters the world */
     bool uses_mpi;
+    bool has_steps; /* some node has, or once had */
     bool elsewhere;
     struct rankset seen; /* read it through roster_seen() */
     bool seen_outdated;

@@ -7,10 +7,9 @@
 #include "common/base/signame.h"
 #include "common/base/text.h"
 #include "common/report/field.h"
-#include "common/report/lineup.h"
 #include "common/store/store.h"
 
-#define LINE_BYTES 200
+#define NODE_LIST_BYTES 200
 
 void document_init(struct document *document, const char *cluster,
                    const Pb__JobKey *key)
@@ -32,17 +31,15 @@ void document_init(struct document *document, const char *cluster,
     free(name);
 }
 
-static void forget_node_lists(struct document *document)
+static void forget_caption(struct document *document)
 {
-    for (int room = 0; room < ROOM_COUNT; room++) {
-        free(document->node_lists[room]);
-        document->node_lists[room] = NULL;
-    }
+    arena_destroy(document->caption.arena);
+    document->caption.arena = NULL;
 }
 
 void document_clear(struct document *document)
 {
-    forget_node_lists(document);
+    forget_caption(document);
     json_decref(document->job);
     json_decref(document->nodes);
     json_decref(document->worlds);
@@ -70,6 +67,7 @@ void document_set_start(struct document *document, const Pb__JobStart *start)
     set_text(document->job, "command", start->command);
     set_text(document->job, "directory", start->directory);
     set_text(document->job, "started", time_ago(start->age_ms, now));
+    forget_caption(document);
 }
 
 void document_set_end(struct document *document, const Pb__JobEnd *end)
@@ -117,21 +115,25 @@ static bool add_node(struct document *document, const char *node)
         return false;
     json_object_set(document->nodes, node, json_true());
     document_insert_node(json_object_get(document->job, "nodes"), node);
-    forget_node_lists(document);
+    forget_caption(document);
     return true;
 }
 
-const char *document_node_list(struct document *document, enum list_room room)
+const struct caption *document_caption(struct document *document)
 {
-    if (!document->node_lists[room]) {
-        struct arena *arena = arena_create();
+    struct caption *caption = &document->caption;
+    struct arena *scratch;
 
-        document->node_lists[room] = xstrdup(field_nodes(
-            arena, document->job, "nodes",
-            room == ROOM_OF_CELL ? LINEUP_NODES_BYTES : LINE_BYTES));
-        arena_destroy(arena);
-    }
-    return document->node_lists[room];
+    if (caption->arena)
+        return caption;
+    scratch = arena_create();
+    caption->arena = arena_create();
+    caption->lineup = lineup_read(caption->arena, document->job);
+    caption->node_list =
+        arena_strdup(caption->arena, field_nodes(scratch, document->job,
+                                                 "nodes", NODE_LIST_BYTES));
+    arena_destroy(scratch);
+    return caption;
 }
 
 static bool raise_flag(json_t *job, const char *name, bool value)
@@ -169,6 +171,8 @@ bool document_describe(struct document *document, const char *node,
         set_text(job, "started", earlier);
         changed = true;
     }
+    if (changed)
+        forget_caption(document);
     return raise_flag(job, "opted_out", start->opted_out) || changed;
 }
 
@@ -181,7 +185,7 @@ void document_restore(struct document *document, json_t *report)
 
     json_object_update(document->job, job);
     document->ended = field_raw(document->job, "ended") != NULL;
-    forget_node_lists(document);
+    forget_caption(document);
     json_object_set_new(document->job, "nodes", json_array());
     json_array_foreach (nodes, i, each)
         add_node(document, json_string_value(each));

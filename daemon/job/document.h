@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "common/report/lineup.h"
 #include "wire.pb-c.h"
 
 /* It keeps the first notices, and the latest worlds, incidents and events.
@@ -14,11 +15,12 @@
 #define DOCUMENT_MAX_INCIDENTS 100
 #define DOCUMENT_MAX_EVENTS 1000
 
-/* How much room a host list of the job's nodes has. */
-enum list_room {
-    ROOM_OF_CELL,
-    ROOM_OF_LINE,
-    ROOM_COUNT,
+/* What lists of jobs show of its "job", which is slow to read by the thousand.
+ */
+struct caption {
+    struct arena *arena; /* holds the texts; NULL while it is out of date */
+    struct lineup_job lineup;
+    const char *node_list; /* such as "n[1-4,9]" */
 };
 
 /* Start with document_init() and end with document_clear(). */
@@ -30,8 +32,8 @@ struct document {
     json_t *notices;
     json_t *timeline;
     json_t *actions;
-    bool ended;                   /* as job says */
-    char *node_lists[ROOM_COUNT]; /* each is NULL until it is asked for */
+    bool ended;             /* as job says */
+    struct caption caption; /* read it through document_caption() */
 };
 
 void document_init(struct document *document, const char *cluster,
@@ -77,8 +79,8 @@ char *document_text(const json_t *report);
 /* No more bytes than that text would have, at a fraction of its cost. */
 size_t document_least_bytes(const json_t *value);
 
-/* Such as "n[1-4,9]". Good until the document changes. */
-const char *document_node_list(struct document *document, enum list_room room);
+/* Good until the document changes. */
+const struct caption *document_caption(struct document *document);
 
 /* Keeps an array of names in natural order, whichever agent spoke first. */
 void document_insert_node(json_t *nodes, const char *node);

@@ -69,9 +69,9 @@ const struct document *job_document(const struct job *job)
     return &job->document;
 }
 
-const char *job_node_list(struct job *job, enum list_room room)
+const struct caption *job_caption(struct job *job)
 {
-    return document_node_list(&job->document, room);
+    return document_caption(&job->document);
 }
 
 void job_each_world(const struct job *job,

@@ -66,8 +66,8 @@ bool job_has_ended(const struct job *job);
 /* For reading. Its worlds may be out of date. */
 const struct document *job_document(const struct job *job);
 
-/* As document_node_list(). */
-const char *job_node_list(struct job *job, enum list_room room);
+/* As document_caption(). */
+const struct caption *job_caption(struct job *job);
 
 /* Visits the worlds that are still watched. visit may only read them. */
 void job_each_world(const struct job *job,

@@ -80,8 +80,11 @@ static void add_phase(json_t *object, const struct roster *roster,
 
 void whereabouts_add_to_status(json_t *status, const struct roster *roster)
 {
-    const Pb__Phase *phase = telling_phase(roster);
+    const Pb__Phase *phase;
 
+    if (!roster->has_steps)
+        return;
+    phase = telling_phase(roster);
     add_step(status, roster);
     if (phase && !phase->abandoned)
         add_phase(status, roster, phase);

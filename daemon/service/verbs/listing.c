@@ -40,8 +40,8 @@ static json_t *entry_of(const struct row *row, bool brief)
     if (!brief)
         return xcheck(json_pack("{sO so}", "job", job, "status", status));
     arena = arena_create();
-    entry = xcheck(json_string(
-        lineup_row(arena, job, status, job_node_list(row->job, ROOM_OF_CELL))));
+    entry = xcheck(
+        json_string(lineup_row(arena, job_caption(row->job)->lineup, status)));
     arena_destroy(arena);
     json_decref(status);
     return entry;

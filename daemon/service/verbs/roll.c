@@ -132,7 +132,7 @@ static json_t *entry_of(const struct row *row)
     return xcheck(json_pack("{so so sI ss ss?}", "job", job, "status",
                             standing_json(&row->standing), "node_count",
                             (json_int_t)json_array_size(nodes), "node_list",
-                            job_node_list(row->job, ROOM_OF_LINE), "summary",
+                            job_caption(row->job)->node_list, "summary",
                             field_raw(row->standing.incident, "summary")));
 }
 

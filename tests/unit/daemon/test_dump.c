@@ -236,17 +236,20 @@ static void a_tick_vouches_briefly_and_for_good_news_alone(void **state)
     assert_stands(bench, CONDITION_NO_RANKS);
 }
 
-static void the_host_list_follows_new_nodes(void **state)
+static void the_caption_follows_what_nodes_tell(void **state)
 {
     struct bench *bench = *state;
     Pb__JobStart start = PB__JOB_START__INIT;
 
     job_describe(bench->job, "n1", &start);
-    assert_string_equal(job_node_list(bench->job, ROOM_OF_CELL), "n1");
-    assert_string_equal(job_node_list(bench->job, ROOM_OF_LINE), "n1");
+    assert_string_equal(job_caption(bench->job)->lineup.nodes, "n1");
+    assert_string_equal(job_caption(bench->job)->node_list, "n1");
     job_describe(bench->job, "n0", &start);
-    assert_string_equal(job_node_list(bench->job, ROOM_OF_CELL), "n[0-1]");
-    assert_string_equal(job_node_list(bench->job, ROOM_OF_LINE), "n[0-1]");
+    assert_string_equal(job_caption(bench->job)->lineup.nodes, "n[0-1]");
+    assert_string_equal(job_caption(bench->job)->node_list, "n[0-1]");
+    start.user = "ann";
+    job_describe(bench->job, "n0", &start);
+    assert_string_equal(job_caption(bench->job)->lineup.owner, "ann");
 }
 
 static void a_job_stands_as_its_worst_world(void **state)
@@ -301,7 +304,7 @@ int main(void)
         TEST(each_thread_takes_an_answer_of_its_own),
         TEST(a_stale_node_is_not_waited_for),
         TEST(a_tick_vouches_briefly_and_for_good_news_alone),
-        TEST(the_host_list_follows_new_nodes),
+        TEST(the_caption_follows_what_nodes_tell),
         TEST(healthy_ranks_are_spared_ptrace),
         TEST(the_detectors_round_is_shared_and_not_displaced),
         TEST(the_standing_follows_the_reports),
