@@ -8,6 +8,8 @@
 #include "common/store/digest.h"
 #include "common/store/history/catalog.h"
 
+#define READ_AHEAD_BYTES 65536
+
 int database_error(sqlite3 *db, struct error *err)
 {
     int code = sqlite3_errcode(db);
@@ -219,10 +221,28 @@ struct store *store_open_memory(struct error *err)
     return open_with("memory", "mode=memory", "", err);
 }
 
+/* Fills the kernel's cache from front to back, which is several times faster
+ * than in the order of the tables. It uses SQLite's descriptor, since closing
+ * one of our own would end SQLite's locks. The check reports any failure. */
+static void read_ahead(sqlite3 *db)
+{
+    char *chunk = xcalloc(1, READ_AHEAD_BYTES);
+    sqlite3_file *file = NULL;
+    sqlite3_int64 offset = 0;
+
+    sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    while (file && file->pMethods &&
+           file->pMethods->xRead(file, chunk, READ_AHEAD_BYTES, offset) ==
+               SQLITE_OK)
+        offset += READ_AHEAD_BYTES;
+    free(chunk);
+}
+
 static int check_pages(sqlite3 *db, struct error *err)
 {
     int faults = 0;
 
+    read_ahead(db);
     if (read_number(db,
                     "SELECT count(*) FROM pragma_quick_check(1)"
                     " WHERE quick_check != 'ok'",

@@ -1,9 +1,11 @@
 /* Fills a database on a virtual clock, under the default retention, and asks it
  * questions. Prints the figures as JSON. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/log.h"
@@ -211,12 +213,20 @@ static json_t *ask_all(struct bench *bench)
                      answers);
 }
 
-/* The daemon reads the whole file before it takes any agent. */
+/* The daemon reads the whole file before it takes any agent. At worst none of
+ * it is in the kernel's cache. Call it once the store is closed. */
 static json_int_t time_check(struct bench *bench)
 {
-    int64_t began_ms = clock_now_ms();
-    struct store *store = store_open_snapshot(bench->path, &bench->err);
+    int fd = open(bench->path, O_RDONLY | O_CLOEXEC);
+    struct store *store;
+    int64_t began_ms;
 
+    if (fd >= 0) {
+        posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+        close(fd);
+    }
+    began_ms = clock_now_ms();
+    store = store_open_snapshot(bench->path, &bench->err);
     check(bench, store != NULL);
     store_close(store);
     return clock_now_ms() - began_ms;
@@ -256,10 +266,10 @@ int main(int argc, char **argv)
                         fill(&bench, number_at(argv, 2), number_at(argv, 3)));
     json_object_update_new(figures, count_rows(&bench));
     json_object_update_new(figures, ask_all(&bench));
+    store_close(bench.store);
     json_object_set_new(figures, "check_ms", json_integer(time_check(&bench)));
     json_dumpf(figures, stdout, 0);
     json_decref(figures);
     workload_destroy(bench.workload);
-    store_close(bench.store);
     return 0;
 }
