@@ -77,7 +77,7 @@ def restart_rows(rig, outages):
         times = trials.restart(rig, outage)
         yield row(f"All agents back after an outage of {outage} s",
                   times.connected, MAX_RECONNECT, "s", digits=1)
-        yield row("All jobs seen to advance again", times.known,
+        yield row("The list of jobs is right again", times.known,
                   MAX_RECONNECT, "s", digits=1)
     yield memory_row("of the restarted daemon", rig)
 
