@@ -22,6 +22,7 @@ enum {
     /* A thread that is short of CPU yields fewer, and its burst goes on. */
     MIN_BURST_SAMPLES = 8,
     SITES = 64,
+    TRIAL_SAMPLES = 16, /* of a site, in which its numbers show as such */
     LOWEST_ADDRESS = 1 << 16,
 };
 
@@ -29,6 +30,7 @@ enum {
 struct site {
     uint64_t page;
     uint64_t numbers;
+    unsigned samples;
 };
 
 struct novelty {
@@ -106,14 +108,14 @@ static struct site *site_at(struct novelty *novelty, uint64_t pc)
 /* A program that is not position-independent has its data at low addresses,
  * where the counters and timers of a spinning call pass for moving pointers.
  * They give themselves away by being odd, or by straying from the data. */
-static bool is_number(struct site *site, unsigned index, uint64_t value,
-                      bool in_data)
+static bool may_be_number(struct site *site, unsigned index, uint64_t value,
+                          bool in_data)
 {
     if (!site || value < LOWEST_ADDRESS || value > UINT32_MAX)
         return false;
     if (value % 2 == 1 || !in_data)
         site->numbers |= UINT64_C(1) << index;
-    return site->numbers >> index & 1;
+    return site->samples < TRIAL_SAMPLES || site->numbers >> index & 1;
 }
 
 void novelty_add_sample(struct novelty *novelty, const struct regions *regions,
@@ -129,9 +131,12 @@ void novelty_add_sample(struct novelty *novelty, const struct regions *regions,
         bool in_data = place % 2 == 1;
 
         if ((registers->known >> i & 1) &&
-            !is_number(site, i, value, in_data) && in_data && place != stack)
+            !may_be_number(site, i, value, in_data) && in_data &&
+            place != stack)
             novel |= is_new(novelty, value >> PAGE_SHIFT);
     }
+    if (site && site->samples < TRIAL_SAMPLES)
+        site->samples++;
     if (novelty->samples < WARM_UP_SAMPLES) {
         novelty->samples++;
         return;
