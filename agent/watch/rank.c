@@ -99,7 +99,8 @@ static void search(struct rank *rank, struct lens *lens)
         const struct member *member = &rank->members[i];
         struct subject candidate;
 
-        if (rank_member_descends(rank, i, rank->ended_pid))
+        /* A parent outside the PID namespace is 0 too. */
+        if (rank->ended_pid && rank_member_descends(rank, i, rank->ended_pid))
             continue;
         if (subject_open(&candidate, member->pid, member->start_ticks) < 0) {
             rank->starved |= procfs_is_shortage(errno);
