@@ -95,6 +95,17 @@ static void prefixes_become_labels(void **state UNUSED)
     }
 }
 
+#define TEN "ääääääääää"
+#define FIFTY TEN TEN TEN TEN TEN
+#define LONG_HOST "cn" FIFTY TEN ": "
+#define CUT_HOST "{host cn" FIFTY "?}"
+
+static void a_long_host_is_not_left_with_half_a_character(void **state UNUSED)
+{
+    expect(LONG_HOST POLL "\n" LONG_HOST STEP "\n",
+           CUT_HOST POLL "\n" CUT_HOST STEP "\n", print_line);
+}
+
 static void no_rank_is_invented(void **state UNUSED)
 {
     static const struct example examples[] = {
@@ -219,6 +230,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(prefixes_become_labels),
+        cmocka_unit_test(a_long_host_is_not_left_with_half_a_character),
         cmocka_unit_test(no_rank_is_invented),
         cmocka_unit_test(interleaved_ranks_are_parted),
         cmocka_unit_test(frames_are_rejoined_and_prose_is_not),

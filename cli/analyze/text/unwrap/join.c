@@ -77,7 +77,7 @@ static void send_oldest(struct join *join)
             .indent = held->indent,
             .label = {.rank = writer->rank,
                       .pid = writer->pid,
-                      .host = *writer->host ? writer->host : NULL,
+                      .host = *writer->host ? text_scrub(writer->host) : NULL,
                       .file = *writer->file ? text_scrub(writer->file) : NULL},
             .source = join->source,
             .number = held->place.number,
