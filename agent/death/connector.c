@@ -79,43 +79,44 @@ void connector_close(int fd)
     close(fd);
 }
 
-static void note_fork(struct ledger *ledger, const struct fork_proc_event *fork,
-                      int64_t at_ns)
+static void note_fork(struct registry *registry,
+                      const struct fork_proc_event *fork, int64_t at_ns)
 {
-    struct life *life = ledger_find(ledger, fork->child_tgid);
+    struct life *life = registry_find(registry, fork->child_tgid);
 
     if (fork->child_pid != fork->child_tgid) {
         if (life)
             life_start_thread(life, fork->child_pid, at_ns);
-    } else if (life || ledger_find(ledger, fork->parent_tgid)) {
-        ledger_fork(ledger, fork->child_tgid, fork->parent_tgid, at_ns);
+    } else if (life || registry_find(registry, fork->parent_tgid)) {
+        registry_fork(registry, fork->child_tgid, fork->parent_tgid, at_ns);
     }
 }
 
-static void note(struct ledger *ledger, const struct proc_event *event)
+static void note(struct registry *registry, const struct proc_event *event)
 {
     const struct exit_proc_event *exit = &event->event_data.exit;
     int64_t at_ns = (int64_t)event->timestamp_ns;
     struct life *life;
 
     if ((uint32_t)event->what == EVENT_FORK)
-        note_fork(ledger, &event->event_data.fork, at_ns);
+        note_fork(registry, &event->event_data.fork, at_ns);
     if ((uint32_t)event->what == EVENT_EXEC)
-        ledger_note_exec(
-            ledger, ledger_find(ledger, event->event_data.exec.process_tgid));
+        registry_note_exec(
+            registry,
+            registry_find(registry, event->event_data.exec.process_tgid));
     if ((uint32_t)event->what == EVENT_EXIT &&
-        (life = ledger_find(ledger, exit->process_tgid)))
+        (life = registry_find(registry, exit->process_tgid)))
         life_end_thread(life, exit->process_pid,
                         (int)(exit->exit_code & 0xffff), at_ns);
 }
 
-void connector_drain(int fd, struct ledger *ledger)
+void connector_drain(int fd, struct registry *registry)
 {
     struct proc_event event;
     int rc;
 
     for (int i = 0; i < MAX_BATCH && (rc = receive(fd, &event)) >= 0; i++) {
         if (rc)
-            note(ledger, &event);
+            note(registry, &event);
     }
 }

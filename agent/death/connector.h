@@ -3,7 +3,7 @@
 #ifndef AGENT_CONNECTOR_H
 #define AGENT_CONNECTOR_H
 
-#include "agent/death/ledger.h"
+#include "agent/death/registry.h"
 
 /* Returns a descriptor that never blocks, or -1. */
 int connector_open(void);
@@ -11,7 +11,7 @@ int connector_open(void);
 /* Accepts -1. */
 void connector_close(int fd);
 
-/* Notes what has happened to the ledger's processes and their children. */
-void connector_drain(int fd, struct ledger *ledger);
+/* Notes what has happened to the registry's processes and their children. */
+void connector_drain(int fd, struct registry *registry);
 
 #endif

@@ -32,7 +32,7 @@ struct coroner {
     pthread_mutex_t lock;  /* over the rest */
     struct tracer *tracer; /* or NULL */
     int connector;         /* or -1 */
-    struct ledger ledger;
+    struct registry registry;
     int64_t eager_until_ns;
     int64_t search_due_ns;
     bool idle; /* at the last search, no rank lived */
@@ -55,7 +55,8 @@ static void note_pidfds(struct coroner *coroner)
     int count = epoll_wait(coroner->epoll, events, COUNT_OF(events), 0);
 
     for (int i = 0; i < count; i++) {
-        struct life *life = ledger_find(&coroner->ledger, events[i].data.fd);
+        struct life *life =
+            registry_find(&coroner->registry, events[i].data.fd);
 
         if (life && life->pidfd >= 0 && status_has_ended(life))
             life_end_thread(life, life->pid, status_read(life), life_now_ns());
@@ -67,9 +68,9 @@ static void drain(struct coroner *coroner)
 {
     note_pidfds(coroner);
     if (coroner->connector >= 0)
-        connector_drain(coroner->connector, &coroner->ledger);
+        connector_drain(coroner->connector, &coroner->registry);
     if (coroner->tracer)
-        tracer_drain(coroner->tracer, &coroner->ledger);
+        tracer_drain(coroner->tracer, &coroner->registry);
 }
 
 /* Returns the time until it is due again. */
@@ -80,7 +81,7 @@ static int secure_words(struct coroner *coroner, int64_t now_ns)
     if (now_ns < coroner->search_due_ns)
         return (int)((coroner->search_due_ns - now_ns) / 1000000) + 1;
     coroner->idle = true;
-    for (struct life *life = coroner->ledger.lives; life;
+    for (struct life *life = coroner->registry.lives; life;
          life = life->hh.next) {
         if (!life->world)
             continue;
@@ -110,7 +111,7 @@ static void *coroner_main(void *argument)
         pause_ms = secure_words(coroner, life_now_ns());
         if (life_now_ns() - swept_ns >= TICK_MS * INT64_C(1000000)) {
             swept_ns = life_now_ns();
-            ledger_sweep(&coroner->ledger, swept_ns);
+            registry_sweep(&coroner->registry, swept_ns);
         }
         /* News may have made the tracer stop listening until the next drain. */
         if (coroner->idle && !news.revents)
@@ -140,7 +141,7 @@ struct coroner *coroner_start(const struct coroner_options *options)
 
     pthread_mutex_init(&coroner->lock, NULL);
     if (options->tree > 0)
-        ledger_fork(&coroner->ledger, options->tree, 0, life_now_ns());
+        registry_fork(&coroner->registry, options->tree, 0, life_now_ns());
     if (options->perf_events)
         coroner->tracer = tracer_create(options->tree);
     coroner->connector = connector_open();
@@ -157,7 +158,7 @@ struct coroner *coroner_start(const struct coroner_options *options)
         return coroner;
     cause = errno;
     close_sources(coroner);
-    ledger_clear(&coroner->ledger);
+    registry_clear(&coroner->registry);
     free(coroner);
     errno = cause;
     return NULL;
@@ -180,8 +181,8 @@ void coroner_listen(struct coroner *coroner,
                     void *owner)
 {
     pthread_mutex_lock(&coroner->lock);
-    coroner->ledger.on_lead = on_lead;
-    coroner->ledger.owner = owner;
+    coroner->registry.on_lead = on_lead;
+    coroner->registry.owner = owner;
     pthread_mutex_unlock(&coroner->lock);
 }
 
@@ -200,17 +201,18 @@ static char *read_directory(pid_t pid)
 static void enroll(struct coroner *coroner, const struct sighting *sighting,
                    const struct member *member)
 {
-    struct life *life = ledger_find(&coroner->ledger, member->pid);
+    struct life *life = registry_find(&coroner->registry, member->pid);
     struct life probe = {.pid = member->pid,
                          .start_ticks = member->start_ticks};
 
     /* One that has been collected stays in sightings for a while. */
     if (!life && !status_has_ended(&probe))
-        life = ledger_fork(&coroner->ledger, member->pid, member->parent, 0);
+        life =
+            registry_fork(&coroner->registry, member->pid, member->parent, 0);
     if (!life ||
         (life->start_ticks && life->start_ticks != member->start_ticks))
         return;
-    life->world = ledger_world(sighting);
+    life->world = registry_world(sighting);
     life->rank = member->rank;
     /* In a teardown the line of ancestors breaks before the ranks die. */
     for (size_t i = 0; i < SIGHTING_LAUNCHERS && sighting->launchers[i]; i++)
@@ -231,13 +233,13 @@ static void enroll(struct coroner *coroner, const struct sighting *sighting,
 
 void coroner_enroll(struct coroner *coroner, const struct sighting *sighting)
 {
-    uint64_t world = ledger_world(sighting);
+    uint64_t world = registry_world(sighting);
 
     pthread_mutex_lock(&coroner->lock);
     drain(coroner);
     for (size_t i = 0; i < sighting->member_count; i++)
         enroll(coroner, sighting, &sighting->members[i]);
-    ledger_adopt_children(&coroner->ledger, world);
+    registry_adopt_children(&coroner->registry, world);
     if ((!coroner->search_due_ns || coroner->idle) && !coroner->stopping)
         eventfd_write(coroner->wake, 1);
     pthread_mutex_unlock(&coroner->lock);
@@ -248,7 +250,7 @@ void coroner_note_probe(struct coroner *coroner, pid_t pid, bool lacking)
     struct life *life;
 
     pthread_mutex_lock(&coroner->lock);
-    life = ledger_find(&coroner->ledger, pid);
+    life = registry_find(&coroner->registry, pid);
     if (life)
         life->search_due_ns = lacking ? INT64_MAX : 0;
     pthread_mutex_unlock(&coroner->lock);
@@ -261,8 +263,8 @@ struct life *coroner_collect(struct coroner *coroner,
 
     pthread_mutex_lock(&coroner->lock);
     drain(coroner);
-    ended = ledger_collect(&coroner->ledger, ledger_world(sighting), hurried,
-                           life_now_ns());
+    ended = registry_collect(&coroner->registry, registry_world(sighting),
+                             hurried, life_now_ns());
     pthread_mutex_unlock(&coroner->lock);
     for (struct life *life = ended; life; life = life->next)
         testament_read(life);

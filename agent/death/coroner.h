@@ -32,7 +32,8 @@ void coroner_enroll(struct coroner *coroner, const struct sighting *sighting);
 /* Last words are not sought of a process that is known to lack the probe. */
 void coroner_note_probe(struct coroner *coroner, pid_t pid, bool lacking);
 
-/* As ledger_collect(), with last words read. The caller destroys each life. */
+/* As registry_collect(), with last words read. The caller destroys each life.
+ */
 struct life *coroner_collect(struct coroner *coroner,
                              const struct sighting *sighting, bool hurried);
 

@@ -27,7 +27,7 @@ struct life {
     int64_t born_ns;
     char name[16];
 
-    uint64_t world; /* see ledger_world(); 0 unless it is part of a rank */
+    uint64_t world; /* see registry_world(); 0 unless it is part of a rank */
     uint32_t rank;
     pid_t launchers[SIGHTING_LAUNCHERS];
     bool offspring; /* started by an MPI program */

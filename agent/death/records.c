@@ -41,37 +41,37 @@ size_t records_time_offset(struct perf_event_header header)
                : header.size - sizeof(uint64_t);
 }
 
-static void note_task(struct ledger *ledger, const struct task_record *record,
-                      int64_t at_ns)
+static void note_task(struct registry *registry,
+                      const struct task_record *record, int64_t at_ns)
 {
-    struct life *life = ledger_find(ledger, record->pid);
+    struct life *life = registry_find(registry, record->pid);
     bool starts = record->header.type == PERF_RECORD_FORK;
 
     if (starts && record->pid == record->tid)
-        ledger_fork(ledger, record->pid, record->parent, at_ns);
+        registry_fork(registry, record->pid, record->parent, at_ns);
     else if (life && starts)
         life_start_thread(life, record->tid, at_ns);
     else if (life)
         life_end_thread(life, record->tid, LIFE_NO_STATUS, at_ns);
 }
 
-static void note_name(struct ledger *ledger, const struct name_record *record,
-                      int64_t at_ns)
+static void note_name(struct registry *registry,
+                      const struct name_record *record, int64_t at_ns)
 {
-    struct life *life = ledger_find(ledger, record->pid);
+    struct life *life = registry_find(registry, record->pid);
 
     if (!(record->header.misc & PERF_RECORD_MISC_COMM_EXEC))
         return;
     if (!life)
-        life = ledger_fork(ledger, record->pid, 0, at_ns);
+        life = registry_fork(registry, record->pid, 0, at_ns);
     if (life)
         life_exec(life, record->name, at_ns);
 }
 
-static void note_mapping(struct ledger *ledger,
+static void note_mapping(struct registry *registry,
                          const struct mapping_record *record)
 {
-    struct life *life = ledger_find(ledger, record->pid);
+    struct life *life = registry_find(registry, record->pid);
     Pb__CodeMapping mapping = PB__CODE_MAPPING__INIT;
 
     if (!life || !record->inode)
@@ -85,7 +85,7 @@ static void note_mapping(struct ledger *ledger,
     mapping.path.len = strlen(record->path);
     life_map(life, &mapping);
     if (life->layout.count > 2 && life->layout.count <= EXEC_MAPPINGS)
-        ledger_note_exec(ledger, life);
+        registry_note_exec(registry, life);
 }
 
 /* Wider fields are little-endian too. */
@@ -118,11 +118,11 @@ static void read_stack(const struct sample_record *record,
     sample->stack_bytes = words[count - 1];
 }
 
-static void note_sample(struct ledger *ledger, enum topic topic,
+static void note_sample(struct registry *registry, enum topic topic,
                         const struct tracepoint *point,
                         const struct sample_record *record)
 {
-    struct life *life = ledger_find(ledger, record->pid);
+    struct life *life = registry_find(registry, record->pid);
     int number = field(record, point, FIELD_NUMBER);
     int detail = field(record, point, FIELD_DETAIL);
     struct snapshot snapshot = {
@@ -133,15 +133,15 @@ static void note_sample(struct ledger *ledger, enum topic topic,
     };
 
     if (topic == TOPIC_SENT)
-        ledger_note_kill(
-            ledger, (struct kill){snapshot.at_ns, record->pid, detail, number});
+        registry_note_kill(registry, (struct kill){snapshot.at_ns, record->pid,
+                                                   detail, number});
     if (!life || topic == TOPIC_SENT)
         return;
     if (record->tid == record->pid)
         life->global_pid = field(record, point, FIELD_GLOBAL_TID);
     read_stack(record, &snapshot.sample);
     if (topic == TOPIC_FATAL)
-        ledger_note_fault(ledger, life, &snapshot.sample);
+        registry_note_fault(registry, life, &snapshot.sample);
     if (topic == TOPIC_HANDLED)
         life_note_handled(life, &snapshot);
     else if (topic != TOPIC_PARTING)
@@ -150,27 +150,27 @@ static void note_sample(struct ledger *ledger, enum topic topic,
         life_note_parting(life, &snapshot);
 }
 
-void records_note(struct ledger *ledger, enum topic topic,
+void records_note(struct registry *registry, enum topic topic,
                   const struct tracepoint *point,
                   const struct perf_event_header *record, int64_t at_ns)
 {
     switch (record->type) {
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
-        note_task(ledger, (const void *)record, at_ns);
+        note_task(registry, (const void *)record, at_ns);
         break;
     case PERF_RECORD_COMM:
-        note_name(ledger, (const void *)record, at_ns);
+        note_name(registry, (const void *)record, at_ns);
         break;
     case PERF_RECORD_MMAP2:
-        note_mapping(ledger, (const void *)record);
+        note_mapping(registry, (const void *)record);
         break;
     case PERF_RECORD_SAMPLE:
-        note_sample(ledger, topic, point, (const void *)record);
+        note_sample(registry, topic, point, (const void *)record);
         break;
     case PERF_RECORD_LOST:
         if (topic == TOPIC_SENT)
-            ledger->lost_ns = at_ns;
+            registry->lost_ns = at_ns;
         break;
     default:
         break;

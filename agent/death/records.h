@@ -1,10 +1,10 @@
-/* records.h - reads the tracer's perf records into the ledger. */
+/* records.h - reads the tracer's perf records into the registry. */
 #ifndef AGENT_RECORDS_H
 #define AGENT_RECORDS_H
 
 #include <linux/perf_event.h>
 
-#include "agent/death/ledger.h"
+#include "agent/death/registry.h"
 #include "agent/death/tracefs.h"
 
 /* What an event records. */
@@ -34,7 +34,7 @@ size_t records_time_offset(struct perf_event_header header);
 
 /* record is whole, aligned and followed by a zero byte. Samples hold RECORDS_ID
  * and raw data, and but for TOPIC_SENT RECORDS_STACK. */
-void records_note(struct ledger *ledger, enum topic topic,
+void records_note(struct registry *registry, enum topic topic,
                   const struct tracepoint *point,
                   const struct perf_event_header *record, int64_t at_ns);
 

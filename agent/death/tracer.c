@@ -253,7 +253,7 @@ static bool look_ahead(struct source *source, int64_t until_ns)
 }
 
 static void take_record(struct tracer *tracer, struct source *source,
-                        struct ledger *ledger)
+                        struct registry *registry)
 {
     size_t size = ring_peek(&source->ring).size;
 
@@ -261,7 +261,7 @@ static void take_record(struct tracer *tracer, struct source *source,
     ring_skip(&source->ring, size);
     tracer->record[size / 8] = 0;
     tracer->handled += source->topic == TOPIC_HANDLED;
-    records_note(ledger, source->topic, &tracer->points[source->topic],
+    records_note(registry, source->topic, &tracer->points[source->topic],
                  (const void *)tracer->record, source->next_ns);
 }
 
@@ -283,7 +283,7 @@ static void throttle(struct tracer *tracer, bool was_flooded, int64_t now_ns)
     }
 }
 
-void tracer_drain(struct tracer *tracer, struct ledger *ledger)
+void tracer_drain(struct tracer *tracer, struct registry *registry)
 {
     struct epoll_event events[64];
     struct source **busy = tracer->busy;
@@ -295,7 +295,7 @@ void tracer_drain(struct tracer *tracer, struct ledger *ledger)
            COUNT_OF(events))
         continue;
     now_ns = life_now_ns();
-    ledger->sees_kills = tracer->open[TOPIC_SENT];
+    registry->sees_kills = tracer->open[TOPIC_SENT];
     for (size_t i = 0; i < tracer->source_count; i++) {
         if (look_ahead(&tracer->sources[i], now_ns))
             busy[count++] = &tracer->sources[i];
@@ -305,7 +305,7 @@ void tracer_drain(struct tracer *tracer, struct ledger *ledger)
 
         for (size_t i = 1; i < count; i++)
             first = busy[i]->next_ns < busy[first]->next_ns ? i : first;
-        take_record(tracer, busy[first], ledger);
+        take_record(tracer, busy[first], registry);
         if (!look_ahead(busy[first], now_ns))
             busy[first] = busy[--count];
     }

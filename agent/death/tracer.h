@@ -3,7 +3,7 @@
 #ifndef AGENT_TRACER_H
 #define AGENT_TRACER_H
 
-#include "agent/death/ledger.h"
+#include "agent/death/registry.h"
 
 struct tracer;
 
@@ -21,6 +21,6 @@ int tracer_fd(const struct tracer *tracer);
 
 /* Notes all that has happened so far, in order. Call it at least once a second.
  */
-void tracer_drain(struct tracer *tracer, struct ledger *ledger);
+void tracer_drain(struct tracer *tracer, struct registry *registry);
 
 #endif

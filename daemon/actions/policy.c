@@ -22,7 +22,8 @@ bool policy_concerns(const json_t *incident)
     return false;
 }
 
-bool policy_lists(const struct action_config *config, const json_t *incident)
+static bool is_listed(const struct action_config *config,
+                      const json_t *incident)
 {
     return policy_concerns(incident) &&
            text_matches(config->kinds, ",", field_raw(incident, "kind"));
@@ -85,7 +86,7 @@ const char *policy_judge_world(const struct config *config,
                                const json_t *incident,
                                const struct survey *survey)
 {
-    if (!policy_lists(&config->action, incident))
+    if (!is_listed(&config->action, incident))
         return "the incident's kind is not in action.kinds";
     if (survey->stale_nodes > 0)
         return "a node of the job does not report";

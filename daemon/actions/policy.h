@@ -34,9 +34,6 @@ struct limits {
 /* Whether it is a confirmed hang, of a kind that action.kinds could list. */
 bool policy_concerns(const json_t *incident);
 
-/* Whether action.kinds does list it. */
-bool policy_lists(const struct action_config *config, const json_t *incident);
-
 /* Whether fresh reports from all nodes show the world of incident, which may be
  * NULL, as hung in that way. */
 const char *policy_judge_world(const struct config *config,

@@ -1,4 +1,4 @@
-#include "agent/death/ledger.h"
+#include "agent/death/registry.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -24,21 +24,21 @@ static void destroy_all(struct life *list)
     }
 }
 
-static void retire(struct ledger *ledger, struct life *life)
+static void retire(struct registry *registry, struct life *life)
 {
-    HASH_DEL(ledger->lives, life);
-    LL_PREPEND(ledger->ended, life);
+    HASH_DEL(registry->lives, life);
+    LL_PREPEND(registry->ended, life);
 }
 
-void ledger_clear(struct ledger *ledger)
+void registry_clear(struct registry *registry)
 {
-    while (ledger->lives)
-        retire(ledger, ledger->lives);
-    destroy_all(ledger->ended);
-    ledger->ended = NULL;
+    while (registry->lives)
+        retire(registry, registry->lives);
+    destroy_all(registry->ended);
+    registry->ended = NULL;
 }
 
-uint64_t ledger_world(const struct sighting *sighting)
+uint64_t registry_world(const struct sighting *sighting)
 {
     uint64_t hash = hash_text(HASH_START, sighting->job.id);
 
@@ -47,11 +47,11 @@ uint64_t ledger_world(const struct sighting *sighting)
     return hash_text(hash, sighting->world) | 1;
 }
 
-struct life *ledger_find(const struct ledger *ledger, pid_t pid)
+struct life *registry_find(const struct registry *registry, pid_t pid)
 {
     struct life *life;
 
-    HASH_FIND_INT(ledger->lives, &pid, life);
+    HASH_FIND_INT(registry->lives, &pid, life);
     return life;
 }
 
@@ -62,57 +62,58 @@ static void inherit(struct life *life, const struct life *elder)
     memcpy(life->launchers, elder->launchers, sizeof(life->launchers));
 }
 
-struct life *ledger_fork(struct ledger *ledger, pid_t pid, pid_t parent,
-                         int64_t at_ns)
+struct life *registry_fork(struct registry *registry, pid_t pid, pid_t parent,
+                           int64_t at_ns)
 {
-    const struct life *elder = ledger_find(ledger, parent);
-    struct life *life = ledger_find(ledger, pid);
+    const struct life *elder = registry_find(registry, parent);
+    struct life *life = registry_find(registry, pid);
 
     if (life && (!life->exited_ns || at_ns <= life->exited_ns))
         return life;
     if (life)
-        retire(ledger, life);
-    if (HASH_COUNT(ledger->lives) >= LEDGER_MAX_LIVES)
+        retire(registry, life);
+    if (HASH_COUNT(registry->lives) >= REGISTRY_MAX_LIVES)
         return NULL;
     life = life_create(pid, parent, at_ns);
     if (elder)
         inherit(life, elder);
-    HASH_ADD_INT(ledger->lives, pid, life);
+    HASH_ADD_INT(registry->lives, pid, life);
     return life;
 }
 
-void ledger_adopt_children(struct ledger *ledger, uint64_t world)
+void registry_adopt_children(struct registry *registry, uint64_t world)
 {
-    for (struct life *life = ledger->lives; life; life = life->hh.next) {
+    for (struct life *life = registry->lives; life; life = life->hh.next) {
         const struct life *elder =
-            life->world ? NULL : ledger_find(ledger, life->parent);
+            life->world ? NULL : registry_find(registry, life->parent);
 
         if (elder && elder->world == world)
             inherit(life, elder);
     }
 }
 
-void ledger_note_exec(const struct ledger *ledger, const struct life *life)
+void registry_note_exec(const struct registry *registry,
+                        const struct life *life)
 {
-    if (life && !life->world && ledger->on_lead)
-        ledger->on_lead(ledger->owner, &(struct lead){.pid = life->pid});
+    if (life && !life->world && registry->on_lead)
+        registry->on_lead(registry->owner, &(struct lead){.pid = life->pid});
 }
 
 /* So soon after its start, the copy of a stack reaches the environment. */
-void ledger_note_fault(const struct ledger *ledger, const struct life *life,
-                       const struct sample *sample)
+void registry_note_fault(const struct registry *registry,
+                         const struct life *life, const struct sample *sample)
 {
     struct lead lead = {
         life->pid, life->parent, {(char *)sample->stack, sample->stack_bytes}};
 
     if (!life->world && life->maps_mpi && sample->stack_bytes > 0 &&
-        ledger->on_lead)
-        ledger->on_lead(ledger->owner, &lead);
+        registry->on_lead)
+        registry->on_lead(registry->owner, &lead);
 }
 
-void ledger_note_kill(struct ledger *ledger, struct kill kill)
+void registry_note_kill(struct registry *registry, struct kill kill)
 {
-    ledger->kills[ledger->kill_count++ % LEDGER_MAX_KILLS] = kill;
+    registry->kills[registry->kill_count++ % REGISTRY_MAX_KILLS] = kill;
 }
 
 static Pb__Sender sender_of(const struct life *life, pid_t pid)
@@ -124,21 +125,21 @@ static Pb__Sender sender_of(const struct life *life, pid_t pid)
     return pid == life->pid ? PB__SENDER__ITSELF : PB__SENDER__STRANGER;
 }
 
-static void find_sender(const struct ledger *ledger, struct life *life)
+static void find_sender(const struct registry *registry, struct life *life)
 {
-    size_t count = ledger->kill_count;
+    size_t count = registry->kill_count;
 
-    if (!ledger->sees_kills || life->status == LIFE_NO_STATUS ||
+    if (!registry->sees_kills || life->status == LIFE_NO_STATUS ||
         !WIFSIGNALED(life->status))
         return;
     /* One that was not seen came from outside the followed processes. */
     if (life->last.at_ns && life->last.tid == life->pid &&
-        (!ledger->lost_ns ||
-         life->exited_ns - ledger->lost_ns > LOSS_MATTERS_NS))
+        (!registry->lost_ns ||
+         life->exited_ns - registry->lost_ns > LOSS_MATTERS_NS))
         life->sender = PB__SENDER__STRANGER;
-    for (size_t i = count > LEDGER_MAX_KILLS ? count - LEDGER_MAX_KILLS : 0;
+    for (size_t i = count > REGISTRY_MAX_KILLS ? count - REGISTRY_MAX_KILLS : 0;
          i < count; i++) {
-        const struct kill *kill = &ledger->kills[i % LEDGER_MAX_KILLS];
+        const struct kill *kill = &registry->kills[i % REGISTRY_MAX_KILLS];
 
         if (kill->global_target != life->global_pid ||
             kill->at_ns < life->born_ns ||
@@ -184,10 +185,10 @@ static bool is_ready(struct life *life, bool hurried, int64_t now_ns)
            now_ns - life->exited_ns >= STATUS_WAIT_NS;
 }
 
-static bool descends_from_program(const struct ledger *ledger,
+static bool descends_from_program(const struct registry *registry,
                                   const struct life *life)
 {
-    const struct life *elder = ledger_find(ledger, life->parent);
+    const struct life *elder = registry_find(registry, life->parent);
 
     return elder && elder->world == life->world &&
            (elder->offspring || life_is_program(elder));
@@ -198,29 +199,29 @@ static int by_end(const struct life *a, const struct life *b)
     return (a->exited_ns > b->exited_ns) - (a->exited_ns < b->exited_ns);
 }
 
-struct life *ledger_collect(struct ledger *ledger, uint64_t world, bool hurried,
-                            int64_t now_ns)
+struct life *registry_collect(struct registry *registry, uint64_t world,
+                              bool hurried, int64_t now_ns)
 {
     struct life *found = NULL;
     struct life *life;
     struct life *next;
 
     /* Parents come before their children. */
-    for (life = ledger->lives; life; life = life->hh.next) {
+    for (life = registry->lives; life; life = life->hh.next) {
         if (life->world == world)
-            life->offspring |= descends_from_program(ledger, life);
+            life->offspring |= descends_from_program(registry, life);
     }
-    HASH_ITER (hh, ledger->lives, life, next) {
+    HASH_ITER (hh, registry->lives, life, next) {
         if (life->world == world && is_ready(life, hurried, now_ns))
-            retire(ledger, life);
+            retire(registry, life);
     }
-    for (struct life **link = &ledger->ended; (life = *link);) {
+    for (struct life **link = &registry->ended; (life = *link);) {
         if (life->world != world) {
             link = &life->next;
             continue;
         }
         *link = life->next;
-        find_sender(ledger, life);
+        find_sender(registry, life);
         LL_PREPEND(found, life);
     }
     LL_SORT(found, by_end);
@@ -234,16 +235,16 @@ static bool has_expired(const struct life *life, int64_t now_ns)
                (life->world ? MEMBER_KEPT_NS : STRANGER_KEPT_NS);
 }
 
-void ledger_sweep(struct ledger *ledger, int64_t now_ns)
+void registry_sweep(struct registry *registry, int64_t now_ns)
 {
     struct life *life;
     struct life *next;
 
-    HASH_ITER (hh, ledger->lives, life, next) {
+    HASH_ITER (hh, registry->lives, life, next) {
         if (has_expired(life, now_ns) && status_has_ended(life))
-            retire(ledger, life);
+            retire(registry, life);
     }
-    for (struct life **link = &ledger->ended; (life = *link);) {
+    for (struct life **link = &registry->ended; (life = *link);) {
         if (has_expired(life, now_ns)) {
             *link = life->next;
             life_destroy(life);
