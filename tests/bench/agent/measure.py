@@ -105,6 +105,9 @@ def measure_job(services, build, home, names, ranks, seconds, settle):
     job = Job(program, ranks, build / "bench", home)
     wait_until(lambda: start.look() or job.latest(), "the first step", 120)
     exporter = Exporter(program, home)
+    # Without MPI_Init, the first ranks compute while the launcher starts more.
+    wait_until(lambda: start.look() or exporter.scrape() == ranks, "every rank",
+               240)
     results = {}
     for name in names:
         load = LOADS[name]
