@@ -17,7 +17,7 @@
 enum {
     RELIST_MS = 10000,
     MAX_RECHECK_MS = 60000,
-    MAX_IDLE_RECHECK_MS = 600000,
+    SELDOM_RECHECK_MS = 600000,
     SETTLED_MS = 10000,
     STUCK_RECHECK_MS = 30000,
     LONE_LAUNCHER_MS = 3000,
@@ -84,7 +84,7 @@ static void visit(struct census *census, struct process *process,
 {
     int64_t age_ms = now_ms - process->seen_ms;
     int64_t most_ms =
-        census_is_idle(census) ? MAX_IDLE_RECHECK_MS : MAX_RECHECK_MS;
+        census_is_idle(census) ? SELDOM_RECHECK_MS : MAX_RECHECK_MS;
     struct rations *rations = &census->rations;
 
     /* The uid is 0 until it has been read. */
@@ -92,7 +92,7 @@ static void visit(struct census *census, struct process *process,
         return;
     /* Whatever program a rank goes on to run, it is seldom another rank. */
     process->due_ms = now_ms + (process->is_member && age_ms >= SETTLED_MS
-                                    ? most_ms
+                                    ? SELDOM_RECHECK_MS
                                     : MIN(age_ms / 2, most_ms));
     if (!examine_is_needed(&census->processes, process))
         return;

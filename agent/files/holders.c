@@ -20,7 +20,8 @@ enum {
     LISTINGS_PER_LOOK = 4,
     /* A process is quiet once its counters have stood for this many looks. */
     QUIET_LOOKS = 3,
-    QUIET_PER_LOOK = 16,
+    QUIET_PER_LOOK = 8,
+    FEW_RANKS = 16, /* are all read at each look */
 };
 
 struct holder {
@@ -285,7 +286,9 @@ static bool measure_skipped(struct holders *holders)
 static bool take_roll(struct holders *holders, const struct roster *roster,
                       bool in_turn)
 {
-    size_t lap = in_turn ? (roster->count - 1) / QUIET_PER_LOOK + 1 : 1;
+    size_t lap = in_turn && roster->count > FEW_RANKS
+                     ? (roster->count - 1) / QUIET_PER_LOOK + 1
+                     : 1;
     struct holder *holder, *next;
     bool woke = false;
     bool wrote = false;

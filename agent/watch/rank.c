@@ -50,6 +50,7 @@ static void adopt(struct rank *rank, struct subject *candidate)
     if (candidate->pid != rank->process.pid) {
         rank_release(rank);
         rank->exit_fd = status_open_pidfd(candidate->pid);
+        rank->exit_listed = false;
     } else {
         subject_close(&rank->process);
     }

@@ -35,6 +35,7 @@ struct rank {
 
     struct subject process; /* pid 0 while the rank is gone */
     int exit_fd;            /* readable once that has ended; -1 if unknown */
+    bool exit_listed;       /* the rota waits on that */
     bool starved;    /* for want of descriptors, it may only seem to be gone */
     pid_t ended_pid; /* of its last process that used MPI */
     int64_t stopped_ms; /* since when it has been seen stopped, or 0 */

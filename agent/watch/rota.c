@@ -1,8 +1,8 @@
 #include "agent/watch/rota.h"
 
-#include <poll.h>
-#include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "agent/watch/stance.h"
 #include "common/base/clock.h"
@@ -19,24 +19,33 @@ static size_t parts(size_t count, size_t each)
     return (count + each - 1) / each;
 }
 
-/* Also if the kernel cannot tell. */
-static bool has_exits(const struct roster *roster)
+/* Also if the kernel cannot tell. Closing a descriptor takes it off the list.
+ */
+static bool has_exits(struct rota *rota, const struct roster *roster)
 {
-    struct pollfd *exits = xcalloc(roster->count, sizeof(*exits));
-    size_t count = 0;
-    bool found = false;
+    struct epoll_event event = {.events = EPOLLIN};
+    bool unknown = false;
 
+    if (!rota->has_epoll)
+        rota->epoll = epoll_create1(EPOLL_CLOEXEC);
+    rota->has_epoll = rota->epoll >= 0;
     for (size_t i = 0; i < roster->count; i++) {
-        const struct rank *rank = roster->ranks[i];
+        struct rank *rank = roster->ranks[i];
 
-        if (rank_is_gone(rank))
+        if (rank_is_gone(rank) || rank->exit_listed)
             continue;
-        found |= rank->exit_fd < 0;
-        exits[count++] = (struct pollfd){.fd = rank->exit_fd, .events = POLLIN};
+        rank->exit_listed =
+            epoll_ctl(rota->epoll, EPOLL_CTL_ADD, rank->exit_fd, &event) == 0;
+        unknown |= !rank->exit_listed;
     }
-    found = found || poll(exits, count, 0) != 0;
-    free(exits);
-    return found;
+    return unknown || epoll_wait(rota->epoll, &event, 1, 0) != 0;
+}
+
+void rota_clear(struct rota *rota)
+{
+    if (rota->has_epoll)
+        close(rota->epoll);
+    *rota = (struct rota){0};
 }
 
 /* Returns whether it has another process. */
@@ -59,7 +68,7 @@ bool rota_refresh(struct rota *rota, const struct roster *roster, bool all,
     size_t turns = MAX(REFRESHED, parts(count, ROTA_MAX_LAP));
     bool replaced = false;
 
-    all = all || rota->upset || count <= FEW || has_exits(roster);
+    all = all || rota->upset || count <= FEW || has_exits(rota, roster);
     rota->upset = false;
     for (size_t i = 0; i < count; i++) {
         struct rank *rank = roster->ranks[(rota->next_refreshed + i) % count];

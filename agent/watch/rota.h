@@ -21,7 +21,11 @@ struct rota {
     /* At the last look it computed, so the world cannot be blocked while it
      * still does. NULL if there is none, or the world has advanced since. */
     struct rank *witness;
+    bool has_epoll;
+    int epoll; /* of the ranks' exit_fd */
 };
+
+void rota_clear(struct rota *rota);
 
 /* Refreshes some ranks in turn. Refreshes all if told to, if one has ended, or
  * if one of those has changed. Returns whether a rank has another process. */

@@ -75,6 +75,7 @@ void world_destroy(struct world *world)
         if (all_senses[i]->destroy)
             all_senses[i]->destroy(world->sense_states[i]);
     }
+    rota_clear(&world->vigil.rota);
     roster_clear(&world->vigil.roster);
     scripts_destroy(world->vigil.lens.scripts);
     worker_destroy(world->vigil.lens.worker);
