@@ -104,10 +104,7 @@ def measure_job(services, build, home, names, ranks, seconds, settle):
     start = Meter(services.agent.pid)
     job = Job(program, ranks, build / "bench", home)
     wait_until(lambda: start.look() or job.latest(), "the first step", 120)
-    exporter = Exporter(program, home)
-    # Without MPI_Init, the first ranks compute while the launcher starts more.
-    wait_until(lambda: start.look() or exporter.scrape() == ranks, "every rank",
-               240)
+    exporter = None
     results = {}
     for name in names:
         load = LOADS[name]
@@ -116,6 +113,8 @@ def measure_job(services, build, home, names, ranks, seconds, settle):
         job.enter(load.phase)
         for _ in intervals(min(pause, settle)):
             start.look()
+        # Not before, as it never looks again at a rank that it saw before exec.
+        exporter = exporter or Exporter(program, home)
         exporter.scrape()
         if not results:
             results[f"start {program}"] = start.result()

@@ -1,6 +1,7 @@
 """Measures how much the agent slows a job down. One long job runs through
 rounds of three windows in random order: one with an agent, and two without,
-of which the second is the control."""
+of which the second is the control. Then it runs under an agent that has
+settled."""
 import argparse
 import os
 import random
@@ -18,6 +19,8 @@ from slowdown.workloads import NAMES, RANKS, Workload
 
 LIMIT_PERCENT = 0.5
 START_UP_SECONDS = 1.0  # after the agent has found the job
+SETTLE_SECONDS = 10     # by then it has ceased to look for new ranks eagerly
+SETTLED_WINDOWS = 12
 CALM_SECONDS = 0.4      # the kernel removes an agent's events after its exit
 
 # The mean and median time of a step; then as shares of one core, the ranks'
@@ -48,14 +51,15 @@ def parse_arguments():
 
 
 def measure_window(workload, seconds, services):
-    def totals():
-        return (time.monotonic(), workload.waited_seconds(),
-                sum(usage.cpu_seconds(each.pid) for each in services))
+    def services_cpu():
+        return sum(usage.cpu_seconds(each.pid) for each in services)
 
-    before = totals()
+    # Reading that holds up a rank too, so it stays outside the other two.
+    cpu = services_cpu()
     workload.read()
+    before = time.monotonic(), workload.waited_seconds(), cpu
     time.sleep(seconds)
-    after = totals()
+    after = time.monotonic(), workload.waited_seconds(), services_cpu()
     marks = workload.read()
     if len(marks) < 3:
         sys.exit("the job has stopped advancing")
@@ -102,14 +106,31 @@ def measure_round(site, workload, seconds, dice):
     return Round(**parts)
 
 
+def measure_settled(site, workload, seconds):
+    """Pairs of a watched and an unwatched window. Those lie too far apart to
+    compare the job's speed, which drifts, but its waits for a CPU do not."""
+    def windows(services):
+        return [measure_window(workload, seconds, services)
+                for _ in range(SETTLED_WINDOWS)]
+
+    unwatched = windows([site.daemon])
+    job = site.watch(RANKS)
+    time.sleep(SETTLE_SECONDS)
+    watched = windows([site.daemon, site.agent])
+    check_watch(site, job)
+    site.unwatch()
+    return list(zip(watched, unwatched))
+
+
 def measure(site, name, arguments, dice):
     end = time.monotonic() + arguments.seconds
     workload = Workload(site.sandbox, name)
     rounds = []
     while len(rounds) < 2 or time.monotonic() < end:
         rounds.append(measure_round(site, workload, arguments.window, dice))
+    settled = measure_settled(site, workload, arguments.window)
     workload.stop()
-    return rounds
+    return rounds, settled
 
 
 def ratio(rounds, arm, figure):
@@ -118,8 +139,8 @@ def ratio(rounds, arm, figure):
 
 
 def print_results(results):
-    totals, parts = [], []
-    for name, rounds in results.items():
+    totals, parts, later = [], [], []
+    for name, (rounds, settled) in results.items():
         slowdown = ratio(rounds, "watched", "mean")
         step = report.median([each.unwatched.mean for each in rounds])
         totals.append([NAMES[name], f"{step * 1e6:.2f} us", len(rounds),
@@ -132,15 +153,23 @@ def print_results(results):
                      for each in rounds),
             interval(each.watched.cpu - each.unwatched.cpu for each in rounds),
             f"{start_up * 1e3:.0f} ms"])
+        waits = interval(on.waited - off.waited for on, off in settled)
+        later.append([NAMES[name], waits,
+                      interval(on.cpu - off.cpu for on, off in settled),
+                      waits.judge(LIMIT_PERCENT)])
     print("\nBy the job's own clock, with 95% confidence intervals. UNRESOLVED "
           "means that the noise allows either answer.\n")
     print(report.table(["workload", "step", "pairs", "slow-down", "control",
                         f"under {LIMIT_PERCENT}%"], totals))
-    print("\nWhat the agent adds, in parts:\n")
+    print("\nWhat the agent adds in its second second, in parts:\n")
     print(report.table(["workload", "to the median step",
                         "to ranks' waits for a CPU",
                         "CPU of agent and daemon, of one core",
                         "agent's CPU at its start"], parts))
+    print(f"\nAnd after {SETTLE_SECONDS} s:\n")
+    print(report.table(["workload", "to ranks' waits for a CPU",
+                        "CPU of agent and daemon, of one core",
+                        f"waits under {LIMIT_PERCENT}%"], later))
 
 
 def main():
