@@ -64,6 +64,7 @@ static void release_part(struct part *part)
 {
     pthread_mutex_lock(&parts_lock);
     if (--part->references == 0) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is listed */
         HASH_DEL(parts, part);
         free(part);
     }
