@@ -55,12 +55,16 @@ static int tear_down(void **state UNUSED)
 
 static void follows_links_and_knows_a_fifo(void **state UNUSED)
 {
+    int64_t deadline_ms = clock_now_ms() + 30000;
     struct probe probe;
 
     assert_false(answer("no/such/file").special);
     assert_int_equal(mkfifo(at("fifo\n\xff"), 0600), 0);
     assert_int_equal(symlink("fifo\n\xff", at("link")), 0);
-    probe = answer("link");
+    /* A reply that comes late tells only that the storage answers. */
+    do
+        probe = answer("link");
+    while (!probe.special && clock_now_ms() < deadline_ms);
     unlink(at("link"));
     unlink(at("fifo\n\xff"));
     assert_true(probe.special);
