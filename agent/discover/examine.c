@@ -117,18 +117,17 @@ static bool is_set(const char *value)
 
 static void place(struct processes *processes, struct process *process,
                   const struct process *parent,
-                  const struct strings *environment)
+                  const struct strings *environment,
+                  const struct cgroup_job *cgroup)
 {
     struct variables variables = strings_as_variables(environment);
     const struct placement *inherited = parent ? &parent->placement : NULL;
-    struct cgroup_job cgroup;
-    bool held = read_cgroup(process->pid, &cgroup);
 
     /* A process stays in its job when it runs another program. */
     if (process->placement.knows_attempt)
         inherited = &process->placement;
-    process->placement = placement_find(process->uid, &variables,
-                                        held ? &cgroup : NULL, inherited);
+    process->placement =
+        placement_find(process->uid, &variables, cgroup, inherited);
     process->opted_out |=
         is_set(strings_variable(environment, "JOBPULSE_NO_ACTIONS"));
     processes->changed |= process->placement.job.scheduler != SCHEDULER_NONE;
@@ -204,8 +203,9 @@ static bool may_be_hook(const struct process *process)
     return process->uid == 0 && strcmp(process->stat.name, "jobpulse") == 0;
 }
 
-void examine_with(struct processes *processes, struct process *process,
-                  const struct strings *environment, bool with_job)
+static void conclude(struct processes *processes, struct process *process,
+                     const struct strings *environment,
+                     const struct cgroup_job *cgroup, bool with_job)
 {
     const struct process *parent =
         processes_find(processes, process->stat.parent);
@@ -214,23 +214,37 @@ void examine_with(struct processes *processes, struct process *process,
         parent = NULL;
     identify(processes, process, parent, environment);
     if (with_job && !may_be_hook(process))
-        place(processes, process, parent, environment);
+        place(processes, process, parent, environment, cgroup);
+}
+
+void examine_with(struct processes *processes, struct process *process,
+                  const struct strings *environment, bool with_job)
+{
+    struct cgroup_job cgroup;
+    bool held = with_job && read_cgroup(process->pid, &cgroup);
+
+    conclude(processes, process, environment, held ? &cgroup : NULL, with_job);
 }
 
 int examine(struct processes *processes, struct process *process, bool with_job)
 {
     struct strings environment;
+    struct cgroup_job cgroup;
     struct proc_stat stat;
+    bool held;
 
     if (strings_read(process->pid, "environ", &environment) < 0 &&
         errno == ETIMEDOUT)
         return -1;
-    /* After an exec in between, the name and the uid may be outdated. */
+    held = with_job && read_cgroup(process->pid, &cgroup);
+    /* After an exec in between, the name and the uid may be outdated. After an
+     * exit the process shows no cgroup, and would make a job of its own. */
     if (procfs_stat_of(process->pid, &stat) == 0 &&
         stat.image == process->stat.image) {
         /* The environment is empty for a moment during exec. */
         process->examined = environment.size > 0;
-        examine_with(processes, process, &environment, with_job);
+        conclude(processes, process, &environment, held ? &cgroup : NULL,
+                 with_job);
     }
     free(environment.bytes);
     return 0;
