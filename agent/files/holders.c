@@ -21,7 +21,6 @@ enum {
     /* A process is quiet once its counters have stood for this many looks. */
     QUIET_LOOKS = 3,
     QUIET_PER_LOOK = 8,
-    FEW_RANKS = 16, /* are all read at each look */
 };
 
 struct holder {
@@ -286,7 +285,7 @@ static bool measure_skipped(struct holders *holders)
 static bool take_roll(struct holders *holders, const struct roster *roster,
                       bool in_turn)
 {
-    size_t lap = in_turn && roster->count > FEW_RANKS
+    size_t lap = in_turn && roster->count > ROSTER_FEW_RANKS
                      ? (roster->count - 1) / QUIET_PER_LOOK + 1
                      : 1;
     struct holder *holder, *next;

@@ -123,14 +123,6 @@ static Pb__Flow *measure(struct network *network, struct traffic *now,
     return links_any(now->links) || now->latest.port_count > 0 ? flow : NULL;
 }
 
-static int64_t cpu_time_us(void)
-{
-    struct timespec used = {0};
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
-}
-
 static Pb__Flow *measure_if_due(struct network *network,
                                 const struct scene *scene, struct arena *arena)
 {
@@ -139,9 +131,11 @@ static Pb__Flow *measure_if_due(struct network *network,
 
     if (scene->last || clock_now_ms() < network->casual_due_ms)
         return NULL;
-    began_us = cpu_time_us();
+    began_us = clock_us(CLOCK_THREAD_CPUTIME_ID);
     flow = measure(network, &network->casual, scene, arena);
-    rest_ms = MIN((cpu_time_us() - began_us) * REST_FACTOR / 1000, MAX_REST_MS);
+    rest_ms =
+        MIN((clock_us(CLOCK_THREAD_CPUTIME_ID) - began_us) * REST_FACTOR / 1000,
+            MAX_REST_MS);
     if (network->first.port_count > 0)
         rest_ms = MAX(rest_ms, RDMA_REST_MS);
     network->casual_due_ms = clock_now_ms() + rest_ms;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "agent/unwind/maps.h"
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/procfs.h"
 
@@ -26,14 +27,6 @@ static int64_t trimmed_us;
 static int64_t burst_us;
 static int64_t checked_us, checked_ms;
 
-static int64_t cpu_time_us(void)
-{
-    struct timespec used = {0};
-
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
-}
-
 void footprint_init(void)
 {
     mallopt(M_ARENA_MAX, 1);
@@ -41,7 +34,7 @@ void footprint_init(void)
 
 bool footprint_is_due(int64_t now_ms)
 {
-    int64_t used_us = cpu_time_us();
+    int64_t used_us = clock_us(CLOCK_PROCESS_CPUTIME_ID);
     int64_t steady_us = (now_ms - checked_ms) * STEADY_US_PER_MS;
 
     burst_us = MAX(burst_us + used_us - checked_us - steady_us, 0);
@@ -98,7 +91,7 @@ void footprint_trim(void)
     malloc_trim(0);
     dl_iterate_phdr(release_object, NULL);
     trimmed = true;
-    trimmed_us = checked_us = cpu_time_us();
+    trimmed_us = checked_us = clock_us(CLOCK_PROCESS_CPUTIME_ID);
     burst_us = 0;
 }
 

@@ -6,6 +6,8 @@
 
 /* Further ranks of a world on one node are unseen. */
 #define ROSTER_MAX_RANKS 4096
+/* So few are all read in each interval. More take turns. */
+#define ROSTER_FEW_RANKS 16
 
 /* Start from {0}. */
 struct roster {

@@ -8,7 +8,6 @@
 #include "common/base/clock.h"
 
 enum {
-    FEW = 16, /* ranks, which are all refreshed each time */
     REFRESHED = 8,
     SEEN = 4,
     MIN_LAP = 3,
@@ -68,7 +67,8 @@ bool rota_refresh(struct rota *rota, const struct roster *roster, bool all,
     size_t turns = MAX(REFRESHED, parts(count, ROTA_MAX_LAP));
     bool replaced = false;
 
-    all = all || rota->upset || count <= FEW || has_exits(rota, roster);
+    all = all || rota->upset || count <= ROSTER_FEW_RANKS ||
+          has_exits(rota, roster);
     rota->upset = false;
     for (size_t i = 0; i < count; i++) {
         struct rank *rank = roster->ranks[(rota->next_refreshed + i) % count];
@@ -84,7 +84,7 @@ static void refresh_chosen(struct rota *rota, const struct roster *roster,
                            struct lens *lens, struct rank *const *ranks,
                            size_t count)
 {
-    for (size_t i = 0; i < count && roster->count > FEW; i++)
+    for (size_t i = 0; i < count && roster->count > ROSTER_FEW_RANKS; i++)
         refresh(rota, ranks[i], lens);
 }
 

@@ -7,22 +7,14 @@
 
 #define SECONDS_FORMAT "%Y-%m-%dT%H:%M:%S."
 
-static int64_t read_ms(clockid_t clock)
-{
-    struct timespec now;
-
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 int64_t clock_now_ms(void)
 {
-    return read_ms(CLOCK_MONOTONIC);
+    return clock_us(CLOCK_MONOTONIC) / 1000;
 }
 
 int64_t clock_wall_ms(void)
 {
-    return read_ms(CLOCK_REALTIME);
+    return clock_us(CLOCK_REALTIME) / 1000;
 }
 
 char *clock_format(int64_t wall_ms, char text[CLOCK_TEXT_SIZE])
@@ -47,4 +39,12 @@ int64_t clock_parse(const char *text)
     if (!rest || strspn(rest, "0123456789") != 3 || strcmp(rest + 3, "Z") != 0)
         return -1;
     return (int64_t)timegm(&utc) * 1000 + strtol(rest, NULL, 10);
+}
+
+int64_t clock_us(clockid_t clock)
+{
+    struct timespec now = {0};
+
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }

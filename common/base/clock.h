@@ -3,6 +3,7 @@
 #define COMMON_CLOCK_H
 
 #include <stdint.h>
+#include <time.h>
 
 #define CLOCK_TEXT_SIZE 32
 
@@ -16,5 +17,8 @@ char *clock_format(int64_t wall_ms, char text[CLOCK_TEXT_SIZE]);
 
 /* Reads what clock_format() wrote. Returns -1 for other text and for NULL. */
 int64_t clock_parse(const char *text);
+
+/* Any of the kernel's clocks, such as those of CPU time. */
+int64_t clock_us(clockid_t clock);
 
 #endif
